@@ -1,0 +1,44 @@
+"""Long work: a block at a time, on several cores, with progress on a terminal."""
+
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+THREADS = min(os.cpu_count() or 1, 8)
+
+
+def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """Like `Executor.map`, but holding only a few items at once."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        pending: deque[Future[Outcome]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def progress(task: str, total: int | None, unit: str) -> Iterator[Callable[..., None]]:
+    """Yield `advance(amount, note="")`, which moves a bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda amount, note="": None
+        return
+    from tqdm import tqdm
+
+    scaled = total is None or total > 1000
+    with tqdm(desc=task, total=total, unit=unit, unit_scale=scaled, delay=0.5, leave=False) as bar:
+
+        def advance(amount: int, note: str = "") -> None:
+            bar.set_postfix_str(note, refresh=False)
+            bar.update(amount)
+
+        yield advance
