@@ -1,0 +1,1 @@
+"""Files and frames in, a `Corpus` out: formats, columns, labels and tokens."""

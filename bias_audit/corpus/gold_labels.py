@@ -1,0 +1,64 @@
+"""Give each value in a file's label column its meaning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bias_audit.corpus.columns import column_key
+from bias_audit.corpus.labels import LABELS, THREE_WAY, LabelNames, is_integer, spelling
+from bias_audit.corpus.raw import RawTable
+from bias_audit.errors import BiasAuditError, listed, shortened, warn
+
+
+@dataclass(frozen=True)
+class IntegerNames:
+    meanings: dict[str, str]
+    warnings: tuple[str, ...] = ()
+
+
+def name_integers(
+    values: Sequence[str], table: RawTable, column: str, names: LabelNames
+) -> IntegerNames:
+    """From the user, else from the file's metadata, else in Hugging Face's order if that fits."""
+    integers = sorted({spelling(value) for value in values if is_integer(value)}, key=int)
+    if not integers:
+        return IntegerNames({})
+    own = {
+        str(number): names.label_of(name) or name
+        for number, name in enumerate(table.integer_names(column) or ())
+    }
+    if names.integers:
+        names.claim_integers_for(table.name)
+        if any(own.get(n) in LABELS and own[n] != label for n, label in names.integers.items()):
+            message = (
+                f"{table.name} names its own integers ({_shown(own)}), "
+                f"and --label-names overrides them ({_shown(names.integers)})."
+            )
+            return IntegerNames(own | names.integers, (warn(message),))
+        return IntegerNames(own | names.integers)
+    if own:
+        return IntegerNames(own)
+    if column_key(column) == "label" and integers == ["0", "1", "2"]:
+        meanings = {str(n): names.label_of(label) or label for n, label in enumerate(THREE_WAY)}
+        message = (
+            f"{table.name} does not name its integer labels. They were read in Hugging Face's "
+            f"order ({_shown(meanings)}); if that is wrong, add --label-names."
+        )
+        return IntegerNames(meanings, (warn(message),))
+    raise BiasAuditError(
+        f"{table.name}: column {column} holds the integers {listed(integers, 8)}, and nothing says "
+        "what they mean. Name them in order from 0, as in --label-names "
+        f"{'not_entailment,entailment' if len(integers) < 3 else ','.join(THREE_WAY)}, "
+        "or one by one, as in --label-names 1=entailment,2=neutral,3=contradiction."
+    )
+
+
+def unknown_label(where: str, value: str) -> BiasAuditError:
+    value = shortened(value)
+    return BiasAuditError(
+        f"{where}: unknown label {value!r}. Labels are {listed(LABELS)}. Say what it means, as in "
+        f"--label-names '{value}=entailment', or skip such rows with '{value}=-'."
+    )
+
+
+def _shown(meanings: dict[str, str]) -> str:
+    return listed(f"{number}={label}" for number, label in meanings.items())

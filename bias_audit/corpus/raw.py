@@ -1,0 +1,151 @@
+"""What every form of input has in common: named columns, and rows of values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bias_audit.corpus.arrays import Integers, to_numpy
+from bias_audit.corpus.columns import column_key
+from bias_audit.errors import BiasAuditError
+from bias_audit.work import progress
+
+Record = Mapping[str, Any]
+TEXT = pa.large_string()
+
+
+class RawTable(ABC):
+    """A form needs only `records`. Where Arrow can parse it, `parse_quickly` is tried first."""
+
+    name: str
+    columns: list[str]
+    paths: tuple[Path, ...] = ()
+    place_unit = "row"
+
+    @abstractmethod
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """Each row with its place in the source. Raises an error that names a bad one."""
+
+    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
+        """Just these columns, or None if the rows need a closer look."""
+        return None
+
+    def integer_names(self, column: str) -> list[str] | None:
+        """The names that the file itself gives to a column's integers."""
+        return None
+
+    def data_records(self) -> Iterator[tuple[int, Record]]:
+        for place, record in self.records():
+            if not all(map(is_blank, record.values())):
+                yield place, record
+
+    def read(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+        """These columns as trimmed text, without the rows that are wholly empty."""
+        columns = list(dict.fromkeys(columns))
+        try:
+            table = self.parse_quickly(columns)
+            if table is not None and table.num_rows:
+                table.validate(full=True)
+                texts = {name: _trimmed(table[name]) for name in columns}
+                if np.any([byte_lengths(text) for text in texts.values()], axis=0).all():
+                    return texts
+        except (pa.ArrowException, UnicodeError, OverflowError):
+            pass
+        return self._read_records(columns)
+
+    def where(self, row: int) -> str:
+        place, _ = next(islice(self.data_records(), row, None))
+        return self.at(place)
+
+    def at(self, place: int) -> str:
+        return f"{self.name}, {self.place_unit} {place}"
+
+    def _read_records(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+        chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
+        rows = (
+            [self._text(record, name, place) for name in columns]
+            for place, record in self.data_records()
+        )
+        with progress(f"Reading {self.name}", None, " rows") as advance:
+            while batch := list(islice(rows, 20_000)):
+                for name, texts in zip(columns, zip(*batch, strict=True), strict=True):
+                    chunks[name].append(pa.array(texts, TEXT))
+                advance(len(batch))
+        return {name: pa.chunked_array(chunks[name], TEXT) for name in columns}
+
+    def _text(self, record: Record, column: str, place: int) -> bytes:
+        value = value_at(record, column)
+        if isinstance(value, list | dict | tuple | bytes | np.ndarray):
+            raise BiasAuditError(
+                f"{self.at(place)}: {column} holds a {type(value).__name__}, not text. "
+                "Name a column of text; a nested field is written as outer.inner."
+            )
+        try:
+            return cell_text(value).encode()
+        except UnicodeEncodeError:
+            raise BiasAuditError(
+                f"{self.at(place)}: {column} holds half of a Unicode character. Mend that row."
+            ) from None
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if is_blank(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float | np.floating) and value != value)
+
+
+def value_at(record: Any, column: str) -> Any:
+    """A field by its name in any letter case, or by its path (`example.premise`)."""
+    if not isinstance(record, Mapping):
+        return None
+    if column in record:
+        return record[column]
+    by_key = {column_key(name): value for name, value in record.items()}
+    outer, dot, inner = column.partition(".")
+    if column_key(column) in by_key or not dot:
+        return by_key.get(column_key(column))
+    return value_at(by_key.get(column_key(outer)), inner)
+
+
+def field_names(records: Sequence[Record], prefix: str = "") -> list[str]:
+    """The names in some records, with nested fields as paths."""
+    names: dict[str, None] = {}
+    for record in records:
+        known = set(map(column_key, names))
+        for name, value in record.items():
+            path = f"{prefix}{name}"
+            paths = field_names([value], f"{path}.") if isinstance(value, Mapping) else [path]
+            names |= {path: None for path in paths if column_key(path) not in known}
+    return list(names)
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    while any(pa.types.is_struct(column.type) for column in table.schema):
+        table = table.flatten()
+    return table
+
+
+def byte_lengths(texts: pa.ChunkedArray) -> Integers:
+    return to_numpy(pc.binary_length(texts))
+
+
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    text = column.cast(TEXT)
+    return pc.utf8_trim_whitespace(text.fill_null("") if text.null_count else text)

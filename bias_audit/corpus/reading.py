@@ -1,0 +1,196 @@
+"""`read_corpus`: from whatever the user has to a `Corpus`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bias_audit.corpus.arrays import Integers, distinct, to_arrow
+from bias_audit.corpus.columns import ColumnChoice, column_key, matching
+from bias_audit.corpus.formats import open_table
+from bias_audit.corpus.gold_labels import name_integers, unknown_label
+from bias_audit.corpus.grid import Expected, usual_width
+from bias_audit.corpus.in_memory import object_table
+from bias_audit.corpus.labels import LABELS, UNLABELLED, LabelNames, NamesArgument, spelling
+from bias_audit.corpus.pairs import Corpus, concatenate, label_scheme
+from bias_audit.corpus.raw import RawTable, byte_lengths
+from bias_audit.corpus.sources import KEPT, SKIP_REASONS, Rows, Source
+from bias_audit.corpus.streams import MAX_ROW_BYTES, row_too_long
+from bias_audit.errors import BiasAuditError, warn
+
+CorpusLike = Any  # whatever `read_corpus` takes
+_FATES = {reason: fate for fate, reason in SKIP_REASONS.items()}
+_HEADER_AGAIN = "repeated_header"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: ColumnChoice = field(default_factory=ColumnChoice)
+    label_names: LabelNames = field(default_factory=LabelNames)
+    encoding: str | None = None
+    input_format: str | None = None
+    pretokenized: bool = False
+    also_load: tuple[str, ...] = ()
+
+    def settings(self) -> dict[str, str]:
+        chosen = {f"{role}_column": name for role, name in self.columns._asdict().items()}
+        chosen["label_names"] = ",".join(map("=".join, self.label_names.meanings.items()))
+        chosen |= {"encoding": self.encoding, "input_format": self.input_format}
+        return {name: value for name, value in chosen.items() if value}
+
+
+def read_corpus(
+    source: CorpusLike,
+    *,
+    premise_column: str | None = None,
+    hypothesis_column: str | None = None,
+    label_column: str | None = None,
+    label_names: NamesArgument | None = None,
+    encoding: str | None = None,
+    input_format: str | None = None,
+    pretokenized: bool = False,
+) -> Corpus:
+    """Read labelled pairs.
+
+    `source` is a path, a name such as `snli:dev`, a DataFrame, an Arrow table, a Hugging Face
+    `Dataset`, an iterable of dicts or of (premise, hypothesis, label) triples, or a list of
+    sources to join. `label_names` names integer labels in order, or maps spellings to labels.
+
+    >>> read_corpus([("A dog runs.", "An animal moves.", "entailment")])
+    <Corpus rows: 1 pairs>
+    """
+    options = ReadOptions(
+        ColumnChoice(premise_column, hypothesis_column, label_column),
+        LabelNames.parse(label_names),
+        encoding,
+        input_format,
+        pretokenized,
+    )
+    return concatenate([read_source(one, options) for one in each_source(source)])
+
+
+def each_source(source: CorpusLike) -> list[Any]:
+    """A list of files, frames or corpora is several sources; a list of rows is one."""
+
+    def is_source(item: Any) -> bool:
+        is_table = hasattr(item, "itertuples") or hasattr(item, "num_rows")
+        return is_table or isinstance(item, str | os.PathLike | Corpus)
+
+    if hasattr(source, "__next__"):
+        source = list(source)
+    if isinstance(source, list | tuple) and source and all(map(is_source, source)):
+        return list(source)
+    return [source]
+
+
+def read_source(source: Any, options: ReadOptions) -> Corpus:
+    if isinstance(source, Corpus):
+        return source
+    if isinstance(source, RawTable):
+        table = source
+    elif isinstance(source, str | os.PathLike):
+        expected = Expected(options.columns.is_header, lambda rows: _is_headerless(rows, options))
+        table = open_table(os.fspath(source), expected, options.encoding, options.input_format)
+    else:
+        table = object_table(source)
+    return _corpus_of(table, options)
+
+
+def _is_headerless(rows: Sequence[Sequence[str]], options: ReadOptions) -> bool:
+    """Columns are chosen by number, or the third column, and only it, holds labels."""
+    if all(name and name.isdecimal() for name in options.columns):
+        return usual_width(rows) >= 3
+
+    def holds_labels(column: int) -> bool:
+        cells = [row[column] for row in rows if column < len(row) and row[column]]
+        is_label = [bool(options.label_names.label_of(c)) or spelling(c) in "012" for c in cells]
+        return bool(cells) and is_label[0] and sum(is_label) > len(cells) / 2
+
+    is_numbered = all(row[0].isdecimal() for row in rows) and len(rows) > 1
+    return not is_numbered and list(filter(holds_labels, range(usual_width(rows)))) == [2]
+
+
+def _corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
+    if not table.columns:
+        raise BiasAuditError(f"{table.name} is empty. Check that it is the right file.")
+    choice = options.columns
+    if table.columns[:3] == ["1", "2", "3"]:
+        choice = ColumnChoice(choice.premise or "1", choice.hypothesis or "2", choice.label or "3")
+    columns = choice.resolve(table.columns, table.name)
+    extras = [column for name in options.also_load for column in matching(name, table.columns)]
+    texts = table.read([*columns, *extras])
+    premises, hypotheses, written_labels = (texts[name] for name in columns)
+    if len(written_labels) == 0:
+        raise BiasAuditError(f"{table.name} has a header but no rows. Check that it is whole.")
+
+    values, value_ids = distinct(written_labels)
+    integers = name_integers(values.to_pylist(), table, columns.label, options.label_names)
+    meanings = []
+    for value_id, value in enumerate(values.to_pylist()):
+        meaning = integers.meanings.get(spelling(value)) or options.label_names.label_of(value)
+        if meaning is None and column_key(value) == column_key(columns.label):
+            meaning = _HEADER_AGAIN
+        if meaning not in (*LABELS, UNLABELLED, _HEADER_AGAIN):
+            raise unknown_label(
+                table.where(int(np.argmax(value_ids == value_id))), meaning or value
+            )
+        meanings.append(str(meaning))
+
+    fates = _fates(table, premises, hypotheses, meanings, value_ids)
+    loaded = {name: texts[name] for name in extras}
+    source = Source(table, columns, len(fates), integers.meanings, options.settings(), loaded)
+    rows = Rows((source,), np.zeros(len(fates), np.int32), np.arange(len(fates)), fates)
+    warnings = (*integers.warnings, *_check_skipped(rows, table.name))
+
+    kept = np.flatnonzero(rows.kept)
+    if len(kept) < len(rows):
+        premises, hypotheses = premises.take(to_arrow(kept)), hypotheses.take(to_arrow(kept))
+    present = {meanings[value_id] for value_id in np.flatnonzero(np.bincount(value_ids[kept]))}
+    label_names = label_scheme(present, table.name)
+    label_ids = np.array([label_names.index(m) if m in present else -1 for m in meanings], np.int8)
+    sentences, ids = distinct(premises, hypotheses)
+    return Corpus(
+        sentences,
+        ids[: len(kept)],
+        ids[len(kept) :],
+        label_ids[value_ids[kept]],
+        label_names,
+        rows,
+        options.pretokenized,
+        warnings,
+    )
+
+
+def _fates(
+    table: RawTable,
+    premises: pa.ChunkedArray,
+    hypotheses: pa.ChunkedArray,
+    meanings: Sequence[str],
+    value_ids: Integers,
+) -> Integers:
+    sizes = np.array([byte_lengths(premises), byte_lengths(hypotheses)])
+    if sizes.sum(axis=0).max() > MAX_ROW_BYTES:
+        raise row_too_long(table.where(int(sizes.sum(axis=0).argmax())))
+    fate_of = {UNLABELLED: _FATES["unlabelled"], _HEADER_AGAIN: _FATES[_HEADER_AGAIN]}
+    fates = np.array([fate_of.get(meaning, KEPT) for meaning in meanings], np.int8)[value_ids]
+    fates[~sizes.all(axis=0)] = _FATES["empty_sentence"]
+    return fates
+
+
+def _check_skipped(rows: Rows, name: str) -> tuple[str, ...]:
+    reasons = describe_skipped(rows.skipped())
+    if not rows.kept.any():
+        raise BiasAuditError(
+            f"{name} has no labelled pair to audit ({reasons}). "
+            "Test splits often hide their labels: use the dev split, or check --label-column."
+        )
+    if rows.kept.mean() < 0.75:
+        return (warn(f"{name}: over a quarter of the rows were skipped ({reasons})."),)
+    return ()
+
+
+def describe_skipped(skipped: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in skipped.items())
