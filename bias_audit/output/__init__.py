@@ -1,0 +1,1 @@
+"""Plain tables and chart descriptions in; text, Markdown, LaTeX, CSV and figures out."""

@@ -1,0 +1,87 @@
+"""The pieces that a result is shown in, whatever the format. All their strings are plain text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# Control characters, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    """A warning that travels with the result."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    number: int
+    title: str
+    finding: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Signature:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    reading: str = ""  # what the table shows, in a sentence
+    text_columns: Sequence[int] = (0,)  # the others hold numbers
+
+
+MarkedText = Sequence[tuple[str, bool]]  # stretches of a sentence, and whether each is the cue
+
+
+@dataclass(frozen=True)
+class Example:
+    about: str
+    premise: MarkedText
+    hypothesis: MarkedText
+
+
+@dataclass(frozen=True)
+class Examples:
+    caption: str
+    items: Sequence[Example]
+
+
+Block = Heading | Paragraph | Note | Advice | Signature | Table | Examples
+
+
+def printable(text: str) -> str:
+    """One line in which control characters show as escapes and do nothing."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], re.sub(r"[\t\r\n]+", " ", text))
+
+
+def last_parts(paths: Sequence[str]) -> dict[str, str]:
+    """File names without their folders, for table headings, if that still tells them apart."""
+    short = {path: re.split(r"[/\\]", path.rstrip("/"))[-1] for path in paths}
+    return short if len(set(short.values())) == len(short) else {path: path for path in paths}
+
+
+def with_content(blocks: Sequence[Block]) -> list[Block]:
+    return [
+        block
+        for block in blocks
+        if not (isinstance(block, Examples) and not block.items)
+        and not (isinstance(block, Table) and not block.rows)
+    ]

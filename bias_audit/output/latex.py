@@ -1,0 +1,89 @@
+"""Blocks as LaTeX. The tables need the booktabs package."""
+
+from collections.abc import Sequence
+
+from bias_audit.output.blocks import (
+    Advice,
+    Block,
+    Examples,
+    Heading,
+    MarkedText,
+    Note,
+    Paragraph,
+    Signature,
+    Table,
+    printable,
+)
+
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # special after \\ and \item
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+    }
+)
+
+
+def render(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(["% Needs \\usepackage{booktabs}.", *map(_block, blocks)]) + "\n"
+
+
+def escaped(text: str) -> str:
+    return printable(text).translate(_ESCAPES)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"\\{'sub' * level}section*{{{escaped(text)}}}"
+        case Paragraph(text):
+            return escaped(text)
+        case Note(text):
+            return f"\\emph{{Note:}} {escaped(text)}"
+        case Advice(number, title, finding, remedy):
+            advice = f"{escaped(finding)} \\emph{{What to do:}} {escaped(remedy)}"
+            return f"\\paragraph{{{number}. {title}}} {advice}"
+        case Signature(text):
+            return f"{{\\raggedright\\footnotesize Signature: {escaped(text)}\\par}}"
+        case Table():
+            return _table(block)
+        case Examples(caption, items):
+            entries = (
+                f"\\item {escaped(item.about)}\\\\\nPremise: {_marked(item.premise)}\\\\\n"
+                f"Hypothesis: {_marked(item.hypothesis)}"
+                for item in items
+            )
+            title = f"\\paragraph{{{escaped(caption)}}}"
+            return "\n".join([title, r"\begin{itemize}", *entries, r"\end{itemize}"])
+
+
+def _table(table: Table) -> str:
+    def line(cells: Sequence[str]) -> str:
+        return " & ".join(map(escaped, cells)) + r" \\"
+
+    columns = "".join("l" if i in table.text_columns else "r" for i in range(len(table.headers)))
+    caption = ". ".join(filter(None, [table.caption, table.reading]))
+    return "\n".join(
+        [
+            r"\begin{table}[htbp]",
+            r"\centering\footnotesize",
+            f"\\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            line(table.headers),
+            r"\midrule",
+            *map(line, table.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            f"\\caption{{{escaped(caption)}}}",
+            r"\end{table}",
+        ]
+    )
+
+
+def _marked(text: MarkedText) -> str:
+    return "".join(f"\\textbf{{{escaped(p)}}}" if is_cue else escaped(p) for p, is_cue in text)

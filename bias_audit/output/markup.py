@@ -1,0 +1,75 @@
+"""Blocks as HTML, for a notebook or the report's page."""
+
+import html
+from collections.abc import Sequence
+
+from bias_audit.output.blocks import (
+    Advice,
+    Block,
+    Examples,
+    Heading,
+    MarkedText,
+    Note,
+    Paragraph,
+    Signature,
+    Table,
+    printable,
+)
+
+
+def render(blocks: Sequence[Block]) -> str:
+    return "\n".join(map(_block, blocks))
+
+
+def escaped(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"<h{level}>{escaped(text)}</h{level}>"
+        case Paragraph(text):
+            return f"<p>{escaped(text)}</p>"
+        case Note(text):
+            return f'<p class="note"><strong>Note:</strong> {escaped(text)}</p>'
+        case Advice(number, title, finding, remedy):
+            return (
+                f'<div class="advice"><h3>{number}. {escaped(title)}</h3><p>{escaped(finding)}</p>'
+                f'<p class="remedy"><strong>What to do:</strong> {escaped(remedy)}</p></div>'
+            )
+        case Signature(text):
+            return f'<p class="signature">Signature: <code>{escaped(text)}</code></p>'
+        case Table():
+            return _table(block)
+        case Examples(caption, items):
+            entries = "".join(
+                f'<li><div class="about">{escaped(item.about)}</div>'
+                f'<div><b>P</b> <span dir="auto">{_marked(item.premise)}</span></div>'
+                f'<div><b>H</b> <span dir="auto">{_marked(item.hypothesis)}</span></div></li>'
+                for item in items
+            )
+            return f'<h4>{escaped(caption)}</h4><ul class="examples">{entries}</ul>'
+
+
+def _table(table: Table) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        kinds = ("text" if i in table.text_columns else "number" for i in range(len(cells)))
+        inner = "".join(
+            f'<{tag} class="{kind}">{escaped(cell)}</{tag}>'
+            for kind, cell in zip(kinds, cells, strict=True)
+        )
+        return f"<tr>{inner}</tr>"
+
+    title = table.caption and f"<h4>{escaped(table.caption)}</h4>"
+    body = "".join(row(cells, "td") for cells in table.rows)
+    reading = table.reading and f'<p class="reading">{escaped(table.reading)}</p>'
+    return (
+        f'<div class="table">{title}<div class="scroll"><table>'
+        f"<thead>{row(table.headers, 'th')}</thead><tbody>{body}</tbody>"
+        f"</table></div>{reading}</div>"
+    )
+
+
+def _marked(text: MarkedText) -> str:
+    return "".join(f"<mark>{escaped(p)}</mark>" if is_cue else escaped(p) for p, is_cue in text)
