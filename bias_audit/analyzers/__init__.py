@@ -1,0 +1,1 @@
+"""One file for each audit, from a `Corpus` to its findings, and the parts that they share."""

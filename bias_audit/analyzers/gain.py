@@ -1,0 +1,108 @@
+"""A shortcut's gain: the balanced accuracy over chance of a rule that uses nothing else."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bias_audit import stats
+from bias_audit.analyzers.common import cross
+from bias_audit.corpus.arrays import Floats, Integers, combined_ids, first_of_each
+from bias_audit.corpus.pairs import Corpus
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Gain:
+    value: float
+    error: float
+
+    def estimate(self, z: float = stats.Z_95) -> stats.Estimate:
+        return stats.Estimate(self.value, self.value - z * self.error, self.value + z * self.error)
+
+    def test(self) -> stats.Test:
+        return stats.Test("cross-validated-gain", stats.normal_tail(self.value / self.error))
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    title: str
+    gain: Gain | None
+    test: stats.Test | None
+    coverage: float
+    meaning: str
+    remedy: str
+
+
+def folds_of(corpus: Corpus, seed: int = 0) -> Integers:
+    """A fold for each pair, the same for all pairs of one premise."""
+    _, premises = np.unique(corpus.wordings("premise"), return_inverse=True)
+    return (np.random.default_rng(seed).permutation(premises.max() + 1) % FOLDS)[premises]
+
+
+def deciles(values: Floats | Integers) -> Integers:
+    """Equal values stay together, so there may be fewer than ten."""
+    edges = np.unique(np.quantile(values, np.arange(1, 10) / 10, method="lower"))
+    return np.searchsorted(edges, values, side="left")
+
+
+def balanced_choice(counts: Integers) -> Integers:
+    """For each category, the label that it takes the largest share of."""
+    return (counts / np.maximum(counts.sum(axis=0), 1)).argmax(axis=1)
+
+
+def rule_gain(corpus: Corpus, categories: Any) -> Gain | None:
+    """The gain of a rule that maps each category to one label, learnt on the other folds."""
+    categories, folds = np.asarray(categories, np.int64), folds_of(corpus)
+    size = int(categories.max()) + 1
+    by_fold = cross(corpus, folds * size + categories, FOLDS * size).reshape(FOLDS, size, -1)
+    rules = np.array([balanced_choice(by_fold.sum(axis=0) - held_out) for held_out in by_fold])
+    return gain_of(corpus, rules[folds, categories])
+
+
+def gain_of(corpus: Corpus, predicted: Integers) -> Gain | None:
+    """None where there are too few labels or premises to cross-validate."""
+    labels, sizes = corpus.label_ids, corpus.count_labels()
+    present = np.count_nonzero(sizes)
+    if present < 2 or len(np.unique(corpus.wordings("premise"))) < FOLDS:
+        return None
+    is_right = predicted == labels
+    hits = np.bincount(labels, is_right, len(sizes))
+    recall = hits / np.maximum(sizes, 1)
+    # Pairs that share a sentence err together, so their errors are added before they are squared.
+    errors = (is_right - recall[labels]) / (present * sizes[labels])
+    clustered = (np.bincount(corpus.wordings(side), errors) for side in ("premise", "hypothesis"))
+    # A recall of 0 or 1 on a few pairs is not certain.
+    smoothed = (hits + 0.5) / (sizes + 1)
+    independent = (smoothed * (1 - smoothed) / (sizes + 1))[sizes > 0].sum() / present**2
+    variance = max(independent, *(sums @ sums for sums in clustered))
+    return Gain(float(recall.sum() - 1) / present, math.sqrt(variance))
+
+
+def category_test(corpus: Corpus, categories: Any, *sides: str) -> stats.Test | None:
+    """Test categories against labels, so that repeated rows are no evidence.
+
+    `sides` are the sentences that a category depends on. The result is the weaker of two tests:
+    one on all pairs, one on each distinct wording and label.
+    """
+    size = int(np.max(categories)) + 1
+    once = first_of_each(combined_ids(*map(corpus.wordings, sides), corpus.label_ids))
+    on_all = stats.association(cross(corpus, categories, size))
+    on_distinct = stats.association(cross(corpus, categories, size, once))
+    if on_all is None or on_distinct is None:
+        return None
+    return max(on_all, on_distinct, key=lambda test: test.log10_pvalue)
+
+
+def category_shortcut(
+    corpus: Corpus,
+    categories: Any,
+    sides: tuple[str, ...] = ("premise", "hypothesis"),
+    **about: Any,
+) -> Shortcut:
+    test = category_test(corpus, categories, *sides)
+    return Shortcut(gain=rule_gain(corpus, categories), test=test, **about)

@@ -1,0 +1,112 @@
+"""Overlap rates, and the high-overlap subsets that several audits look at."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bias_audit.corpus.arrays import Flags, Floats, Integers
+from bias_audit.corpus.pairs import Corpus
+from bias_audit.errors import UsageError
+
+MEASURES = ("rate", "jaccard", "coverage")
+Top = int | str | Iterable[int | str] | None
+
+_DEFAULT_TOPS = (10_000, 1_000)
+_KNOWN_RATES: WeakKeyDictionary[Corpus, dict[str, Floats]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The whole corpus (`top` is None), or the pairs with the highest overlap."""
+
+    top: int | None
+    members: Flags
+    rate_at_cut: float | None = None
+    tied_at_cut: int | None = None
+    tied_inside: int | None = None
+
+    @property
+    def name(self) -> str:
+        return "All pairs" if self.top is None else f"Top {self.top:,}"
+
+    @property
+    def key(self) -> str:
+        return "all" if self.top is None else f"top {self.top}"
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("top", "rate_at_cut", "tied_at_cut", "tied_inside")
+        return {name: getattr(self, name) for name in names}
+
+
+def overlap_rates(corpus: Corpus, measure: str = "rate") -> Floats:
+    known = _KNOWN_RATES.setdefault(corpus, {})
+    if measure not in known:
+        known[measure] = _measure(corpus, measure)
+    return known[measure]
+
+
+def _measure(corpus: Corpus, measure: str) -> Floats:
+    counts, lengths = corpus.tokens.counts, corpus.tokens.lengths
+
+    def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> Floats:
+        premises, hypotheses = counts[premise_ids], counts[hypothesis_ids]
+        shared = premises.minimum(hypotheses)
+        shared.data[:] = 1
+        if measure == "jaccard":
+            both = np.diff(shared.indptr)
+            return both / (np.diff(premises.indptr) + np.diff(hypotheses.indptr) - both)
+        covered = hypotheses.multiply(shared).sum(axis=1)
+        if measure == "coverage":
+            return covered / lengths[hypothesis_ids]
+        total = lengths[premise_ids] + lengths[hypothesis_ids]
+        return (covered + premises.multiply(shared).sum(axis=1)) / total
+
+    return np.concatenate(corpus.map_blocks(of_block))
+
+
+def parse_top(top: Top) -> list[int | Fraction] | None:
+    """Counts stay integers, and percentages become fractions of the corpus."""
+    if top is None:
+        return None
+    is_several = isinstance(top, Iterable) and not isinstance(top, str)
+    entries: Any = top if is_several else [top]
+    return [_parse_one(entry) for entry in entries]
+
+
+def _parse_one(entry: Any) -> int | Fraction:
+    text = str(entry).strip().replace("_", "")
+    try:
+        if text.endswith("%"):
+            if 0 < (share := Fraction(text[:-1]) / 100) <= 1:
+                return share
+        elif (number := int(text.replace(",", ""))) > 0:
+            return number
+    except (ValueError, ZeroDivisionError):
+        pass
+    raise UsageError(f"--top takes a number of pairs (1000) or a percentage (10%), not {entry!r}.")
+
+
+def subsets(corpus: Corpus, top: Top, measure: str = "rate") -> list[Subset]:
+    """The whole corpus, then each `top` in order. Ties at a cut keep file order."""
+    tops: Sequence[int | Fraction] | None = parse_top(top)
+    if tops is None:
+        tops = [size for size in _DEFAULT_TOPS if size < len(corpus)] or [Fraction(1, 10)]
+    found = [Subset(None, np.ones(len(corpus), bool))]
+    for wanted in tops:
+        exact = wanted if isinstance(wanted, int) else wanted * len(corpus)
+        size = min(max(math.floor(exact + Fraction(1, 2)), 1), len(corpus))
+        found.append(highest(overlap_rates(corpus, measure), size))
+    return found
+
+
+def highest(rates: Floats, size: int) -> Subset:
+    cut = np.partition(rates, -size)[-size]
+    members, tied = rates > cut, np.flatnonzero(rates == cut)
+    tied_inside = size - int(members.sum())
+    members[tied[:tied_inside]] = True
+    return Subset(size, members, float(cut), len(tied), tied_inside)
