@@ -1,0 +1,1 @@
+"""Things that predict or learn: word vectors, checkpoints, InferSent and its training."""

@@ -1,0 +1,122 @@
+"""A network, its word vectors and its optimiser: what changes while a model learns."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bias_audit.corpus.pairs import Corpus, label_ids_in
+from bias_audit.corpus.tokens import Tokens
+from bias_audit.errors import BiasAuditError
+from bias_audit.models.checkpoints import Checkpoint
+from bias_audit.models.encoding import encode
+from bias_audit.models.recipe import Recipe
+from bias_audit.work import progress
+
+_PAIRS_AT_ONCE = 1024
+
+
+class Learner:
+    """`rows` has each corpus's sentences as rows of `start.vectors`; the first is for training."""
+
+    def __init__(
+        self,
+        start: Checkpoint,
+        rows: dict[Corpus, Tokens],
+        recipe: Recipe,
+        freeze_encoder: bool,
+        device: torch.device,
+    ) -> None:
+        self.start, self.rows, self.recipe, self.device = start, rows, recipe, device
+        self.network = copy.deepcopy(start.network).to(device)
+        self.table = start.vectors.detach().clone().to(device)
+        self.parameters: list[Tensor] = list(self.network.head.parameters())
+        if not freeze_encoder:
+            self.parameters += self.network.lstms.parameters()
+            self.parameters += [self.table.requires_grad_()] * start.has_learnt_vectors
+        kind = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe.optimizer]
+        self.optimizer = kind(self.parameters, lr=recipe.learning_rate, fused=True)
+        self.frozen = {corpus: self._encode(corpus) for corpus in rows} if freeze_encoder else {}
+
+    def run_epoch(self, corpus: Corpus, epoch: int, learning_rate: float) -> tuple[float, float]:
+        """One pass in an order set by the seed and the epoch. Returns its loss and accuracy."""
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        rows = self.rows[corpus]
+        ids, starts, lengths = map(self._tensor, (rows.ids, rows.offsets, rows.lengths))
+        sides = self._tensor([corpus.premise_ids, corpus.hypothesis_ids])
+        labels = self._tensor(label_ids_in(self.network.design.label_names, corpus))
+        order = np.random.default_rng([self.recipe.seed, epoch]).permutation(len(corpus))
+        total_loss, right, seen = 0.0, 0, 0
+        with progress(f"Epoch {epoch} of {self.recipe.epochs}", len(corpus), " pairs") as advance:
+            for batch in self._tensor(order).split(self.recipe.batch_size):
+                sentences = sides[:, batch].flatten()
+                if self.frozen:
+                    vectors = self.frozen[corpus][sentences]
+                else:
+                    vectors = self.network.encode(
+                        self.table, ids, starts[sentences], lengths[sentences]
+                    )
+                logits = self.network.classify(*vectors.chunk(2))
+                total_loss += self._step(logits, labels[batch], epoch) * len(batch)
+                right += int((logits.argmax(dim=1) == labels[batch]).sum())
+                seen += len(batch)
+                advance(len(batch), f"loss {total_loss / seen:.3f}")
+        return total_loss / seen, right / seen
+
+    @torch.no_grad()
+    def predict(self, corpus: Corpus) -> Sequence[int]:
+        vectors = self.frozen[corpus] if self.frozen else self._encode(corpus)
+        batches = self._tensor([corpus.premise_ids, corpus.hypothesis_ids]).split(_PAIRS_AT_ONCE, 1)
+        logits = torch.cat([self.network.classify(*vectors[batch]) for batch in batches])
+        _require_finite(float(logits.sum()), "After this epoch the model's output")
+        return logits.argmax(dim=1).tolist()
+
+    def snapshot(self) -> Checkpoint:
+        vectors = (
+            self.table.detach().cpu().clone() if self.table.requires_grad else self.start.vectors
+        )
+        network = copy.deepcopy(self.network).cpu()
+        return Checkpoint(network, self.start.words, vectors, self.start.vector_file)
+
+    def state(self) -> dict[str, Any]:
+        moments = self.optimizer.state_dict()["state"]
+        return {
+            "parameters": [parameter.detach().cpu() for parameter in self.parameters],
+            "moments": {i: {k: v.cpu() for k, v in entry.items()} for i, entry in moments.items()},
+        }
+
+    @torch.no_grad()
+    def restore(self, state: dict[str, Any]) -> None:
+        for parameter, saved in zip(self.parameters, state["parameters"], strict=True):
+            parameter.copy_(saved)
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state["moments"]})
+
+    def _step(self, logits: Tensor, labels: Tensor, epoch: int) -> float:
+        loss = nn.functional.cross_entropy(logits, labels)
+        _require_finite(loss.item(), f"In epoch {epoch} the loss")
+        self.optimizer.zero_grad()
+        loss.backward()
+        if self.recipe.max_grad_norm:
+            nn.utils.clip_grad_norm_(self.parameters, self.recipe.max_grad_norm)
+        self.optimizer.step()
+        return loss.item()
+
+    def _encode(self, corpus: Corpus) -> Tensor:
+        rows = self.rows[corpus]
+        with progress("Encoding", len(self.network.lstms) * len(rows), " passes") as advance:
+            return encode(self.network, self.table, rows, advance=advance)
+
+    def _tensor(self, values: Any) -> Tensor:
+        return torch.tensor(np.asarray(values), dtype=torch.long, device=self.device)
+
+
+def _require_finite(value: float, what: str) -> None:
+    if not math.isfinite(value):
+        raise BiasAuditError(
+            f"{what} is no longer finite, so training stopped; any checkpoint from an earlier "
+            "epoch stays. Lower --learning-rate."
+        )

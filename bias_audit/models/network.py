@@ -1,0 +1,84 @@
+"""The InferSent network (Conneau et al. 2017), and the same head over averaged word vectors."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+ARCHITECTURES = ("infersent", "bow")
+HEADS = ("linear", "tanh")
+POOLINGS = ("max", "max-zero", "mean")
+_LENGTH_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything but the weights. An encoder with no head has no `label_names`."""
+
+    arch: str
+    word_dim: int
+    width: int
+    pooling: str
+    head: str
+    head_width: int
+    label_names: tuple[str, ...]
+    infersent_version: int
+    lowercase: bool = False
+
+    @property
+    def sentence_dim(self) -> int:
+        return self.word_dim if self.arch == "bow" else 2 * self.width
+
+
+class Network(nn.Module):
+    """Two one-way LSTMs stand for the two-way one: padded batches then need no packing."""
+
+    def __init__(self, design: Design) -> None:
+        super().__init__()
+        self.design = design
+        directions = 2 if design.arch == "infersent" else 0
+        self.lstms = nn.ModuleList(
+            nn.LSTM(design.word_dim, design.width) for _ in range(directions)
+        )
+        self.head = nn.ModuleList()
+        if design.label_names:
+            sizes = [4 * design.sentence_dim, *[design.head_width] * 2, len(design.label_names)]
+            self.head.extend(map(nn.Linear, sizes, sizes[1:]))
+
+    def classify(self, premises: Tensor, hypotheses: Tensor) -> Tensor:
+        features = [premises, hypotheses, (premises - hypotheses).abs(), premises * hypotheses]
+        hidden = torch.cat(features, dim=1)
+        for layer in self.head[:-1]:
+            hidden = layer(hidden).tanh() if self.design.head == "tanh" else layer(hidden)
+        return self.head[-1](hidden)
+
+    def encode(self, table: Tensor, ids: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+        """Sentence vectors with gradients. Sentence `i` is `ids[starts[i]:][:lengths[i]]`."""
+        order = lengths.argsort(stable=True)
+        groups = order.chunk(_LENGTH_GROUPS if self.lstms else 1)  # similar lengths pad less
+        encoded = [self._encode_padded(table, ids, starts[g], lengths[g]) for g in groups]
+        return torch.cat(encoded)[order.argsort()]
+
+    def _encode_padded(self, table: Tensor, ids: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+        steps = torch.arange(max(int(lengths.max()), 1), device=ids.device)[:, None]
+        is_padding = (steps >= lengths)[..., None]
+
+        def words_at(places: Tensor) -> Tensor:
+            return nn.functional.embedding(ids[places.clamp(0, len(ids) - 1)], table)
+
+        if not self.lstms:
+            states = words_at(starts + steps)
+        else:
+            forward, _ = self.lstms[0](words_at(starts + steps))
+            backward, _ = self.lstms[1](words_at(starts + lengths - 1 - steps))
+            states = torch.cat([forward, backward], dim=2)
+        if self.design.pooling == "mean":
+            return self.finish_pooling(states.masked_fill(is_padding, 0).sum(dim=0), lengths)
+        return self.finish_pooling(states.masked_fill(is_padding, -1).max(dim=0).values, lengths)
+
+    def finish_pooling(self, pooled: Tensor, lengths: Tensor) -> Tensor:
+        """From sums or maxima to sentence vectors. A sentence with no known word gets zeros."""
+        if self.design.pooling == "mean":
+            return pooled / lengths.clamp(min=1)[:, None]
+        pooled = pooled * (lengths > 0)[:, None]
+        return pooled.clamp(min=0) if self.design.pooling == "max-zero" else pooled

@@ -1,0 +1,126 @@
+"""Train epoch by epoch: keep the best on dev, and leave a checkpoint that a run can resume from."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bias_audit.corpus.labels import NOT_ENTAILMENT, as_two_way
+from bias_audit.corpus.pairs import Corpus
+from bias_audit.errors import BiasAuditError, listed
+from bias_audit.files import PathLike
+from bias_audit.models.checkpoints import Checkpoint, read_checkpoint
+from bias_audit.models.history import Epoch, best_epoch
+from bias_audit.models.learner import Learner
+from bias_audit.models.recipe import Recipe
+
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 10_000
+
+
+@dataclass(frozen=True)
+class Run:
+    training: Corpus
+    scored: Sequence[Corpus]  # dev first
+    recipe: Recipe
+    freeze_encoder: bool
+    output: PathLike | None
+
+    def identity(self, start: Checkpoint) -> dict[str, Any]:
+        """What must be the same for a run to go on. It may be given more epochs."""
+        tensors = [*start.network.state_dict().values(), start.vectors]
+        identity = asdict(self.recipe) | asdict(start.network.design)
+        identity |= {
+            "freeze_encoder": self.freeze_encoder,
+            "training pairs": _digest(self.training),
+            "dev and eval pairs": [_digest(corpus) for corpus in self.scored],
+            "init or vectors": _sha256(*(tensor.cpu().numpy().tobytes() for tensor in tensors)),
+        }
+        return {name: value for name, value in identity.items() if name != "epochs"}
+
+
+def fit(
+    run: Run,
+    learner: Learner,
+    before: Callable[[Corpus], Sequence[int]],
+    resume: bool,
+    on_epoch: Callable[[Sequence[Epoch]], object],
+) -> tuple[Checkpoint, list[Epoch]]:
+    """`before` gives the predictions of the model as it was before training."""
+    recipe, label_names = run.recipe, learner.network.design.label_names
+    identity = run.identity(learner.start)
+
+    def scores(predict: Callable[[Corpus], Sequence[int]]) -> list[int]:
+        return [_count_right(corpus, predict(corpus), label_names) for corpus in run.scored]
+
+    if resume:
+        best = _resumable(run, identity)
+        epochs, rate = best.training["epochs"], best.training["next_learning_rate"]
+        learner.restore(best.training["learner"])
+    else:
+        best, rate = learner.start, recipe.learning_rate
+        epochs = [
+            Epoch(epoch=0, learning_rate=None, loss=None, train_accuracy=None, right=scores(before))
+        ]
+    while len(epochs) <= recipe.epochs and (len(epochs) == 1 or rate >= recipe.min_learning_rate):
+        loss, accuracy = learner.run_epoch(run.training, len(epochs), rate)
+        right = scores(learner.predict)
+        epoch = Epoch(
+            epoch=len(epochs), learning_rate=rate, loss=loss, train_accuracy=accuracy, right=right
+        )
+        epochs.append(epoch)
+        if best_epoch(epochs) is epoch:
+            best = learner.snapshot()
+        else:
+            rate /= recipe.shrink
+        rate *= recipe.decay
+        if run.output is not None:
+            state = {"identity": identity, "epochs": epochs, "next_learning_rate": rate}
+            replace(best, training=state | {"learner": learner.state()}).save(run.output)
+        on_epoch(epochs)
+    return replace(best, training={}), epochs
+
+
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+    """Training and dev parts that share no premise."""
+    _, premises = np.unique(corpus.wordings("premise"), return_inverse=True)
+    distinct = int(premises.max()) + 1
+    if distinct < 2:
+        raise BiasAuditError(f"{corpus.name} has one premise, so none can be held out. Add --dev.")
+    share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(corpus))
+    is_dev = (np.random.default_rng(seed).permutation(distinct) < max(share * distinct, 1))[
+        premises
+    ]
+    rows = np.flatnonzero(corpus.rows.kept)
+    return corpus.select(rows[~is_dev]), corpus.select(rows[is_dev])
+
+
+def _count_right(corpus: Corpus, predicted: Sequence[int], label_names: Sequence[str]) -> int:
+    gold, names = list(corpus.label_names), list(label_names)
+    if NOT_ENTAILMENT in gold + names:
+        gold, names = list(map(as_two_way, gold)), list(map(as_two_way, names))
+    return int((np.array(gold)[corpus.label_ids] == np.array(names)[predicted]).sum())
+
+
+def _resumable(run: Run, identity: dict[str, Any]) -> Checkpoint:
+    saved = read_checkpoint(str(run.output))
+    if not saved.training:
+        raise BiasAuditError(f"{run.output} was not written by `train`, so cannot be resumed.")
+    was = saved.training["identity"]
+    if changed := [name for name, value in identity.items() if was.get(name, value) != value]:
+        raise BiasAuditError(
+            f"{run.output} comes from a run that differs in {listed(changed, 3)}. Repeat that "
+            "run's command with --resume, or leave --resume out to start again."
+        )
+    return saved
+
+
+def _digest(corpus: Corpus) -> str:
+    ids = (corpus.premise_ids, corpus.hypothesis_ids, corpus.label_ids)
+    text = "\n".join([*corpus.label_names, *corpus.sentences.to_pylist()])
+    return _sha256(text.encode(), *(each.astype("<i8").tobytes() for each in ids))
+
+
+def _sha256(*parts: bytes) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()
