@@ -1,0 +1,137 @@
+"""The Comparisons set (Dasgupta et al. 2018): pairs that only word order tells apart."""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from bias_audit.corpus.in_memory import RecordList
+from bias_audit.corpus.labels import CONTRADICTION, ENTAILMENT
+from bias_audit.corpus.originals import original_columns
+from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.reading import ReadOptions, read_source
+from bias_audit.corpus.treebank import tokenize
+from bias_audit.corpus.word_lists import WordList, read_entries
+from bias_audit.errors import BiasAuditError, UsageError, require_choice, warn
+from bias_audit.files import check_outputs, make_folder, replacing
+from bias_audit.output.data_files import write_jsonl
+
+SPLITS = ("train", "dev", "test")
+TYPES = ("same", "more-less", "not")
+PAPER_SIZE, MAX_SIZE = 44_010, 5_000_000
+
+_DATA = Path(__file__).parents[1] / "data"
+_PAIRS_PER_FACT = 2 * len(TYPES)
+_DEV_SHARE = 2_004 / PAPER_SIZE
+_HELD_OUT_SHARE = 0.25
+
+Fact = tuple[str, str, str, str]  # X is more (or less) Y than Z
+
+
+def generate_comparisons(
+    split: str = "test",
+    *,
+    seed: int = 0,
+    size: int | None = None,
+    hold_out_words: bool = False,
+    noun_phrases: WordList | None = None,
+    adjectives: WordList | None = None,
+) -> Corpus:
+    """One split (`train`, `dev` or `test`) of a set of `size` pairs, with a `type` column.
+
+    Every pair has its twin in the same split. With `hold_out_words`, dev and test use adjectives
+    and noun phrases that train never sees. Word lists are files or lists of strings.
+    """
+    require_choice("split", split, SPLITS)
+    if size is not None and not 3 * _PAIRS_PER_FACT <= size <= MAX_SIZE:
+        raise UsageError(f"--size must be from {3 * _PAIRS_PER_FACT} to {MAX_SIZE:,}, not {size}.")
+    chooser = random.Random(seed)
+    phrases = _distinct(_DATA / "noun_phrases.txt" if noun_phrases is None else noun_phrases)
+    qualities = _distinct(_DATA / "adjectives.txt" if adjectives is None else adjectives)
+    pools = [(phrases, qualities)]
+    if hold_out_words:
+        pools = list(zip(_divide(phrases, 2, chooser), _divide(qualities, 1, chooser), strict=True))
+
+    train_facts, dev_facts = _fact_counts(size, [_capacity(*pool) for pool in pools])
+    wanted = [train_facts, 2 * dev_facts] if hold_out_words else [train_facts + 2 * dev_facts]
+    facts = [f for pool, n in zip(pools, wanted, strict=True) for f in _facts(*pool, n, chooser)]
+    chosen = {
+        "train": facts[:train_facts],
+        "dev": facts[train_facts:-dev_facts],
+        "test": facts[-dev_facts:],
+    }[split]
+    name = f"Comparisons {split} (seed {seed}{', held-out words' * hold_out_words})"
+    return read_source(RecordList(name, (row for f in chosen for row in _rows(*f))), ReadOptions())
+
+
+def write_comparisons(folder: Path, splits: Mapping[str, Corpus], inputs: Sequence[Path]) -> None:
+    """All splits take their places together, so that a folder never mixes two sets."""
+    paths = [folder / f"{split}.jsonl" for split in splits]
+    make_folder(folder)
+    check_outputs(paths, inputs)
+    with ExitStack() as drafts:
+        for path, corpus in zip(paths, splits.values(), strict=True):
+            write_jsonl(original_columns(corpus), drafts.enter_context(replacing(path)))
+
+
+def _rows(x: str, more: str, y: str, z: str) -> Iterator[dict[str, str]]:
+    """The paper's Table 1. Sentences are not capitalised, so twins have the very same tokens."""
+    less = "less" if more == "more" else "more"
+    premise = f"{x} is {more} {y} than {z} ."
+    for kind, relation, entailed, contradicted in (
+        ("same", more, (x, z), (z, x)),
+        ("more-less", less, (z, x), (x, z)),
+        ("not", f"not {more}", (z, x), (x, z)),
+    ):
+        for label, (subject, other) in ((ENTAILMENT, entailed), (CONTRADICTION, contradicted)):
+            hypothesis = f"{subject} is {relation} {y} than {other} ."
+            yield {"premise": premise, "hypothesis": hypothesis, "label": label, "type": kind}
+
+
+def _facts(
+    phrases: Sequence[str], qualities: Sequence[str], number: int, chooser: random.Random
+) -> Iterator[Fact]:
+    """Two noun phrases meet an adjective only once, so no sentence is in two splits."""
+    for choice in chooser.sample(range(_capacity(phrases, qualities)), number):
+        couple, quality = divmod(choice, len(qualities))
+        first = (1 + math.isqrt(1 + 8 * couple)) // 2  # couples are numbered row by row
+        x, z = chooser.sample([phrases[first], phrases[couple - math.comb(first, 2)]], 2)
+        yield x, chooser.choice(("more", "less")), qualities[quality], z
+
+
+def _capacity(phrases: Sequence[str], qualities: Sequence[str]) -> int:
+    return math.comb(len(phrases), 2) * len(qualities)
+
+
+def _fact_counts(size: int | None, capacities: Sequence[int]) -> tuple[int, int]:
+    """For train, and for each of dev and test."""
+    total = round((size or PAPER_SIZE) / _PAIRS_PER_FACT)
+    dev = max(round(min(total, sum(capacities)) * _DEV_SHARE), 1)
+    if len(capacities) == 1:
+        train = min(total, capacities[0]) - 2 * dev
+    else:
+        dev = min(dev, capacities[1] // 2)
+        train = min(total - 2 * dev, capacities[0])
+    possible = (train + 2 * dev) * _PAIRS_PER_FACT
+    advice = "Add noun phrases or adjectives"
+    if min(train, dev) < 1:
+        raise BiasAuditError(f"The word lists are too short to fill three splits. {advice}.")
+    if train + 2 * dev < total:
+        if size is not None:
+            raise BiasAuditError(f"The word lists give only {possible:,} pairs. {advice}.")
+        warn(f"The word lists give only {possible:,} pairs, fewer than the paper's {PAPER_SIZE:,}.")
+    return train, dev
+
+
+def _distinct(words: WordList) -> list[str]:
+    """Two spellings of one phrase would be compared with each other."""
+    return list({tuple(tokenize(entry.lower())): entry for entry in read_entries(words)}.values())
+
+
+def _divide(
+    words: Sequence[str], least: int, chooser: random.Random
+) -> tuple[list[str], list[str]]:
+    shuffled = chooser.sample(words, len(words))
+    held_out = max(round(len(words) * _HELD_OUT_SHARE), least)
+    return shuffled[held_out:], shuffled[:held_out]
