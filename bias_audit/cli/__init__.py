@@ -1,0 +1,26 @@
+"""The command line: parse, call the library, print.
+
+Nothing heavy is imported until a command runs, so that `--help` answers at once.
+"""
+
+import click
+
+from bias_audit import __version__
+from bias_audit.cli import audits, models
+from bias_audit.cli.command import Program
+
+
+@click.group(
+    cls=Program, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="bias-audit")
+def main() -> None:
+    """Find the shortcuts in an NLI corpus, and test whether a model learnt them.
+
+    Start with `bias-audit report CORPUS`. A corpus is a file in almost any form, several files,
+    a name such as snli:dev, or - for standard input.
+    """
+
+
+for command in (*audits.COMMANDS, *models.COMMANDS):
+    main.add_command(command)

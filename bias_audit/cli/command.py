@@ -1,0 +1,58 @@
+"""How every command ends: one message and an exit status, never a traceback."""
+
+import warnings
+from typing import Any
+
+import click
+
+from bias_audit.errors import BiasAuditError, BiasAuditWarning, UsageError
+
+UNUSABLE_INPUT, WRONG_USAGE, LIMIT_PASSED, INTERRUPTED = 1, 2, 3, 130
+
+
+class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # click would keep the last of a repeated option and drop the others without a word.
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if given.count(option) > 1 and not (
+                option.multiple or getattr(option, "is_flag", False)
+            ):
+                ctx.fail(f"{option.opts[-1]} can be given only once.")
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with warnings.catch_warnings(action="always", category=BiasAuditWarning):
+                _show_each_warning_once()
+                return super().invoke(ctx)
+        except BiasAuditError as error:
+            tell(f"Error: {error}")
+            ctx.exit(WRONG_USAGE if isinstance(error, UsageError) else UNUSABLE_INPUT)
+        except MemoryError:
+            tell("Error: out of memory. Use a smaller corpus or model, or a larger machine.")
+            ctx.exit(UNUSABLE_INPUT)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
+def tell(message: str) -> None:
+    from bias_audit.output.blocks import printable
+
+    click.echo(printable(message), err=True)
+
+
+def _show_each_warning_once() -> None:
+    shown = set()
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            tell(f"Warning: {message}")
+
+    warnings.showwarning = show

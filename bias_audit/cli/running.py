@@ -1,0 +1,38 @@
+"""The steps that every command takes around its call to the library."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bias_audit.cli.inputs import Inputs, Options
+from bias_audit.cli.outputs import Outputs
+from bias_audit.results import Result
+
+
+def given(options: Options) -> Options:
+    """Only what the user gave, so that the library's defaults are the only ones."""
+    return {
+        key: value for key, value in options.items() if not (value in (None, ()) or value is False)
+    }
+
+
+def run(
+    function: Callable[..., Result],
+    options: Options,
+    has_page: bool = False,
+    default: Callable[[], Any] | None = None,
+) -> Result:
+    options = given(options)
+    inputs, outputs = Inputs(options), Outputs(options, has_page)
+    outputs.check(inputs.paths)
+    names = options.pop("corpus", ())
+    options["corpus"] = default() if default and not names else inputs.read(names)
+    if "eval" in options:
+        options["eval"] = inputs.read_each(options["eval"])
+    for key in {"dev", "trained_on"} & set(options):
+        options[key] = inputs.read(options[key])
+    if "checkpoint" not in options and (models := inputs.load_models(options)):
+        options["model"] = models
+    outputs.check(inputs.paths)  # again, now that the files beside and inside them are known
+    result = function(**options)
+    outputs.write(result)
+    return result
