@@ -217,7 +217,7 @@ class Antonyms(CueFindings):
             self.cue,
             title="Antonyms",
             coverage=float(self.cue.mean()),
-            meaning=f"An opposite word hints at the label. {self.tables[0][1].reading(self.having)}",
+            meaning=f"An opposite hints at the label. {self.tables[0][1].reading(self.having)}",
             remedy="Add pairs where an antonym goes with the other labels, and contradictions "
             "that need none.",
         )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -45,12 +45,12 @@ class Evidence:
     def pairs(self) -> Integers:
         return self.with_label.sum(axis=0)
 
-    @property
+    @cached_property
     def significant(self) -> Flags:
         return self.log10_pvalues < math.log10(stats.ALPHA)
 
 
-@dataclass
+@dataclass(eq=False)
 class Giveaway:
     column: int
     label: int
@@ -135,14 +135,30 @@ def strongest(
         chosen: list[Giveaway] = []
         repeats = partial(_repeats, corpus.label_ids == label, evidence.shares[label, 0])
         for candidate in candidates(label):
-            if original := next((old for old in chosen if repeats(candidate, old)), None):
+            replaced = [old for old in chosen if _says_it_better(candidate, old)]
+            if replaced and evidence.significant[label, candidate.column]:
+                candidate.folded = [w for old in replaced for w in (old.words, *old.folded)]
+                chosen = [*(old for old in chosen if old not in replaced), candidate]
+            elif original := next((old for old in chosen if repeats(candidate, old)), None):
                 original.folded.append(candidate.words)
             elif len(chosen) == limit:
                 break
             else:
                 chosen.append(candidate)
-        found += chosen
+        found += sorted(chosen, key=partial(_weakness, evidence))
     return found
+
+
+def _weakness(evidence: Evidence, giveaway: Giveaway) -> tuple[float, float]:
+    cell = giveaway.label, giveaway.column
+    return not evidence.significant[cell], -evidence.z[cell]
+
+
+def _says_it_better(new: Giveaway, old: Giveaway) -> bool:
+    """It is a listed phrase less its full stop, or the phrase that a listed word is part of."""
+    is_whole_phrase = set(old.words) < set(new.words) and all(w[0].isalnum() for w in new.words)
+    has_its_pairs = is_whole_phrase and np.isin(old.pairs, new.pairs).mean() >= _REPEAT_SHARE
+    return bool(has_its_pairs) or old.words == (*new.words, ".")
 
 
 def _repeats(has_label: Flags, share: float, new: Giveaway, old: Giveaway) -> bool:

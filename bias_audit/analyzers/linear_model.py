@@ -4,15 +4,16 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from bias_audit.analyzers.ngram_matrix import ngram_matrix
 from bias_audit.corpus.arrays import Flags, Floats, Integers
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.tokens import Tokens
 from bias_audit.work import progress
 
-_MAX_N, _MIN_COUNT = 2, 2
-_INVERSE_PENALTY = 0.2
+_MAX_N, _MIN_COUNT, _STEM_LETTERS = 2, 2, 4
+_INVERSE_PENALTY = 0.1
 _COMMON = 500  # sentences
 _LEAST_PROBABILITY = 1e-6
 
@@ -34,9 +35,7 @@ def guess(corpus: Corpus, side: str, held_out: list[Flags]) -> Guesses:
     used, rows = np.unique(corpus.side(side), return_inverse=True)
     ever_trained_on = ~np.all(held_out, axis=0)
     uses = np.bincount(rows[ever_trained_on], minlength=len(used))
-    # The markers hold a space, which no token does.
-    tokens = corpus.tokens.take(used).between("< start", "end >")
-    features = ngram_matrix(tokens, uses, _MAX_N, _MIN_COUNT).matrix
+    features = _features(corpus.tokens.take(used), uses)
     labels, wordings = corpus.label_ids, corpus.wordings(side)
 
     probabilities = np.zeros((len(corpus), len(corpus.label_names)))
@@ -54,6 +53,19 @@ def guess(corpus: Corpus, side: str, held_out: list[Flags]) -> Guesses:
     return Guesses(probabilities, balanced, seen)
 
 
+def _features(tokens: Tokens, uses: Integers) -> csr_array:
+    """Words and bigrams, words' first letters for their stems, and how long the sentence is."""
+    marked = tokens.between("< start", "end >")  # with a space, which no token has
+    stems = tokens.respelt(lambda word: word[:_STEM_LETTERS])
+    length_steps = np.unique(np.quantile(tokens.lengths, np.arange(1, 10) / 10, method="lower"))
+    blocks = [
+        ngram_matrix(marked, uses, _MAX_N, _MIN_COUNT).matrix,
+        ngram_matrix(stems, uses, 1, _MIN_COUNT).matrix,
+        csr_array(tokens.lengths[:, None] > length_steps, dtype=np.float32),
+    ]
+    return hstack(blocks, "csr")
+
+
 def _fit_and_guess(
     training: csr_array, labels: Integers, test: csr_array, counts: Integers
 ) -> Floats:
@@ -61,15 +73,15 @@ def _fit_and_guess(
     from sklearn.linear_model import LogisticRegression
     from threadpoolctl import threadpool_limits
 
-    if np.count_nonzero(counts) < 2 or training.shape[1] == 0:
+    if np.count_nonzero(counts) < 2:
         return np.tile((counts + 1) / (counts + 1).sum(), (test.shape[0], 1))
-    # Shrinking the commonest features lets the solver finish in a third of the steps.
+    # Shrinking the commonest features lets the solver finish in far fewer steps.
     scale = (1 + np.bincount(training.indices, minlength=training.shape[1]) / _COMMON) ** -0.5
     training.data *= scale[training.indices]
     test.data *= scale[test.indices]
-    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=200, tol=1e-5)
+    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=200, tol=3e-5)
     probabilities = np.zeros((test.shape[0], len(counts)))
-    # One thread gives the same sums on any machine, and is no slower on vectors of this size.
+    # One thread makes the sums, and so the result, independent of the number of cores.
     with (
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         threadpool_limits(1),

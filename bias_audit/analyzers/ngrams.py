@@ -3,14 +3,14 @@
 import math
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
 import numpy as np
 
 from bias_audit import stats
 from bias_audit.analyzers.common import audit, cross
-from bias_audit.analyzers.examples import Phrases, example_records, examples_block, spread_over
+from bias_audit.analyzers.examples import Phrases, example_records, examples_block
 from bias_audit.analyzers.gain import FOLDS, Shortcut, balanced_choice, folds_of, gain_of
 from bias_audit.analyzers.giveaways import (
     SIDES,
@@ -172,7 +172,7 @@ class Ngrams(Findings):
 
     def shortcut(self) -> Shortcut:
         tested = self.evidence.tested.any() and np.count_nonzero(self.evidence.shares) > 1
-        leaders = {each.label: each for each in reversed(self.significant)}
+        leaders = self._leaders()
         names = self.corpus.label_names
         shown = listed(f"'{leaders[label].text}' ({names[label]})" for label in sorted(leaders))
         return Shortcut(
@@ -256,11 +256,15 @@ class Ngrams(Findings):
             f"here in {percent(self.has_listed.mean())}."
         )
 
+    def _leaders(self) -> dict[int, Giveaway]:
+        return {each.label: each for each in reversed(self.significant)}
+
     def _shown_pairs(self) -> Integers:
-        points = np.zeros(len(self.corpus), bool)
-        for each in self.significant:
-            points[each.pairs[self.corpus.label_ids[each.pairs] == each.label]] = True
-        return spread_over(points, self.examples)
+        """Pairs with each label's strongest n-gram, a label at a time."""
+        labels = self.corpus.label_ids
+        hits = (each.pairs[labels[each.pairs] == each.label] for each in self._leaders().values())
+        in_turn = chain.from_iterable(zip_longest(*(each[: self.examples] for each in hits)))
+        return np.array([pair for pair in in_turn if pair is not None][: self.examples], np.int64)
 
     def _marks(self, pair: int) -> tuple[Phrases, Phrases]:
         label = self.corpus.label_ids[pair]

@@ -27,5 +27,7 @@ def default_corpus(options: ReadOptions) -> Corpus:
             "No corpus was given, so this is the bundled example: made-up, model-labelled pairs "
             "with shortcuts written into them. Its figures say nothing about any real corpus."
         )
-        corpus = read_source(JsonLines(Stream.of_file(EXAMPLE, "bundled example")), options)
+        corpus = read_source(
+            JsonLines(Stream.of_file(EXAMPLE, "bundled example", options.encoding)), options
+        )
     return replace(corpus, warnings=(notice, *corpus.warnings))

@@ -23,7 +23,8 @@ INPUT_FORMATS = (*_JSON_READERS, *filter(None, SEPARATORS), *_BINARY_READERS, "x
 _MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow", ZIP_MAGIC: "xlsx"}
 _OPENINGS = {
     "json": re.compile(rb'\s*(\[\s*([{\]]|\[+\s*["\[]|$)|\{\s*?\n)'),
-    "jsonl": re.compile(rb"\s*\{"),
+    # Also after a bad first line, so that the error names that line.
+    "jsonl": re.compile(rb'\s*\{|[^\t\n]*\n\s*\{"[^\t\n]*(\}\s*\n|$)'),
 }
 
 

@@ -102,7 +102,7 @@ class Corpus:
         """In lower case."""
         if self.origin is not None:
             return self.origin[0].tokens.take(self.origin[1])
-        return self.cased_tokens.lowercased()
+        return self.cased_tokens.respelt(str.lower)
 
     def side(self, name: str) -> Integers:
         return self.premise_ids if name == "premise" else self.hypothesis_ids

@@ -1,5 +1,7 @@
 """Split a corpus by the values of one of its columns."""
 
+import unicodedata
+
 import numpy as np
 
 from bias_audit.corpus.arrays import Integers, distinct
@@ -11,12 +13,12 @@ MAX_PARTS = 200
 
 
 def rows_by(corpus: Corpus, column: str) -> dict[str, Integers]:
-    """The rows of each part, in order of first appearance. Letter case does not part them."""
+    """The rows of each part, in order of first appearance. Slips of typing do not part them."""
     values, value_ids = distinct(*(source.column(column) for source in corpus.rows.sources))
     value_ids = value_ids[corpus.rows.among_all_rows()]
     uses = np.bincount(value_ids[corpus.rows.kept], minlength=len(values))
     spellings = values.to_pylist()
-    keys = spellings if column_key(column) == "file" else [s.casefold() for s in spellings]
+    keys = spellings if column_key(column) == "file" else list(map(_key, spellings))
     variants: dict[str, list[int]] = {}
     for value_id, key in enumerate(keys):
         variants.setdefault(key, []).append(value_id)
@@ -38,3 +40,7 @@ def pairs_by(corpus: Corpus, column: str) -> dict[str, Integers]:
     kept = corpus.rows.kept
     places = np.cumsum(kept) - 1
     return {name: places[rows[kept[rows]]] for name, rows in rows_by(corpus, column).items()}
+
+
+def _key(value: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bias_audit.corpus.arrays import Integers, distinct, to_arrow
+from bias_audit.corpus.arrays import Flags, distinct, to_arrow
 from bias_audit.corpus.columns import ColumnChoice, column_key, matching
 from bias_audit.corpus.formats import open_table
 from bias_audit.corpus.gold_labels import name_integers, unknown_label
@@ -126,20 +126,26 @@ def _corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     if len(written_labels) == 0:
         raise BiasAuditError(f"{table.name} has a header but no rows. Check that it is whole.")
 
+    is_whole = _has_both_sentences(table, premises, hypotheses)
     values, value_ids = distinct(written_labels)
-    integers = name_integers(values.to_pylist(), table, columns.label, options.label_names)
-    meanings = []
-    for value_id, value in enumerate(values.to_pylist()):
+    # A row with no sentences is skipped whatever its label, which may be a total or a note.
+    used = {
+        int(i): values[int(i)].as_py() for i in np.flatnonzero(np.bincount(value_ids[is_whole]))
+    }
+    integers = name_integers(list(used.values()), table, columns.label, options.label_names)
+    meanings = [UNLABELLED] * len(values)
+    for value_id, value in used.items():
         meaning = integers.meanings.get(spelling(value)) or options.label_names.label_of(value)
         if meaning is None and column_key(value) == column_key(columns.label):
             meaning = _HEADER_AGAIN
         if meaning not in (*LABELS, UNLABELLED, _HEADER_AGAIN):
-            raise unknown_label(
-                table.where(int(np.argmax(value_ids == value_id))), meaning or value
-            )
-        meanings.append(str(meaning))
+            row = int(np.argmax(is_whole & (value_ids == value_id)))
+            raise unknown_label(table.where(row), meaning or value)
+        meanings[value_id] = str(meaning)
 
-    fates = _fates(table, premises, hypotheses, meanings, value_ids)
+    fate_of = {UNLABELLED: _FATES["unlabelled"], _HEADER_AGAIN: _FATES[_HEADER_AGAIN]}
+    fates = np.array([fate_of.get(meaning, KEPT) for meaning in meanings], np.int8)[value_ids]
+    fates[~is_whole] = _FATES["empty_sentence"]
     loaded = {name: texts[name] for name in extras}
     source = Source(table, columns, len(fates), integers.meanings, options.settings(), loaded)
     rows = Rows((source,), np.zeros(len(fates), np.int32), np.arange(len(fates)), fates)
@@ -164,20 +170,13 @@ def _corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     )
 
 
-def _fates(
-    table: RawTable,
-    premises: pa.ChunkedArray,
-    hypotheses: pa.ChunkedArray,
-    meanings: Sequence[str],
-    value_ids: Integers,
-) -> Integers:
+def _has_both_sentences(
+    table: RawTable, premises: pa.ChunkedArray, hypotheses: pa.ChunkedArray
+) -> Flags:
     sizes = np.array([byte_lengths(premises), byte_lengths(hypotheses)])
     if sizes.sum(axis=0).max() > MAX_ROW_BYTES:
         raise row_too_long(table.where(int(sizes.sum(axis=0).argmax())))
-    fate_of = {UNLABELLED: _FATES["unlabelled"], _HEADER_AGAIN: _FATES[_HEADER_AGAIN]}
-    fates = np.array([fate_of.get(meaning, KEPT) for meaning in meanings], np.int8)[value_ids]
-    fates[~sizes.all(axis=0)] = _FATES["empty_sentence"]
-    return fates
+    return np.asarray(sizes.all(axis=0))
 
 
 def _check_skipped(rows: Rows, name: str) -> tuple[str, ...]:
@@ -185,7 +184,7 @@ def _check_skipped(rows: Rows, name: str) -> tuple[str, ...]:
     if not rows.kept.any():
         raise BiasAuditError(
             f"{name} has no labelled pair to audit ({reasons}). "
-            "Test splits often hide their labels: use the dev split, or check --label-column."
+            "Check its columns; if it is a test split with hidden labels, use the dev split."
         )
     if rows.kept.mean() < 0.75:
         return (warn(f"{name}: over a quarter of the rows were skipped ({reasons})."),)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
@@ -108,9 +108,9 @@ class Tokens:
         taken = lists.take(to_arrow(sentences))
         return Tokens(to_numpy(taken.values), to_numpy(taken.offsets), self.vocabulary)
 
-    def lowercased(self) -> Tokens:
-        lower = Tokens.from_lists([[word.lower() for word in self.vocabulary]])
-        return Tokens(lower.ids[self.ids], self.offsets, lower.vocabulary)
+    def respelt(self, respell: Callable[[str], str]) -> Tokens:
+        words = Tokens.from_lists([list(map(respell, self.vocabulary))])
+        return Tokens(words.ids[self.ids], self.offsets, words.vocabulary)
 
     def keeping(self, words: Flags) -> Tokens:
         """Only the tokens whose word is flagged."""

@@ -13,7 +13,7 @@ def words_of(sentences: pa.Array, pretokenized: bool, design: Design) -> Tokens:
     tokens = Tokens.from_texts(sentences, pretokenized)
     if design.infersent_version == 2 and not pretokenized and "n't" in tokens.index:
         tokens = Tokens.from_lists([_as_moses(tokens[i]) for i in range(len(tokens))])
-    return tokens.lowercased() if design.lowercase else tokens
+    return tokens.respelt(str.lower) if design.lowercase else tokens
 
 
 def with_markers(tokens: Tokens, design: Design) -> Tokens:

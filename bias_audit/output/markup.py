@@ -53,13 +53,15 @@ def _block(block: Block) -> str:
 
 
 def _table(table: Table) -> str:
+    def cell(text: str, column: int, tag: str) -> str:
+        if column in table.text_columns:
+            return f'<{tag} class="text">{escaped(text)}</{tag}>'
+        # On a narrow screen a number may part from its interval, but neither may break.
+        pieces = escaped(text).replace(" [", "</span> <span>[")
+        return f'<{tag} class="number"><span>{pieces}</span></{tag}>'
+
     def row(cells: Sequence[str], tag: str) -> str:
-        kinds = ("text" if i in table.text_columns else "number" for i in range(len(cells)))
-        inner = "".join(
-            f'<{tag} class="{kind}">{escaped(cell)}</{tag}>'
-            for kind, cell in zip(kinds, cells, strict=True)
-        )
-        return f"<tr>{inner}</tr>"
+        return f"<tr>{''.join(cell(text, column, tag) for column, text in enumerate(cells))}</tr>"
 
     title = table.caption and f"<h4>{escaped(table.caption)}</h4>"
     body = "".join(row(cells, "td") for cells in table.rows)

@@ -61,9 +61,7 @@ def load_predictions(
     names = LabelNames.parse(model_label_names, "--model-label-names")
     if not isinstance(predictions, str | os.PathLike):
         return StoredPredictions("predictions", list(predictions), names)
-    expected = Expected(
-        lambda cells: bool(matching(COLUMN, cells)), lambda rows: usual_width(rows) == 1
-    )
+    expected = Expected(lambda cells: bool(matching(COLUMN, cells)), _is_one_column)
     table = open_table(os.fspath(predictions), expected)
     column = "1" if table.columns == ["1"] else require_column(COLUMN, table.columns, table.name)
     sentences = [c for _, name in SENTENCE_COLUMNS[:3] for c in matching(name, table.columns)][:1]
@@ -71,6 +69,10 @@ def load_predictions(
     hypotheses = read[sentences[0]] if sentences else None
     own_names = table.integer_names(column) or ()
     return StoredPredictions(table.name, read[column], names, own_names, hypotheses, table)
+
+
+def _is_one_column(rows: Sequence[Sequence[str]]) -> bool:
+    return usual_width(rows) == 1 and not re.search(r"[,;\t]", rows[0][0])
 
 
 def predict(model: Model | StoredPredictions, corpus: Corpus) -> Predictions:
