@@ -1,0 +1,15 @@
+"""Audit your own corpus, and write the page to share.
+
+python examples/audit_corpus.py corpus.jsonl report.html
+"""
+
+import sys
+
+import bias_audit
+
+source, page = sys.argv[1:]
+result = bias_audit.report(source)
+result.save(page)
+
+shortcuts = result.to_frame()
+print(shortcuts[["title", "present", "gain_points"]].round(1).to_string(index=False))

@@ -1,0 +1,78 @@
+import json
+import random
+
+import pytest
+from helpers import LABELS, C, E, N, jsonl, records, with_random_labels, write
+
+import bias_audit
+from bias_audit.analyzers.gain import folds_of
+
+TELLS = {E: "outside", N: "maybe", C: "nobody"}
+
+
+def telling(size, prefix="w"):
+    return [
+        (f"p{i // 3}", f"{TELLS[LABELS[i % 3]]} {prefix}{i}", LABELS[i % 3]) for i in range(size)
+    ]
+
+
+def test_a_hypothesis_that_tells_the_label_is_learnt_and_the_premise_is_not():
+    result = bias_audit.baseline(telling(600)).to_dict()
+    assert (result["accuracy"], result["majority_accuracy"]) == (1, pytest.approx(1 / 3))
+    assert result["better_than_majority"]
+    assert 1.2 < result["bits"] < 1.585  # log2(3) is all there is to gain
+    premise = bias_audit.baseline(telling(600), side="premise").to_dict()
+    assert (premise["accuracy"], premise["better_than_majority"]) == (pytest.approx(1 / 3), False)
+
+
+def test_a_premises_pairs_share_a_fold():
+    corpus = bias_audit.read_corpus([(f"{p} {i}", "h", E) for i in range(20) for p in "aA"])
+    folds = folds_of(corpus)
+    assert folds[::2].tolist() == folds[1::2].tolist()
+    assert sorted(folds[::2].tolist()) == sorted([0, 1, 2, 3, 4] * 4)
+
+
+def test_repetition_is_not_mistaken_for_wording():
+    chooser = random.Random(0)
+    labels = [chooser.choice(LABELS) for _ in range(400)]
+    kinds = [*range(100)] * 10 + [*range(100, 400)]
+    triples = [(f"p{i}", f"a w{kind}", labels[kind]) for i, kind in enumerate(kinds)]
+    result = bias_audit.baseline(triples).to_dict()
+    assert result["accuracy"] > 0.7
+    assert (result["seen"]["pairs"], result["unseen"]["pairs"]) == (1000, 300)
+    assert not result["better_than_majority"]
+
+
+def test_eval_counts_seen_sentences_and_saves_the_hard_pairs_whole(tmp_path):
+    rows = [*records(telling(6)), *records([("p", "nobody new", E)])]
+    rows = [row | {"id": number, "votes": [1, 2]} for number, row in enumerate(rows)]
+    hard, scored = tmp_path / "hard.jsonl", write(tmp_path / "dev.jsonl", jsonl(rows))
+    result = bias_audit.baseline(telling(300), eval=scored, save_hard=hard)
+    assert result.to_dict()["accuracy"] == 6 / 7
+    assert result.to_dict()["seen"]["pairs"] == 6
+    assert result.pairs["hard"].tolist() == [False] * 6 + [True]
+    assert json.loads(hard.read_text()) == rows[-1]
+
+
+def test_each_eval_file_and_each_part_is_scored(tmp_path):
+    right = write(tmp_path / "right", jsonl(records(telling(6, "v"))))
+    wrong = write(tmp_path / "wrong", jsonl(records([("p", "nobody", E)] * 2)))
+    result = bias_audit.baseline(telling(300), eval=[right, wrong], by="file").to_dict()
+    assert result["accuracy"] == 6 / 8
+    assert [each["accuracy"] for each in result["eval"]["each"]] == [1, 0]
+    assert [part["accuracy"] for part in result["parts"]] == [1, 0]
+
+
+def test_snli(data, snli_dev):
+    training = data / "snli" / "train_mixed_132k.jsonl.gz"
+    assert bias_audit.baseline(training, eval=snli_dev).to_dict()["accuracy"] >= 0.64
+    premise = bias_audit.baseline(snli_dev, side="premise").to_dict()
+    assert premise["accuracy"] == pytest.approx(1 / 3, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"weights": (80, 15, 5)}, {"by_hypothesis": True}], ids=str
+)
+def test_random_labels_are_seldom_called_better_than_the_majority(snli_dev, options):
+    corpora = (with_random_labels(snli_dev, seed, size=500, **options) for seed in range(30))
+    assert sum(bias_audit.baseline(c).to_dict()["better_than_majority"] for c in corpora) <= 3

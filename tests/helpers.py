@@ -1,0 +1,65 @@
+"""Small corpora, and a plain loop over the definitions to check the fast code against."""
+
+import json
+import random
+import re
+import unicodedata
+from functools import cache
+from pathlib import Path
+
+import bias_audit
+
+E, N, C = LABELS = ("entailment", "neutral", "contradiction")
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "bias_audit" / "data" / "example.jsonl"
+TRIPLES = [
+    ("A man sleeps.", "A woman sleeps.", C),
+    ("A dog runs, fast.", "A dog runs.", E),
+    ("It isn't late.", 'She said "no".', N),
+]
+
+
+def records(triples):
+    return [dict(zip(("premise", "hypothesis", "label"), row, strict=True)) for row in triples]
+
+
+def triples_of(corpus):
+    return list(zip(corpus.premises, corpus.hypotheses, corpus.labels, strict=True))
+
+
+def jsonl(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def write(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(path, content, **options):
+    return bias_audit.read_corpus(write(path, content), **options)
+
+
+def with_random_labels(corpus, seed, weights=(1, 1, 1), size=None, by_hypothesis=False):
+    chooser = random.Random(seed)
+    pairs = list(zip(corpus.premises, corpus.hypotheses, strict=True))
+    pairs = chooser.sample(pairs, size) if size else pairs
+    labels = chooser.choices(LABELS, weights, k=len(pairs))
+    if by_hypothesis:
+        shared = {h: label for (_, h), label in zip(pairs, labels, strict=True)}
+        labels = [shared[hypothesis] for _, hypothesis in pairs]
+    return [(*pair, label) for pair, label in zip(pairs, labels, strict=True)]
+
+
+@cache
+def _treebank():
+    from nltk.tokenize import TreebankWordTokenizer
+
+    return TreebankWordTokenizer()
+
+
+def plain_tokens(text):
+    text = unicodedata.normalize("NFC", text)
+    text = re.sub("[“”]", '"', re.sub("[‘’]", "'", text))
+    text = re.sub("([\u3041-\u30ff\u4e00-\u9fff])", r" \1 ", text)
+    return [token for chunk in text.split() for token in _treebank().tokenize(chunk)]

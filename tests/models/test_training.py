@@ -1,0 +1,135 @@
+import json
+import random
+
+import pytest
+import torch
+from helpers import LABELS, C, E, N, jsonl, records, write
+
+import bias_audit
+from bias_audit import BiasAuditError, probe
+from bias_audit.models.training import hold_out
+
+TINY = {"width": 8, "head_width": 16, "word_dim": 8, "learning_rate": 0.02, "epochs": 3}
+
+
+def toy(size=300, seed=0):
+    """The hypothesis's first word is the label."""
+    chooser = random.Random(seed)
+    labels = [chooser.randrange(3) for _ in range(size)]
+    premises = [" ".join(chooser.choices("abc", k=5)) for _ in labels]
+    return [(p, "abc"[label], LABELS[label]) for p, label in zip(premises, labels, strict=True)]
+
+
+def accuracy(model, corpus):
+    return probe.evaluate(model, corpus).to_dict()["models"][0]["accuracy"]
+
+
+def weights(path):
+    return {name: w.tolist() for name, w in torch.load(path, weights_only=True)["weights"].items()}
+
+
+def test_infersent_learns_word_order_and_a_bag_of_words_is_blind():
+    words = {"noun_phrases": list("abcdef"), "adjectives": [f"q{i}" for i in range(30)]}
+    train, test = (probe.generate_comparisons(s, size=2400, **words) for s in ("train", "test"))
+    settings = TINY | {"width": 32, "word_dim": 16, "head_width": 32, "epochs": 8}
+    settings |= {"learning_rate": 0.01, "decay": 1, "shrink": 1}
+    models = [probe.train(train, arch=arch, **settings) for arch in ("infersent", "bow")]
+    infersent, bow = probe.evaluate(models, test).to_dict()["models"]
+    assert infersent["accuracy"] > 0.9
+    assert {group["verdict"] for group in infersent["groups"]} == {"uses order"}
+    assert {group["verdict"] for group in bow["groups"]} == {"blind"}
+
+
+@pytest.mark.parametrize("arch", ["infersent", "bow"])
+def test_the_command_trains_a_checkpoint_that_probe_reads(cli, tmp_path, arch):
+    write(tmp_path / "toy", jsonl(records(toy())))
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]
+    flags.append("--dev=toy")
+    trained = cli(
+        "train", "toy", "--arch", arch, "-o", "m.pt", "--eval", "toy", *flags, "--format=json"
+    )
+    history = json.loads(trained.stdout)
+    probed = json.loads(cli("probe", "toy", "--model", "m.pt", "--format", "json").stdout)
+    assert [epoch["epoch"] for epoch in history["epochs"]] == [0, 1, 2, 3]
+    kept = history["epochs"][history["best_epoch"]]["eval"][0]["accuracy"]
+    assert probed["models"][0]["accuracy"] == kept > 0.95
+
+
+def test_a_resumed_run_is_the_uninterrupted_one(tmp_path):
+    def interrupt(history):
+        raise KeyboardInterrupt
+
+    whole = probe.train(toy(), output=tmp_path / "whole", **TINY)
+    with pytest.raises(KeyboardInterrupt):
+        probe.train(toy(), output=tmp_path / "cut", on_epoch=interrupt, **TINY)
+    resumed = probe.train(toy(), output=tmp_path / "cut", resume=True, **TINY)
+    assert weights(tmp_path / "cut") == weights(tmp_path / "whole")
+    assert resumed.history.to_dict() == whole.history.to_dict()
+
+    probe.train(toy(), output=tmp_path / "other", seed=1, **TINY)
+    assert weights(tmp_path / "other") != weights(tmp_path / "whole")
+    with pytest.raises(BiasAuditError, match="differs in training pairs"):
+        probe.train(toy(seed=1), output=tmp_path / "cut", resume=True, **TINY)
+
+
+def test_the_papers_schedule():
+    # A dev set whose two pairs contradict each other can never improve on the first epoch.
+    corpus, dev = [row for row in toy(30) if row[2] in (E, C)], [("a", "a", E), ("a", "a", C)]
+    model = probe.train(corpus, dev=dev, paper=True, width=4, word_dim=4)
+    rates = [epoch["learning_rate"] for epoch in model.history.to_dict()["epochs"][1:]]
+    assert rates == pytest.approx([0.1, *(0.099 * (0.99 / 5) ** n for n in range(6))])
+    assert "head:linear head_width:512 batch_size:64 optimizer:sgd" in model.history.signature
+
+
+def test_a_head_is_fitted_to_a_frozen_encoder(file, upstream, vectors, tmp_path):
+    torch.save(upstream().encoder.state_dict(), file)
+    options = {"freeze_encoder": True, "vectors": vectors, "learning_rate": 0.02, "epochs": 6}
+    probe.train(toy(), init=file, output=tmp_path / "m.pt", **options)
+    model = probe.load_model(tmp_path / "m.pt", vectors=vectors)
+    assert accuracy(model, toy(seed=1)) > 0.95
+    original = probe.load_model(file, vectors=vectors)
+    assert model.encode(["a b"]).tolist() == original.encode(["a b"]).tolist()
+
+
+def test_fine_tuning_starts_from_the_model_as_given_and_learns_new_words(tmp_path):
+    first = probe.train(toy(), output=tmp_path / "first", **TINY)
+    renamed = [(p, h.translate(str.maketrans("abc", "xyz")), label) for p, h, label in toy()]
+    tuned = probe.train(renamed, init=tmp_path / "first", eval=renamed[:50], **TINY)
+    before = tuned.history.to_dict()["epochs"][0]["eval"][0]["accuracy"]
+    assert before == accuracy(first, renamed[:50]) < 0.6
+    assert accuracy(tuned, renamed) > 0.95
+
+
+def test_other_vectors_than_in_training_are_noticed(tmp_path, vectors):
+    probe.train(toy(), vectors=vectors, output=tmp_path / "m.pt", width=4, epochs=1)
+    other = write(tmp_path / "other.txt", vectors.read_text().replace("-", ""))
+
+    def warnings(**options):
+        return probe.evaluate(probe.load_model(tmp_path / "m.pt", **options), toy()).warnings
+
+    assert warnings(vectors=vectors) == warnings() == []
+    assert "trained with other word vectors (vectors.txt)" in warnings(vectors=other)[0]
+
+
+def test_dev_is_held_out_by_premise(example):
+    training, dev = hold_out(example, seed=0)
+    assert (len(training), len(dev)) == (243, 27)
+    assert set(training.premises).isdisjoint(dev.premises)
+
+
+def test_bad_input_leaves_the_last_checkpoint(tmp_path, checkpoint, vectors):
+    output = write(tmp_path / "m.pt", "earlier")
+    two_way = bias_audit.read_corpus(toy(), label_names={N: "not_entailment", C: "not_entailment"})
+    for corpus, options, message in [
+        (two_way, {"init": checkpoint, "vectors": vectors}, "has the label not_entailment"),
+        (toy(), {"init": checkpoint, "vectors": vectors, "width": 9}, "cannot change"),
+        (toy(), {"init": checkpoint}, "holds no word vectors"),
+        (toy(), {"optimizer": "sgd", "learning_rate": 1e30, "head": "linear"}, "no longer finite"),
+    ]:
+        with pytest.raises(BiasAuditError, match=message):
+            probe.train(corpus, output=output, **options)
+    assert output.read_text() == "earlier"
+    with pytest.raises(BiasAuditError, match="Cannot write"):
+        probe.train(toy(), output=tmp_path / "missing" / "m.pt")
+    with pytest.raises(BiasAuditError, match="is also an input"):
+        probe.train(toy(), init=checkpoint, output=checkpoint)

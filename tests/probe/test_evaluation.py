@@ -1,0 +1,160 @@
+import json
+import math
+import subprocess
+import sys
+
+import pytest
+from helpers import LABELS, ROOT, TRIPLES, C, E, N, jsonl, records, write
+
+from bias_audit import BiasAuditError, probe, read_corpus
+
+FLIPPED = {E: C, C: E}
+
+
+@pytest.fixture(scope="module")
+def twins():
+    return probe.generate_comparisons("test")
+
+
+def scored(labels, corpus, **options):
+    return probe.evaluate(probe.load_predictions(labels), corpus, **options).to_dict()["models"][0]
+
+
+def test_the_papers_counts_give_its_table_2():
+    counts = {
+        "same": ([7337, 0, 0], [7132, 147, 54]),
+        "more-less": ([17, 56, 7227], [0, 0, 7370]),
+        "not": ([1959, 642, 4706], [2348, 338, 4677]),
+    }
+    rows, predictions = [], []
+    for kind, by_gold in counts.items():
+        for gold, cells in zip((E, C), by_gold, strict=True):
+            predictions += [label for label, n in zip(LABELS, cells, strict=True) for _ in range(n)]
+            rows += [{"premise": gold, "hypothesis": "than", "label": gold, "type": kind}] * sum(
+                cells
+            )
+    groups = scored(predictions, rows)["groups"]
+    assert [round(100 * group["accuracy"], 2) for group in groups] == [50.38, 50.35, 45.24]
+    assert groups[2]["asymmetry"]["test"] == "fisher"
+    assert 10 ** groups[2]["asymmetry"]["log10_pvalue"] == pytest.approx(1.508e-11, rel=1e-3, abs=0)
+    assert (groups[2]["verdict"], groups[2]["asymmetry"]["small"]) == ("wrong way round", True)
+
+
+def test_the_authors_real_predictions(data):
+    folder = data / "comparisons"
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        for group in scored(folder / name, folder / "mirrored.jsonl.gz")["groups"]:
+            twins = {"twins": group["twins"].pop("count"), **group["twins"]}
+            del twins["both_right"]
+            assert {"confusion": group["confusion"], **twins} == expected[group["name"]]
+            assert group["asymmetry"]["test"] == "mcnemar"
+            assert (
+                (group["verdict"] == "blind")
+                == (group["asymmetry"]["difference"] == 0)
+                == ("bow" in name)
+            )
+
+
+@pytest.mark.parametrize(
+    ("predict", "verdict", "difference"),
+    [
+        (lambda i, gold: gold, "uses order", 1),
+        (lambda i, gold: FLIPPED[gold], "wrong way round", -1),
+        (lambda i, gold: LABELS[i // 6 % 3], "blind", 0),
+        (lambda i, gold: gold if i // 6 % 2 else FLIPPED[gold], "no consistent direction", 0),
+        (lambda i, gold: N if gold == E else C, "no consistent direction", 0),
+    ],
+)
+def test_verdicts_on_twins(twins, predict, verdict, difference):
+    for group in scored([predict(*each) for each in enumerate(twins.labels)], twins)["groups"]:
+        assert (group["verdict"], group["asymmetry"]["difference"]) == (verdict, difference)
+        log10_pvalue = -333 * math.log10(2) * abs(difference)
+        assert group["asymmetry"]["log10_pvalue"] == pytest.approx(log10_pvalue)
+
+
+def test_outside_twins_there_is_no_verdict_on_word_order(example):
+    (group,) = scored(example.labels, example)["groups"]
+    assert (group["asymmetry"]["difference"], group["verdict"]) == (1, None)
+
+
+def test_on_a_two_way_corpus_neutral_and_contradiction_count_as_not_entailment():
+    corpus = [("a", "b", E), *[("c", "d", "not_entailment")] * 3]
+    (group,) = scored([E, N, C, E], corpus)["groups"]
+    assert group["confusion"]["not_entailment"] == {E: 1, "not_entailment": 2}
+
+
+def test_a_two_way_model_is_scored_two_way_with_a_warning():
+    result = probe.evaluate(probe.load_predictions(["not_entailment", E, E]), TRIPLES)
+    assert result.to_dict()["models"][0]["accuracy"] == 2 / 3
+    assert "scored two-way" in result.warnings[0]
+
+
+def test_two_models_get_a_paired_test():
+    class Constant:
+        def predict(self, premises, hypotheses):
+            return [E] * len(premises)
+
+    corpus = [("a", "b", E)] * 2 + [("a", "c", C)] * 5
+    models = {"oracle": probe.load_predictions([E] * 2 + [C] * 5), "constant": Constant()}
+    (comparison,) = probe.evaluate(models, corpus).to_dict()["model_comparisons"]
+    assert (comparison["only_first_right"], comparison["only_second_right"]) == (5, 0)
+    assert 10 ** comparison["log10_pvalue"] == pytest.approx(2 / 32)
+
+
+WITH_A_SKIPPED_ROW = [("a", "b", E), ("c", "d", "-"), ("e", "f", C), ("g", "h", N)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "entailment\ncontradiction\ncontradiction\n",
+        "E\r\nrubbish\r\nC\r\nC\r\n\r\n",
+        "Predicted Label\ne\nc\nc",
+        "id;label;predicted_label\n1;n;e\n2;n;c\n3;n;c\n",
+        jsonl({"predicted_label": label} for label in (E, None, C, C)).replace("null", '"-"'),
+    ],
+)
+def test_prediction_files_with_or_without_the_skipped_rows(file, content):
+    assert scored(write(file, content), WITH_A_SKIPPED_ROW)["accuracy"] == 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("e\nc\n", "has 2 predictions, but rows has 3 pairs in 4 rows"),
+        ("0\n2\n1\n", "--model-label-names"),
+        ("e\nc\nmaybe\n", "line 3: the prediction 'maybe'"),
+        ("id,label\n1,e\n", "no column 'predicted_label'"),
+        ("hypothesis,predicted_label\nh,e\nb,e\nf,e\n", "other hypotheses"),
+    ],
+)
+def test_bad_prediction_files(file, content, message):
+    with pytest.raises(BiasAuditError, match=message):
+        scored(write(file, content), WITH_A_SKIPPED_ROW)
+
+
+def test_integer_predictions_take_the_given_names_or_else_the_corpuss():
+    corpus = read_corpus([("a", "b", 0), ("c", "d", 2)], label_names=[C, N, E])
+    assert scored([0, 2], corpus)["accuracy"] == 1
+    named = probe.load_predictions([0, 2], model_label_names=[E, N, C])
+    assert probe.evaluate(named, corpus).to_dict()["models"][0]["accuracy"] == 0
+
+
+def test_saved_predictions_read_back(cli, tmp_path):
+    write(tmp_path / "corpus", jsonl(records(TRIPLES)))
+    model = ROOT / "tests" / "stored" / "format_1.pt"
+    first = cli("probe", "corpus", "--model", model, "--save-predictions", "saved", "--format=json")
+    second = cli("probe", "corpus", "--predictions", "saved", "--format=json")
+    groups = [json.loads(each.stdout)["models"][0]["groups"] for each in (first, second)]
+    assert groups[0] == groups[1]
+    for row in map(json.loads, (tmp_path / "saved").read_text().splitlines()):
+        assert row["predicted_label"] == max(LABELS, key=row["logits"].get)
+
+
+def test_prediction_files_need_no_torch():
+    program = (
+        "import sys; sys.modules['torch'] = None; from bias_audit import probe;"
+        "result = probe.evaluate(probe.load_predictions(['e']), [('a', 'b', 'e')]);"
+        "print(result.to_frame().accuracy[0])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1.0\n"

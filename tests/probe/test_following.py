@@ -1,0 +1,73 @@
+import random
+
+import numpy as np
+import pytest
+from helpers import LABELS, C, E, N
+
+import bias_audit
+from bias_audit import probe
+from bias_audit.corpus.labels import THREE_WAY
+from bias_audit.probe.following import check_cues, find_cues
+
+
+def checks(labels, corpus, **options):
+    result = probe.evaluate(probe.load_predictions(labels), corpus, **options).to_dict()
+    return {check["name"]: check for check in result["models"][0]["cues"]}
+
+
+def test_a_model_that_only_follows_negation_is_flagged_for_it(example):
+    labels = np.where(bias_audit.negation(example).pairs["negation"], C, N)
+    found = checks(labels, example, trained_on=example)
+    assert [name for name, check in found.items() if check["verdict"] == "follows"][:1] == [
+        "negation"
+    ]
+    assert found["negation"]["favoured_label"] == C
+    assert found["negation"]["difference"]["value"] == pytest.approx(1)
+    assert found["antonym"]["verdict"] == "too few pairs"
+
+
+def test_a_hard_gold_label_does_not_pass_for_a_cue():
+    """The cue is mostly on neutral pairs, which the model gets wrong with or without it."""
+    training = [("a", "cue", C)] * 20 + [("a", "plain", E), ("a", "plain", N)] * 20
+    rows = [("a", "cue", N)] * 180 + [("a", "plain", N)] * 20
+    rows += [("a", "cue", E)] * 20 + [("a", "plain", E)] * 180
+    labels = [C if label == N else E for *_, label in rows]
+    own = {"own": lambda premise, hypothesis: hypothesis == "cue"}
+    check = checks(labels, rows, trained_on=training, cues=own)["own"]
+    assert (check["rate_with_cue"]["value"], check["rate_without_cue"]["value"]) == (0.9, 0.1)
+    assert (check["difference"]["value"], check["verdict"]) == (0, "no sign")
+
+
+def test_an_own_cue_can_be_booleans_for_each_corpus():
+    training, rows = [("a", "b", C), ("a", "c", E)], [("a", "d", E)] * 3
+    check = checks([C, E, E], rows, trained_on=training, cues={"own": ([1, 0], [1, 0, 0])})["own"]
+    assert 10 ** check["log10_pvalue"] == pytest.approx(1 / 3)
+
+
+def test_on_comparisons_high_overlap_has_no_contrast(example):
+    result = probe.evaluate(probe.load_predictions([E] * 2004), trained_on=example, top="50%")
+    overlap = result.to_dict()["models"][0]["cues"][0]
+    assert (overlap["verdict"], overlap["log10_pvalue"]) == ("no contrast", None)
+    assert overlap["predicted_with_cue"] == {E: 2004, N: 0, C: 0}
+    assert "there is no contrast to test" in str(result)
+
+
+def test_real_predictions(data, snli_40k):
+    file = data / "corpora" / "snli_dev_with_predictions.jsonl"
+    negation = checks(file, file, trained_on=snli_40k)["negation"]
+    rates = [round(negation[f"rate_{side}_cue"]["value"], 3) for side in ("with", "without")]
+    assert (rates, negation["verdict"]) == ([0.25, 0.068], "follows")
+
+
+def test_errors_that_depend_only_on_the_gold_label_are_seldom_flagged(snli_40k, snli_dev):
+    cues = find_cues(snli_40k, snli_dev, THREE_WAY, None, {})
+    confusion, gold = [(85, 10, 5), (15, 60, 25), (5, 15, 80)], snli_dev.label_ids.astype(int)
+    flagged = 0
+    for seed in range(100):
+        chooser, predicted = random.Random(seed), gold.copy()
+        for label, weights in enumerate(confusion):
+            predicted[gold == label] = chooser.choices(
+                range(len(LABELS)), weights, k=(gold == label).sum()
+            )
+        flagged += any(check.verdict == "follows" for check in check_cues(cues, gold, predicted))
+    assert flagged <= 8

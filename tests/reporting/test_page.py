@@ -1,0 +1,69 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from helpers import C, records, triples_of
+
+import bias_audit
+from bias_audit import probe
+
+MARKUP = "<script>document.title='ran'</script><img src=missing.png> not " + "x" * 300
+
+# Runs in a page that frames the report, and writes down what the browser made of it.
+INSPECTOR = """<iframe src="report.html" width="{width}" height="800" onload="
+  const page = this.contentDocument, root = page.documentElement;
+  document.body.textContent = JSON.stringify({{
+    title: page.title,
+    overflow: root.scrollWidth - root.clientWidth,
+    figures: [...page.images].map(image => image.naturalWidth),
+    requests: this.contentWindow.performance.getEntriesByType('resource').length,
+    marks: page.querySelectorAll('mark').length,
+    showsMarkup: page.body.textContent.includes('img src=missing.png'),
+  }})"></iframe>"""
+
+
+@pytest.fixture(scope="module")
+def page(example, tmp_path_factory):
+    rows = records([(MARKUP, MARKUP, C), *triples_of(example)])
+    rows = [row | {"genre": MARKUP if i % 2 else "$b$"} for i, row in enumerate(rows)]
+    model = {MARKUP: probe.load_predictions([C] * len(rows))}
+    path = tmp_path_factory.mktemp("page") / "report.html"
+    bias_audit.report(rows, by="genre", model=model).save(path)
+    return path
+
+
+def test_the_page_refers_to_nothing_outside_itself(page):
+    tags = re.findall(r"<[^>]+>", page.read_text())
+    targets = [found for tag in tags for found in re.findall(r'(?:src|href)="([^"]*)', tag)]
+    assert len(targets) > 15
+    assert all(target.startswith(("#", "data:")) for target in targets)
+    assert not any(tag.startswith("<script") for tag in tags)
+
+
+def test_document_length_pairs_leave_the_page_small(example):
+    triples = [(f"{p} " * 400, f"{h} " * 100, label) for p, h, label in triples_of(example)]
+    assert len(bias_audit.report(triples, examples=50).render("html").encode()) < 2_000_000
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@pytest.mark.parametrize("width", [360, 1280])
+def test_in_a_browser(page, tmp_path, width):
+    inspector = page.with_name(f"inspector{width}.html")
+    inspector.write_text(INSPECTOR.format(width=width))
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
+    flags += "disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags += " no-sandbox"
+    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}"]
+    dom = subprocess.run(
+        [*command, inspector.as_uri()], capture_output=True, text=True, timeout=120
+    )
+    seen = json.loads(re.search(r"<body>(\{.*\})", dom.stdout)[1])
+    assert seen["title"] == "Bias audit: rows"
+    assert (seen["overflow"], seen["requests"], seen["showsMarkup"]) == (0, 0, True)
+    assert len(seen["figures"]) == 12
+    assert all(seen["figures"])
+    assert seen["marks"] > 10

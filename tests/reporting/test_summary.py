@@ -1,0 +1,90 @@
+import json
+
+import pytest
+from helpers import EXAMPLE, LABELS, C, E, N, jsonl, records, with_random_labels, write
+
+import bias_audit
+
+
+def shortcuts(corpus, **options):
+    rows = bias_audit.report(corpus, **options).to_dict()["summary"]["shortcuts"]
+    return {row["name"]: row for row in rows}
+
+
+def test_gain_is_balanced_so_that_a_rare_label_shows():
+    """Half of the rare label is negated: recalls of 1/2 and 1 are 25 points over chance."""
+    triples = [(f"p{i}", f"h{i}", E) for i in range(900)]
+    triples += [(f"q{i}", f"{'not ' * (i % 2)}h{i}", C) for i in range(100)]
+    negation = shortcuts(triples, only="negation")["negation"]
+    assert (negation["gain_points"], negation["coverage"]) == (pytest.approx(25), 0.05)
+    assert negation["present"]
+
+
+def test_copying_a_corpus_adds_no_evidence():
+    triples = [(f"p{i}", f"{'not ' * (i < 2)}h{i}", LABELS[i // 4]) for i in range(12)]
+    copied = shortcuts(triples * 50, only="negation")["negation"]
+    assert (
+        copied["log10_pvalue_holm"]
+        == shortcuts(triples, only="negation")["negation"]["log10_pvalue_holm"]
+    )
+    assert not copied["present"]
+
+
+def test_duplicates_and_conflicts_are_counted_and_flagged():
+    rows = records([("a", "b", E), ("A", "b", E), ("c", "d", N), ("c", "d", C), ("e", "f", C)])
+    result = bias_audit.report([row | {"row": "mine", "id": 7} for row in rows])
+    summary = result.to_dict()["summary"]
+    assert (summary["duplicate_pairs"], summary["conflicting_pairs"]) == (2, 2)
+    assert result.pairs["duplicate"].tolist() == [0, 1, 0, 1, 0]
+    assert result.pairs["conflicting"].tolist() == [0, 0, 1, 1, 0]
+    assert result.pairs.loc[4, ["row", "id", "audit_row"]].tolist() == ["mine", 7, 5]
+
+
+def test_the_reports_results_are_the_commands(example):
+    results = bias_audit.report(example).to_dict()["results"]
+    assert len(results) == 7
+    for name, result in results.items():
+        assert result == getattr(bias_audit, name)(example).to_dict()
+
+
+def test_pairs_list_their_give_away_ngrams():
+    triples = [(f"p{i}", f"w{i} nobody", C) for i in range(20)] + [("p", "nobody", E)]
+    triples += [(f"q{i}", f"v{i}", E) for i in range(40)]
+    found = bias_audit.report(triples, only="ngrams").pairs["giveaway_ngrams"]
+    assert found.tolist() == ["nobody"] * 20 + [""] * 41
+
+
+def test_the_gate_fails_with_status_3_and_names_the_shortcuts(cli):
+    failed = cli("report", EXAMPLE, "--only", "containment,negation", "--fail-above", 5, status=3)
+    assert "Past the limit of 5 points: containment." in failed.stderr
+    assert "too small to tell for negation" in failed.stderr
+    assert "Passed" in cli("report", EXAMPLE, "--only", "negation", "--fail-above", 50).stderr
+
+
+def test_files_side_by_side(cli, tmp_path, example):
+    write(tmp_path / "shuffled", jsonl(records(with_random_labels(example, seed=0))))
+    output = cli("report", EXAMPLE, "shuffled", "--by", "file", "--format", "json").stdout
+    parts = [(part["name"], part["summary"]["clean"]) for part in json.loads(output)["parts"]]
+    assert parts == [(str(EXAMPLE), False), ("shuffled", True)]
+
+
+def test_snli_dev_has_the_reference_gains(snli_dev):
+    found = shortcuts(snli_dev)
+    assert next(iter(found)) == "baseline"
+    assert all(row["present"] for row in found.values())
+    expected = {"baseline": 25, "overlap": 8.5, "length": 8, "antonyms": 3, "containment": 3}
+    for name, gain in (expected | {"negation": 0.4}).items():
+        assert found[name]["gain_points"] == pytest.approx(gain, rel=0.12)
+
+
+def test_snli_dev_with_random_labels_is_clean(snli_dev):
+    result = bias_audit.report(with_random_labels(snli_dev, seed=0), fail_above=2)
+    assert result.to_dict()["gate"]["passed"]
+    assert "This corpus is clean" in str(result)
+
+
+def test_small_clean_corpora_seldom_fail_the_gate(snli_dev):
+    corpora = (with_random_labels(snli_dev, seed, size=300) for seed in range(40))
+    gates = [bias_audit.report(each, fail_above=2).to_dict()["gate"] for each in corpora]
+    assert sum(not gate["passed"] for gate in gates) <= 3
+    assert all(gate["too_small_to_tell"] for gate in gates)

@@ -1,0 +1,94 @@
+"""The examples, the wheel, the layers and the public names."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from helpers import EXAMPLE, ROOT, plain_tokens
+
+import bias_audit
+
+LAYERS = [
+    {"errors", "work", "files", "stats"},
+    {"corpus"},
+    {"output"},
+    {"results"},
+    {"analyzers"},
+    {"models"},
+    {"probe"},
+    {"reporting"},
+    {"cli"},
+]
+
+
+def run_example(folder, name, *arguments):
+    command = [sys.executable, ROOT / "examples" / name, *arguments]
+    return subprocess.check_output(command, cwd=folder, text=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        ("audit_corpus.py", [EXAMPLE, "report.html"], "Hypothesis alone     True"),
+        ("filter_corpus.py", [EXAMPLE, "filtered.jsonl"], "of 270 pairs"),
+        ("own_cue.py", [EXAMPLE], "purpose"),
+        ("corpus_tables.py", [EXAMPLE], "33.3 / 33.3 / 33.3"),
+        ("probe_model.py", [ROOT / "tests/stored/format_1.pt", "figure.png"], "more-less"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_example_runs(tmp_path, name, arguments, expected):
+    assert expected in run_example(tmp_path, name, *arguments)
+
+
+def test_the_papers_corpus_tables_on_a_random_sample_of_snli(tmp_path, data):
+    output = run_example(tmp_path, "corpus_tables.py", data / "snli" / "train_random_40k.jsonl.gz")
+    for figures in ("39.8 / 38.4 / 21.9", "49.3 / 42.5 / 8.2", "12.0 / 61.4", "3.3 / 58.2"):
+        assert figures in output
+
+
+def test_the_papers_model_experiments_run(tmp_path):
+    words = dict.fromkeys(plain_tokens(EXAMPLE.read_text().lower()))
+    (tmp_path / "vectors").write_text("".join(f"{w} {len(w)} {ord(w[0]) / 99}\n" for w in words))
+    sizes = ["--epochs", "1", "--comparisons-size", "120"]
+    output = run_example(tmp_path, "train_and_probe.py", EXAMPLE, EXAMPLE, "vectors", *sizes)
+    assert output.splitlines()[-1].startswith("retrained-held-out-words")
+
+
+def test_the_wheel_runs_outside_the_checkout(tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "bias_audit", source / "bias_audit")
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source]
+    subprocess.run(build, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    program = "import bias_audit as b; b.report().save('r.html'); print(b.__file__)"
+    program += "; b.probe.generate_comparisons()"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    home = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, env=environment)
+    assert home.decode().startswith(str(tmp_path / "site"))
+    assert (tmp_path / "site" / "bias_audit" / "py.typed").exists()
+
+
+def test_imports_run_one_way():
+    depth = {part: number for number, parts in enumerate(LAYERS) for part in parts}
+    for path in (ROOT / "bias_audit").rglob("*.py"):
+        part = path.relative_to(ROOT / "bias_audit").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())) if not part.startswith("__") else ():
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("bias_audit"):
+                for alias in node.names:
+                    imported = f"{node.module}.{alias.name}".split(".")[1]
+                    assert depth.get(imported, 0) <= depth[part], (path, imported)
+
+
+@pytest.mark.parametrize("package", [bias_audit, bias_audit.probe])
+def test_every_public_name_is_in_the_manual(package):
+    manual = (ROOT / "docs" / "library.md").read_text()
+    for name in package.__all__:
+        assert getattr(package, name).__doc__
+        assert f"`{name}" in manual or f".{name}" in manual, name

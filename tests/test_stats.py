@@ -1,0 +1,93 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bias_audit import stats
+
+counts = st.integers(0, 40)
+
+
+@given(counts, counts)
+def test_wilson_interval_is_scipys(successes, failures):
+    share = stats.proportion(successes, successes + failures)
+    if successes + failures == 0:
+        assert share is None
+    else:
+        expected = scipy.stats.binomtest(successes, successes + failures)
+        assert share.interval == pytest.approx(expected.proportion_ci(method="wilson"))
+
+
+@given(st.tuples(counts, counts), st.tuples(counts, counts))
+def test_fisher_is_scipys(first, second):
+    expected = scipy.stats.fisher_exact([first, second]).pvalue
+    assert 10 ** stats.fisher([first, second]).log10_pvalue == pytest.approx(expected)
+
+
+def test_small_two_by_three_table_gets_the_exact_test():
+    # Of the 15 ways to draw two of six, the 3 that take a whole column are the rarest.
+    test = stats.association([[2, 0, 0], [0, 2, 2]])
+    assert (test.name, 10**test.log10_pvalue) == ("fisher", pytest.approx(3 / 15))
+
+
+def test_large_table_gets_chi_square():
+    table = [[79, 37, 39], [3199, 3292, 3196]]
+    expected = scipy.stats.chi2_contingency(table).pvalue
+    assert 10 ** stats.association(table).log10_pvalue == pytest.approx(expected)
+
+
+def test_sparse_tall_table_is_simulated():
+    # With one pair in each row, every table with these margins is equally extreme.
+    assert stats.association([[1, 0]] * 3 + [[0, 1]] * 3).log10_pvalue == 0
+    assert stats.association([[6, 0], [6, 0], [0, 6], [0, 6]]).log10_pvalue == pytest.approx(-4)
+
+
+def test_no_association_can_be_tested_with_one_label():
+    assert stats.association([[3, 0], [4, 0]]) is None
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 18])
+def test_chi_square_tail_goes_on_below_a_float(freedom):
+    near_the_end = scipy.stats.chi2.isf(1e-290, freedom)
+    assert stats.chi_square_tail(near_the_end, freedom) == pytest.approx(-290)
+    assert stats.chi_square_tail(20_000, 2) == pytest.approx(-10_000 / math.log(10))
+
+
+def test_binomial_tail_goes_on_below_a_float():
+    exact = Fraction(sum(math.comb(3000, k) for k in range(2990, 3001)), 2**3000)
+    expected = math.log10(exact.numerator) - math.log10(exact.denominator)
+    assert stats.binomial_tail(2990, 3000, 0.5)[0] == pytest.approx(expected)
+
+
+@given(counts, counts)
+def test_mcnemar_is_the_binomial_test(first, second):
+    expected = scipy.stats.binomtest(first, first + second).pvalue if first + second else 1
+    assert 10 ** stats.mcnemar(first, second).log10_pvalue == pytest.approx(expected)
+
+
+@given(st.tuples(counts, counts), st.tuples(counts, counts))
+def test_one_stratum_is_fishers_one_sided_test(first, second):
+    expected = scipy.stats.fisher_exact([first, second], alternative="greater").pvalue
+    assert 10 ** stats.stratified_excess([[first, second]]).log10_pvalue == pytest.approx(expected)
+
+
+def test_two_strata_multiply_when_both_are_extreme():
+    strata = [[[2, 0], [0, 2]], [[1, 0], [0, 3]]]
+    assert 10 ** stats.stratified_excess(strata).log10_pvalue == pytest.approx(1 / 6 * 1 / 4)
+
+
+def test_difference_has_newcombes_published_interval():
+    # Newcombe 1998, Statistics in Medicine 17, example (a), method 10.
+    difference = stats.difference([[56, 14], [48, 32]])
+    assert [difference.value, *difference.interval] == pytest.approx(
+        [0.2, 0.0524, 0.3339], abs=1e-4
+    )
+
+
+def test_holm_by_hand():
+    corrected = 10 ** stats.holm(np.log10([0.04, 0.01, 0.03, 0.9]))
+    assert corrected == pytest.approx([0.09, 0.04, 0.09, 0.9])
