@@ -1,0 +1,61 @@
+"""How often the tool finds a shortcut where the labels, or a model's errors, are random."""
+
+import numpy as np
+from measure import arguments
+from tabulate import tabulate
+
+import bias_audit
+from bias_audit.corpus.labels import THREE_WAY
+from bias_audit.probe.following import check_cues, find_cues
+
+RUNS = 100
+
+options = arguments(__doc__)
+dev = bias_audit.read_corpus(options.data / "snli" / "snli_1.0_dev.jsonl.gz")
+training = bias_audit.read_corpus(options.data / "snli" / "train_random_40k.jsonl.gz")
+
+
+def relabelled(corpus, seed, shares=None, by_hypothesis=False, size=None):
+    generator = np.random.default_rng(seed)
+    frame = corpus.to_frame().sample(size or len(corpus), random_state=generator)
+    labels = generator.choice(THREE_WAY, len(frame), p=shares)
+    return frame.assign(
+        label=labels[frame["hypothesis"].factorize()[0]] if by_hypothesis else labels
+    )
+
+
+def alarms(audit, is_alarm, corpus, **how):
+    return sum(bool(is_alarm(audit(relabelled(corpus, s, **how)).to_dict())) for s in range(RUNS))
+
+
+def flagged_models():
+    cues = find_cues(training, dev, THREE_WAY, None, {})
+    gold = dev.label_ids.astype(int)
+    chances = np.cumsum([(0.85, 0.1, 0.05), (0.15, 0.6, 0.25), (0.05, 0.15, 0.8)], axis=1)[gold]
+    for seed in range(RUNS):
+        predicted = (np.random.default_rng(seed).random((len(gold), 1)) > chances).sum(axis=1)
+        yield any(check.verdict == "follows" for check in check_cues(cues, gold, predicted))
+
+
+def gated(corpus):
+    return bias_audit.report(corpus, fail_above=2)
+
+
+rows = []
+for name, how in {
+    "balanced": {},
+    "80/15/5": {"shares": (0.8, 0.15, 0.05)},
+    "one for each hypothesis": {"by_hypothesis": True},
+}.items():
+    rows.append(
+        [
+            name,
+            alarms(bias_audit.ngrams, lambda r: r["ngrams_significant"], training, **how),
+            alarms(bias_audit.baseline, lambda r: r["better_than_majority"], dev, size=3000, **how),
+            alarms(gated, lambda r: not r["summary"]["clean"], dev, size=300, **how),
+            alarms(gated, lambda r: not r["gate"]["passed"], dev, size=300, **how),
+        ]
+    )
+headers = ["Random labels", "ngrams", "baseline", "report: not clean", "report: gate fails"]
+print(tabulate(rows, headers, "github"))
+print(f"\nModels flagged whose errors depend on the gold label alone: {sum(flagged_models())}")
