@@ -72,6 +72,10 @@ class Findings(ABC):
     def warnings(self) -> Sequence[str]:
         return ()
 
+    def other_corpora(self) -> Sequence[Corpus]:
+        """Those that the figures rest on beside `corpus`."""
+        return ()
+
     def part_blocks(self, parts: Mapping[str, Any]) -> list[Block]:
         blocks: list[Block] = []
         for name, part in parts.items():
@@ -96,7 +100,7 @@ class Result:
         """Every setting that changes a figure, and the version: quote it with the figures."""
         corpus = self._findings.corpus
         settings: dict[str, Any] = self._findings.settings() | {"by": self._by}
-        for source in corpus.rows.sources:
+        for source in (source for each in self._corpora() for source in each.rows.sources):
             for name, value in source.settings.items():
                 settings[name] = list(dict.fromkeys([*settings.get(name, ()), value]))
         settings["tokens"] = "pretokenized" if corpus.pretokenized else "treebank"
@@ -105,7 +109,8 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys([*self._findings.corpus.warnings, *self._findings.warnings()]))
+        of_corpora = (warning for corpus in self._corpora() for warning in corpus.warnings)
+        return list(dict.fromkeys([*of_corpora, *self._findings.warnings()]))
 
     @property
     def parts(self) -> dict[str, Result]:
@@ -149,7 +154,7 @@ class Result:
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write `render(format)`. By default the file's ending picks the format."""
-        check_outputs([path], self._findings.corpus.paths)
+        self._check_output(path)
         text = self.render(format or format_of(path))
         with replacing(path) as draft:
             draft.write_text(text, encoding="utf-8", newline="\n")
@@ -158,7 +163,7 @@ class Result:
         """Draw the figure and, given a path, save it as PNG, SVG or PDF."""
         from bias_audit.output import drawing
 
-        check_outputs([path], self._findings.corpus.paths)
+        self._check_output(path)
         figure = drawing.draw(self._findings.charts())
         if path is not None:
             drawing.save(figure, path)
@@ -172,6 +177,12 @@ class Result:
 
         # These classes keep a notebook from reading dollar signs as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{markup.render(self._blocks())}</div>'
+
+    def _corpora(self) -> list[Corpus]:
+        return [self._findings.corpus, *self._findings.other_corpora()]
+
+    def _check_output(self, path: PathLike | None) -> None:
+        check_outputs([path], [each for corpus in self._corpora() for each in corpus.paths])
 
     def _text_without_notes(self) -> str:
         from bias_audit.output import text

@@ -1,30 +1,23 @@
 """Antonyms across premise and hypothesis (Dasgupta et al. 2018, Tables 4 and 5)."""
 
-import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from bias_audit.analyzers import wordnet
+from bias_audit.analyzers.antonym_matches import Matches, Rules, find_matches, read_word_pairs
 from bias_audit.analyzers.common import audit, check_english, digest
 from bias_audit.analyzers.cues import CueFindings, CueTable
 from bias_audit.analyzers.examples import Phrases
 from bias_audit.analyzers.gain import Shortcut, category_shortcut
 from bias_audit.analyzers.ranking import Top, subsets
 from bias_audit.analyzers.word_rows import word_row_dict, word_rows_block
-from bias_audit.analyzers.wordnet import Relation
-from bias_audit.corpus.arrays import Flags, Integers, combined_ids, first_of_each
+from bias_audit.corpus.arrays import combined_ids, first_of_each
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.reading import CorpusLike
-from bias_audit.corpus.tokens import Tokens
-from bias_audit.corpus.treebank import tokenize
-from bias_audit.corpus.word_lists import numbered_entries
-from bias_audit.errors import BiasAuditError, require_at_least, shortened
+from bias_audit.errors import require_at_least
 from bias_audit.files import PathLike
 from bias_audit.output.blocks import Block
 from bias_audit.output.numbers import percent
@@ -51,86 +44,9 @@ def antonyms(
     `word_pairs`, a file or pairs of words, replaces WordNet and counts in both directions.
     """
     require_at_least("--examples", examples, 0)
-    rules = Rules(paper, strict, lemmatize, None if word_pairs is None else _relation(word_pairs))
+    own = None if word_pairs is None else read_word_pairs(word_pairs)
+    rules = Rules(paper, strict, lemmatize, own)
     return audit(partial(analyze, top=top, rules=rules, examples=examples), corpus, by)
-
-
-class Rules(NamedTuple):
-    paper: bool = False
-    strict: bool = False
-    lemmatize: bool = False
-    word_pairs: Relation | None = None
-
-
-@dataclass(frozen=True)
-class Matches:
-    """An entry for each premise word whose antonym is in the pair's hypothesis."""
-
-    pairs: Integers
-    premise_words: Integers
-    antonyms: Integers
-    also_in_premise: Integers
-    spellings: list[str]  # of the antonyms
-    matched_as: Relation  # the antonyms that each lower-case word can stand for
-
-    def flags(self, size: int, entries: Any = slice(None)) -> Flags:
-        return np.bincount(self.pairs[entries], minlength=size) > 0
-
-
-def find_matches(corpus: Corpus, rules: Rules) -> Matches:
-    lower = corpus.tokens
-    opposites, lemmas = wordnet.look_up(lower.index, first_only=rules.paper)
-    if rules.word_pairs is not None:
-        opposites = rules.word_pairs
-    elif not rules.paper:
-        opposites = {word: {name.lower() for name in names} for word, names in opposites.items()}
-    spellings = sorted(set().union(*opposites.values()))
-    places = {spelling: place for place, spelling in enumerate(spellings)}
-    lemmas = lemmas if rules.lemmatize else {}
-
-    def relating(tokens: Tokens, relation: Relation, with_itself: bool) -> csr_array:
-        related = {w: {w} for w in spellings if w in tokens.index} if with_itself else {}
-        related |= {word: names | related.get(word, set()) for word, names in relation.items()}
-        cells = [
-            (tokens.index[word], places[name])
-            for word, names in related.items()
-            for name in names
-            if word in tokens.index and name in places
-        ]
-        coordinates = tuple(np.array(cells, np.int32).reshape(-1, 2).T)
-        shape = len(tokens.vocabulary), max(len(places), 1)
-        return csr_array((np.ones(len(cells), np.int32), coordinates), shape)
-
-    hypothesis_tokens = corpus.cased_tokens if rules.paper else lower
-    stands_for = relating(hypothesis_tokens, lemmas, with_itself=True)
-    stands_for_in_premise = relating(lower, lemmas, with_itself=True)
-    opposes = relating(lower, opposites, with_itself=False)
-    opposed_by = opposes.T.tocsr()
-    premise_words, hypothesis_words = lower.counts, hypothesis_tokens.counts
-
-    def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> tuple[int, Integers]:
-        premises = premise_words[premise_ids]
-        present = hypothesis_words[hypothesis_ids] @ stands_for
-        pairs, found = (premises @ opposes).multiply(present).nonzero()
-        if len(pairs) == 0:
-            return len(premise_ids), np.empty((4, 0), np.int64)
-        repeated = (premises @ stands_for_in_premise)[pairs, found] > 0
-        sources = opposed_by[found].tocoo()
-        is_there = premises[pairs[sources.row], sources.col] > 0
-        hit, word = sources.row[is_there], sources.col[is_there]
-        return len(premise_ids), np.array([pairs[hit], word, found[hit], repeated[hit]], np.int64)
-
-    first_pair, blocks = 0, corpus.map_blocks(of_block)
-    for size, entries in blocks:
-        entries[0] += first_pair
-        first_pair += size
-    entries = np.concatenate([entries for _, entries in blocks], axis=1)
-    pairs, words, found, repeated = entries[:, entries[3] == 0] if rules.strict else entries
-    return Matches(pairs, words, found, repeated, spellings, lemmas)
-
-
-def has_antonym(corpus: Corpus) -> Flags:
-    return find_matches(corpus, Rules()).flags(len(corpus))
 
 
 def analyze(
@@ -139,7 +55,7 @@ def analyze(
     rules = rules or Rules()
     matches = find_matches(corpus, rules)
     own = rules.word_pairs
-    words = "wordnet-3.0" if own is None else digest(f"{a} {b}" for a in own for b in own[a])
+    words = "wordnet-3.0" if own is None else digest(",".join(sorted(pair)) for pair in own)
     return Antonyms(
         corpus=corpus,
         cue=matches.flags(len(corpus)),
@@ -203,7 +119,7 @@ class Antonyms(CueFindings):
         found = [self._words(entry) for entry in np.flatnonzero(self.matches.pairs == pair)]
         names = {antonym.lower() for _, antonym in found}
         inflected = {word for word, lemmas in self.matches.matched_as.items() if lemmas & names}
-        return [[word] for word, _ in found], [[word] for word in names | inflected]
+        return [word.split() for word, _ in found], [word.split() for word in names | inflected]
 
     def pair_columns(self) -> dict[str, Any]:
         words: list[Sequence[str]] = [()] * len(self.corpus)
@@ -223,28 +139,5 @@ class Antonyms(CueFindings):
         )
 
     def _words(self, entry: Any) -> tuple[str, str]:
-        word = self.corpus.tokens.vocabulary[self.matches.premise_words[entry]]
+        word = self.matches.vocabulary[self.matches.premise_words[entry]]
         return word, self.matches.spellings[self.matches.antonyms[entry]]
-
-
-def _relation(word_pairs: PathLike | Iterable[tuple[str, str]]) -> Relation:
-    entries: Iterable[tuple[str, Sequence[str]]]
-    if isinstance(word_pairs, str | os.PathLike):
-        entries = (
-            (f"{word_pairs}, line {number}", re.findall(r'[^\s,;/|"]+', line))
-            for number, line in numbered_entries(word_pairs)
-        )
-    else:
-        entries = ((f"word pair {number}", pair) for number, pair in enumerate(word_pairs, 1))
-    relation: Relation = {}
-    for place, pair in entries:
-        words = [tokenize(word.lower(), pretokenized=True) for word in pair]
-        if list(map(len, words)) != [1, 1]:
-            raise BiasAuditError(
-                f"{place}: expected two single words, as in 'hot,cold', "
-                f"not {shortened(' '.join(pair))!r}."
-            )
-        (first,), (second,) = words
-        relation.setdefault(first, set()).add(second)
-        relation.setdefault(second, set()).add(first)
-    return relation

@@ -85,9 +85,7 @@ def _on_other_pairs(
     is_scored = np.arange(len(both)) >= len(training)
     guesses = guess(both, side, [is_scored]).take(is_scored)
     options = {"side": side, "eval": scored.name}
-    whole = Baseline(
-        training, scored, both.label_names, guesses, options, examples, scored.warnings
-    )
+    whole = Baseline(training, scored, both.label_names, guesses, options, examples)
     parts = {
         name: replace(whole, scored=scored.select(rows[name]), guesses=guesses.take(pairs[name]))
         for name in rows
@@ -143,6 +141,9 @@ class Baseline(Findings):
 
     def settings(self) -> dict[str, Any]:
         return dict(self.options)
+
+    def other_corpora(self) -> Sequence[Corpus]:
+        return [self.scored]
 
     def warnings(self) -> Sequence[str]:
         return self.notes

@@ -52,12 +52,11 @@ def cue_table(
 
 def flags_of(cue: CueLike, corpus: Corpus, name: str) -> Flags:
     if callable(cue):
-        return np.fromiter(map(bool, map(cue, corpus.premises, corpus.hypotheses)), bool)
+        answers = map(cue, corpus.premises, corpus.hypotheses)
+        cue = [None if answer != answer else bool(answer) for answer in answers]  # NaN is no answer
     values = np.asarray(cue if hasattr(cue, "__len__") else list(cue))
     if values.ndim != 1 or not set(values.tolist()) <= {True, False}:
-        raise BiasAuditError(
-            f"The cue '{name}' must be a function, or True or False for each pair."
-        )
+        raise BiasAuditError(f"The cue '{name}' must give True or False for each pair.")
     if len(values) == len(corpus.rows):
         return values[corpus.rows.kept].astype(bool)
     if len(values) != len(corpus):

@@ -25,16 +25,16 @@ def spread_over(flags: Flags, number: int) -> Integers:
 
 
 def example_records(corpus: Corpus, pairs: Integers) -> list[dict[str, Any]]:
-    rows = corpus.pair_rows
+    rows = corpus.pair_rows.take(pairs)
     return [
         {
-            "file": rows.sources[rows.source_ids[pair]].name,
-            "row": int(rows.places[pair]) + 1,
+            "file": rows.sources[source].name,
+            "row": int(number),
             "premise": corpus.sentences[int(corpus.premise_ids[pair])].as_py(),
             "hypothesis": corpus.sentences[int(corpus.hypothesis_ids[pair])].as_py(),
             "label": corpus.label_names[corpus.label_ids[pair]],
         }
-        for pair in pairs
+        for pair, source, number in zip(pairs, rows.source_ids, rows.numbers(), strict=True)
     ]
 
 

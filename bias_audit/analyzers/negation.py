@@ -18,7 +18,7 @@ from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.reading import CorpusLike
 from bias_audit.corpus.treebank import tokenize
 from bias_audit.corpus.word_lists import read_entries
-from bias_audit.errors import require_at_least, require_choice
+from bias_audit.errors import require_at_least, require_choice, warn
 from bias_audit.files import PathLike
 from bias_audit.output.blocks import Block
 from bias_audit.results import Result
@@ -91,6 +91,13 @@ def analyze(
         wordings = tokens.sequence_ids
         differs = wordings[corpus.premise_ids] != wordings[corpus.hypothesis_ids]
         chosen = [replace(subset, members=subset.members & differs) for subset in chosen]
+    unmatched_lists = [
+        text for text, found in in_sentence.items() if "," in text and not found.any()
+    ]
+    notes = [
+        warn(f"'{text}' never occurs. For several n-grams, repeat --ngram.")
+        for text in unmatched_lists
+    ]
     is_built_in = set(phrases) <= {*NEGATIONS, *MORE_NEGATIONS}
     return Negation(
         corpus=corpus,
@@ -105,7 +112,7 @@ def analyze(
             "side": side,
             "paper": paper,
         },
-        notes=check_english(corpus, "--ngram or --ngram-file") if is_built_in else (),
+        notes=check_english(corpus, "--ngram or --ngram-file") if is_built_in else notes,
         # An n-gram's row counts only pairs that have the cue, which matters for `exactly-one`.
         ngrams={ngram: in_pair(found) & cue for ngram, found in in_sentence.items()},
     )

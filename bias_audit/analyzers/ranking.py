@@ -1,6 +1,7 @@
 """Overlap rates, and the high-overlap subsets that several audits look at."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -84,11 +85,14 @@ def _parse_one(entry: Any) -> int | Fraction:
         if text.endswith("%"):
             if 0 < (share := Fraction(text[:-1]) / 100) <= 1:
                 return share
-        elif (number := int(text.replace(",", ""))) > 0:
+        elif re.fullmatch(r"\d+|\d{1,2}(,\d{3})+", text) and (number := int(text.replace(",", ""))):
             return number
     except (ValueError, ZeroDivisionError):
         pass
-    raise UsageError(f"--top takes a number of pairs (1000) or a percentage (10%), not {entry!r}.")
+    raise UsageError(
+        f"--top takes a number of pairs (1000) or a percentage (10%), not {entry!r}. "
+        "Repeat it for several."
+    )
 
 
 def subsets(corpus: Corpus, top: Top, measure: str = "rate") -> list[Subset]:

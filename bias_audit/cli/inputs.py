@@ -105,10 +105,10 @@ class Inputs:
 
     def _options(self, name: str | None) -> ReadOptions:
         *columns, _, encoding, form = (self._value(key, name) for key in _READING)
-        own_names = self._aimed("label_names", name or "*")
-        label_names = (
-            LabelNames.parse(self._value("label_names", name)) if own_names else self._shared_names
-        )
+        label_names = self._shared_names
+        if name is not None and self._aimed("label_names", name):
+            own = LabelNames.parse(self._value("label_names", name))
+            label_names = LabelNames(label_names.spellings | own.meanings)
         return ReadOptions(
             ColumnChoice(*columns), label_names, encoding, form, self.pretokenized, self.also_load
         )
@@ -127,10 +127,14 @@ class Inputs:
         values = []
         for text in self.given[key]:
             target, _, value = text.rpartition(":")
-            files = [each for each in (*self.names, "*") if target in ("*", each, Path(each).name)]
+            files = [each for each in self.names if target and _is_named(each, target)]
             if name in files or (name is None and not files):
                 values.append(value if files else text)
         return values
+
+
+def _is_named(file: str, target: str) -> bool:
+    return target in ("*", Path(file).name) or Path(target).resolve() == Path(file).resolve()
 
 
 def _one_each(key: str, values: Sequence[Any], number: int) -> list[Any]:

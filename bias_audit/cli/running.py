@@ -1,5 +1,7 @@
 """The steps that every command takes around its call to the library."""
 
+import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +23,9 @@ def run(
     has_page: bool = False,
     default: Callable[[], Any] | None = None,
 ) -> Result:
+    # transformers would draw bars into a log, and explain at length what one message here says.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(int(not sys.stderr.isatty())))
     options = given(options)
     inputs, outputs = Inputs(options), Outputs(options, has_page)
     outputs.check(inputs.paths)

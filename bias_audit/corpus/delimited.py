@@ -28,6 +28,7 @@ class DelimitedTable(RawTable):
         self.stream, self.name, self.paths = stream, stream.name, (stream.path,)
         lines = list(islice(stream.lines(), grid.SAMPLE_ROWS))
         self.separator, self.header = _layout(lines, SEPARATORS[input_format], expected)
+        self.header.check(self.at)
         self.columns = self.header.names
         self.may_be_quoted = input_format != "tsv-literal"
         self.may_be_literal = self.separator == "\t" and input_format != "tsv-quoted"
@@ -39,7 +40,8 @@ class DelimitedTable(RawTable):
         line = first_line = self.header.rows_before_data + 1
         try:
             for cells in reader:
-                yield line, self.header.record(cells, partial(self.at, line))
+                if cells:
+                    yield line, self.header.record(cells, partial(self.at, line))
                 line = first_line + reader.line_num
         except csv.Error as error:
             if "field limit" in str(error):

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bias_audit.corpus.columns import column_key
-from bias_audit.corpus.labels import LABELS, THREE_WAY, LabelNames, is_integer, spelling
+from bias_audit.corpus.labels import (
+    LABELS,
+    THREE_WAY,
+    LabelNames,
+    is_integer,
+    spelling,
+    usual_label,
+)
 from bias_audit.corpus.raw import RawTable
 from bias_audit.errors import BiasAuditError, listed, shortened, warn
 
@@ -50,6 +57,16 @@ def name_integers(
         f"{'not_entailment,entailment' if len(integers) < 3 else ','.join(THREE_WAY)}, "
         "or one by one, as in --label-names 1=entailment,2=neutral,3=contradiction."
     )
+
+
+def check_names_are_used(
+    values: Sequence[str], table: RawTable, column: str, names: LabelNames
+) -> list[str]:
+    """A mistyped name would otherwise do nothing, without a word."""
+    present = set(map(spelling, [*values, *(table.integer_names(column) or ())]))
+    unused = [text for text in names.spellings if text not in present and not usual_label(text)]
+    message = f"--label-names has {listed(map(repr, unused))}, but {table.name} has no such label."
+    return [warn(message)] if unused else []
 
 
 def unknown_label(where: str, value: str) -> BiasAuditError:

@@ -1,11 +1,12 @@
 """Rows of cells, as delimited files and spreadsheets have them: the header, and each row's fit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mode
 from typing import Any
 
 from bias_audit.corpus.columns import column_key
+from bias_audit.corpus.labels import LABELS, usual_label
 from bias_audit.corpus.raw import Record, cell_text, is_blank
 from bias_audit.errors import BiasAuditError
 
@@ -26,6 +27,14 @@ class Expected:
 class Header:
     names: list[str]
     rows_before_data: int
+    stray_row: int | None = None  # one above the header that looks like a pair
+
+    def check(self, at: Callable[[int], str]) -> None:
+        if self.stray_row is not None:
+            raise BiasAuditError(
+                f"{at(self.stray_row)} looks like a labelled pair, but stands above the header "
+                f"({at(self.rows_before_data)}). Move the header to the top."
+            )
 
     def fits(self, cells: Cells) -> bool:
         return len(cells) >= len(self.names) and not self._overflows(cells)
@@ -50,8 +59,16 @@ class Header:
 def named_header(sample: Sequence[Cells], expected: Expected) -> Header | None:
     for number, cells in enumerate(sample, 1):
         if expected.is_header([cell_text(cell) for cell in cells]):
-            return _header_of(cells, number)
+            above = enumerate(sample[: number - 1], 1)
+            stray = next((n for n, row in above if _is_like_a_pair(row, cells)), None)
+            return replace(_header_of(cells, number), stray_row=stray)
     return None
+
+
+def _is_like_a_pair(row: Cells, header: Cells) -> bool:
+    texts = [cell_text(cell) for cell in row if not is_blank(cell)]
+    labels = [text for text in texts if usual_label(text) in LABELS or text in ("0", "1", "2")]
+    return len(_filled(row)) == len(_filled(header)) and 0 < len(labels) <= len(texts) - 2
 
 
 def numbered_header(sample: Sequence[Cells], expected: Expected) -> Header | None:

@@ -22,6 +22,9 @@ class RecordList(RawTable):
     def records(self) -> Iterator[tuple[int, Record]]:
         return enumerate(self.rows, 1)
 
+    def all_columns(self) -> list[str]:
+        return field_names(self.rows)
+
     def _record(self, row: Any, number: int) -> Record:
         if isinstance(row, Mapping):
             return dict(row)

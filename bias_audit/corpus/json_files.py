@@ -32,6 +32,9 @@ class JsonTable(RawTable):
         self.sample = [record for _, record in islice(self.data_records(), _SAMPLE_ROWS)]
         self.columns = field_names(self.sample)
 
+    def all_columns(self) -> list[str]:
+        return field_names(record for _, record in self.records())
+
     def _checked(self, value: Any, text: str, line: int) -> Record:
         if text.count("[") + text.count("{") > MAX_DEPTH and _depth(text) > MAX_DEPTH:
             raise self._too_deep(line)

@@ -81,7 +81,15 @@ class LabelNames:
 
     @property
     def integers(self) -> dict[str, str]:
-        return {written: label for written, label in self.meanings.items() if is_integer(written)}
+        """With any merging applied, so that `neutral=-` holds for numbered labels too."""
+        named = {written: label for written, label in self.meanings.items() if is_integer(written)}
+        return {
+            number: self.meanings.get(spelling(label), label) for number, label in named.items()
+        }
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        return {text: label for text, label in self.meanings.items() if not is_integer(text)}
 
     def label_of(self, value: object) -> str | None:
         if spelling(value) in self.meanings:

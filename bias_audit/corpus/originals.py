@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bias_audit.corpus.columns import Columns
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.raw import Record
+from bias_audit.corpus.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,18 +19,26 @@ def original_columns(corpus: Corpus) -> pd.DataFrame:
     import pandas as pd
 
     sources = corpus.rows.sources
-    records = [record for source in sources for _, record in source.table.data_records()]
-    frame = pd.DataFrame([records[row] for row in corpus.pair_rows.among_all_rows()], dtype=object)
     premise, hypothesis, label = first = sources[0].columns
     files_differ = any(
         (source.columns, source.integer_names) != (first, sources[0].integer_names)
         for source in sources
     )
+    records = [record for source in sources for record in _records(source, first)]
+    frame = pd.DataFrame([records[row] for row in corpus.pair_rows.among_all_rows()], dtype=object)
     if files_differ:
-        others = {name for source in sources for name in source.columns} - set(first)
-        frame = frame.drop(columns=list(others), errors="ignore")
         frame[premise], frame[hypothesis] = corpus.premises, corpus.hypotheses
     # Names kept in a file's metadata would be lost on saving.
     if files_differ or any(source.table.integer_names(label) for source in sources):
         frame[label] = corpus.labels
     return frame
+
+
+def _records(source: Source, names: Columns) -> Iterator[Record]:
+    """With the three columns under these names, and any other that had one moved aside."""
+    renamed = {name: f"original_{name}" for name in names}
+    renamed |= zip(source.columns, names, strict=True)
+    for _, record in source.table.data_records():
+        yield (
+            record if source.columns == names else {renamed.get(k, k): v for k, v in record.items()}
+        )

@@ -70,7 +70,7 @@ class Corpus:
 
     def places(self) -> dict[str, Any]:
         files = np.array([source.name for source in self.rows.sources], object)
-        return {"file": files[self.pair_rows.source_ids], "row": self.pair_rows.places + 1}
+        return {"file": files[self.pair_rows.source_ids], "row": self.pair_rows.numbers()}
 
     @property
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """What every form of input has in common: named columns, and rows of values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bias_audit.corpus.arrays import Integers, to_numpy
-from bias_audit.corpus.columns import column_key
-from bias_audit.errors import BiasAuditError
+from bias_audit.corpus.columns import SENTENCE_COLUMNS, ColumnChoice, column_key, matching
+from bias_audit.errors import BiasAuditError, listed
 from bias_audit.work import progress
 
 Record = Mapping[str, Any]
@@ -26,6 +26,7 @@ class RawTable(ABC):
     columns: list[str]
     paths: tuple[Path, ...] = ()
     place_unit = "row"
+    empty_rows: Sequence[int] = ()  # for each, how many rows of data come before it
 
     @abstractmethod
     def records(self) -> Iterator[tuple[int, Record]]:
@@ -39,10 +40,18 @@ class RawTable(ABC):
         """The names that the file itself gives to a column's integers."""
         return None
 
+    def all_columns(self) -> list[str]:
+        """Where rows name their own fields, `columns` has only those of the first rows."""
+        return self.columns
+
     def data_records(self) -> Iterator[tuple[int, Record]]:
-        for place, record in self.records():
-            if not all(map(is_blank, record.values())):
+        empty_rows: list[int] = []
+        for number, (place, record) in enumerate(self.records()):
+            if all(map(is_blank, record.values())):
+                empty_rows.append(number - len(empty_rows))
+            else:
                 yield place, record
+        self.empty_rows = empty_rows
 
     def read(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
         """These columns as trimmed text, without the rows that are wholly empty."""
@@ -80,6 +89,11 @@ class RawTable(ABC):
 
     def _text(self, record: Record, column: str, place: int) -> bytes:
         value = value_at(record, column)
+        if value is None and _has_other_sentence_fields(record, column):
+            raise BiasAuditError(
+                f"{self.at(place)} has no {column}, as earlier rows do, but {listed(record)}. "
+                "Keep each corpus in a file of its own, and name the files together."
+            )
         if isinstance(value, list | dict | tuple | bytes | np.ndarray):
             raise BiasAuditError(
                 f"{self.at(place)}: {column} holds a {type(value).__name__}, not text. "
@@ -91,6 +105,12 @@ class RawTable(ABC):
             raise BiasAuditError(
                 f"{self.at(place)}: {column} holds half of a Unicode character. Mend that row."
             ) from None
+
+
+def _has_other_sentence_fields(record: Record, column: str) -> bool:
+    names = list(map(str, record))
+    is_premise = bool(matching(column, [premise for premise, _ in SENTENCE_COLUMNS]))
+    return is_premise and not matching(column, names) and ColumnChoice().is_header(names)
 
 
 def cell_text(value: object) -> str:
@@ -106,7 +126,8 @@ def cell_text(value: object) -> str:
 def is_blank(value: object) -> bool:
     if isinstance(value, str):
         return not value.strip()
-    return value is None or (isinstance(value, float | np.floating) and value != value)
+    is_nan = isinstance(value, float | np.floating) and value != value
+    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")  # pandas's
 
 
 def value_at(record: Any, column: str) -> Any:
@@ -122,16 +143,21 @@ def value_at(record: Any, column: str) -> Any:
     return value_at(by_key.get(column_key(outer)), inner)
 
 
-def field_names(records: Sequence[Record], prefix: str = "") -> list[str]:
+def field_names(records: Iterable[Record]) -> list[str]:
     """The names in some records, with nested fields as paths."""
     names: dict[str, None] = {}
-    for record in records:
+    for paths in dict.fromkeys(tuple(_paths(record)) for record in records):
         known = set(map(column_key, names))
-        for name, value in record.items():
-            path = f"{prefix}{name}"
-            paths = field_names([value], f"{path}.") if isinstance(value, Mapping) else [path]
-            names |= {path: None for path in paths if column_key(path) not in known}
+        names |= {path: None for path in paths if column_key(path) not in known}
     return list(names)
+
+
+def _paths(record: Record, prefix: str = "") -> Iterator[str]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _paths(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}"
 
 
 def flattened(table: pa.Table) -> pa.Table:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from bias_audit.corpus.arrays import Flags, distinct, to_arrow
 from bias_audit.corpus.columns import ColumnChoice, column_key, matching
 from bias_audit.corpus.formats import open_table
-from bias_audit.corpus.gold_labels import name_integers, unknown_label
+from bias_audit.corpus.gold_labels import check_names_are_used, name_integers, unknown_label
 from bias_audit.corpus.grid import Expected, usual_width
 from bias_audit.corpus.in_memory import object_table
 from bias_audit.corpus.labels import LABELS, UNLABELLED, LabelNames, NamesArgument, spelling
@@ -147,9 +147,12 @@ def _corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     fates = np.array([fate_of.get(meaning, KEPT) for meaning in meanings], np.int8)[value_ids]
     fates[~is_whole] = _FATES["empty_sentence"]
     loaded = {name: texts[name] for name in extras}
-    source = Source(table, columns, len(fates), integers.meanings, options.settings(), loaded)
+    source = Source(
+        table.name, table, columns, len(fates), integers.meanings, options.settings(), loaded
+    )
     rows = Rows((source,), np.zeros(len(fates), np.int32), np.arange(len(fates)), fates)
-    warnings = (*integers.warnings, *_check_skipped(rows, table.name))
+    unused = check_names_are_used(list(used.values()), table, columns.label, options.label_names)
+    warnings = (*integers.warnings, *unused, *_check_skipped(rows, table.name))
 
     kept = np.flatnonzero(rows.kept)
     if len(kept) < len(rows):

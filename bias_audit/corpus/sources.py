@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ SKIP_REASONS = {1: "unlabelled", 2: "empty_sentence", 3: "repeated_header"}
 class Source:
     """One file or frame. Columns that an audit does not need are read when they are asked for."""
 
+    name: str
     table: RawTable
     columns: Columns
     row_count: int
@@ -28,17 +29,14 @@ class Source:
     settings: dict[str, str]  # what the user chose, for the signature
     loaded: dict[str, pa.ChunkedArray] = field(default_factory=dict)
 
-    @property
-    def name(self) -> str:
-        return self.table.name
-
     def has_column(self, name: str) -> bool:
         return bool(matching(name, self.table.columns))
 
     def column(self, name: str) -> pa.ChunkedArray:
         if column_key(name) == "file" and not self.has_column(name):
             return pa.chunked_array([pa.repeat(pa.scalar(self.name, TEXT), self.row_count)])
-        column = require_column(name, self.table.columns, self.name)
+        known = self.table.columns if self.has_column(name) else self.table.all_columns()
+        column = require_column(name, known, self.name)
         if column not in self.loaded:
             self.loaded[column] = self.table.read([*self.columns, column])[column]
         return self.loaded[column]
@@ -64,7 +62,7 @@ class Rows:
     def concatenate(cls, parts: Sequence[Rows]) -> Rows:
         first_ids = np.cumsum([0, *(len(part.sources) for part in parts)], dtype=np.int32)
         return cls(
-            tuple(source for part in parts for source in part.sources),
+            _named_apart([source for part in parts for source in part.sources]),
             np.concatenate([part.source_ids + first_ids[i] for i, part in enumerate(parts)]),
             np.concatenate([part.places for part in parts]),
             np.concatenate([part.fates for part in parts]),
@@ -84,6 +82,15 @@ class Rows:
     def take(self, rows: Integers | Flags) -> Rows:
         return Rows(self.sources, self.source_ids[rows], self.places[rows], self.fates[rows])
 
+    def numbers(self) -> Integers:
+        """Each row's number in its source, from 1, counting the empty rows there too."""
+        numbers = self.places + 1
+        for source_id, source in enumerate(self.sources):
+            if source.table.empty_rows:
+                own = self.source_ids == source_id
+                numbers[own] += np.searchsorted(source.table.empty_rows, self.places[own], "right")
+        return numbers
+
     def used_sources(self) -> list[Source]:
         return [self.sources[i] for i in np.flatnonzero(np.bincount(self.source_ids))]
 
@@ -91,3 +98,13 @@ class Rows:
         """Each row's place in the sources laid end to end."""
         starts = np.cumsum([0, *(source.row_count for source in self.sources)])
         return starts[self.source_ids] + self.places
+
+
+def _named_apart(sources: Sequence[Source]) -> tuple[Source, ...]:
+    names = [source.name for source in sources]
+    return tuple(
+        replace(source, name=f"{source.name} ({number})")
+        if names.count(source.name) > 1
+        else source
+        for number, source in enumerate(sources, 1)
+    )

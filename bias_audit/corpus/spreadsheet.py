@@ -25,6 +25,7 @@ class Spreadsheet(RawTable):
         title, self.header = _choose(sheets, expected, stream.name)
         self.rows = sheets[title]
         self.name = stream.name if sheet is None else f"{stream.name}::{sheet}"
+        self.header.check(self.at)
         self.columns, self.paths = self.header.names, (stream.path,)
 
     def records(self) -> Iterator[tuple[int, Record]]:

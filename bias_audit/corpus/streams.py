@@ -170,8 +170,8 @@ class Stream:
 
     def wrong_encoding(self, place: str = "") -> BiasAuditError:
         return BiasAuditError(
-            f"{self.name}{place} is not {self.encoding or 'UTF-8'} text. Name its encoding, as in "
-            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
+            f"{self.name}{place} is not {self.encoding or 'UTF-8'} text. Save it as UTF-8 or, if "
+            "it is a corpus, name its encoding, as in --encoding cp1252 or --encoding utf-16."
         )
 
 

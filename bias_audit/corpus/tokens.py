@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
@@ -131,6 +131,18 @@ class Tokens:
         ids[np.arange(len(self.ids)) + 2 * self.owners() + 1] = self.ids
         ids[offsets[:-1]], ids[offsets[1:] - 1] = map(vocabulary.index, (opening, closing))
         return Tokens(ids, offsets, vocabulary)
+
+    def with_phrases(self, phrases: Iterable[str]) -> Tokens:
+        """Each sentence with one more token for each of these phrases that it has."""
+        new = sorted(phrase for phrase in phrases if " " in phrase)
+        if not new:
+            return self
+        found = [np.flatnonzero(self.containing(phrase.split())) for phrase in new]
+        owners = np.concatenate([self.owners(), *found])
+        added = np.repeat(np.arange(len(new)) + len(self.vocabulary), list(map(len, found)))
+        ids = np.append(self.ids, added).astype(np.int32)[np.argsort(owners, kind="stable")]
+        lengths = np.bincount(owners, minlength=len(self))
+        return Tokens(ids, offsets_of(lengths), self.vocabulary + new)
 
     def reversed(self) -> Tokens:
         ends = (self.offsets[:-1] + self.offsets[1:] - 1)[self.owners()]

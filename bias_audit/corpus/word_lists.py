@@ -14,7 +14,9 @@ WordList = PathLike | Iterable[str]
 def numbered_entries(path: PathLike) -> list[tuple[int, str]]:
     """The lines of a file, less blank ones and those that start with #."""
     lines = enumerate(map(str.strip, Stream.of_file(Path(path)).lines()), 1)
-    entries = [(number, line) for number, line in lines if line.strip(",;") and line[0] != "#"]
+    entries = [
+        (number, line.rstrip(",;")) for number, line in lines if line.strip(",;") and line[0] != "#"
+    ]
     if not entries:
         raise BiasAuditError(f"{path} is empty. It needs one entry on each line.")
     return entries

@@ -40,8 +40,11 @@ class History(Findings):
     def settings(self) -> dict[str, Any]:
         return self.options
 
+    def other_corpora(self) -> Sequence[Corpus]:
+        return [corpus for _, corpus in self.scored]
+
     def warnings(self) -> Sequence[str]:
-        return [*(note for _, corpus in self.scored for note in corpus.warnings), *self.notes]
+        return self.notes
 
     def figures(self) -> dict[str, Any]:
         def scores(epoch: Epoch) -> dict[str, Any]:

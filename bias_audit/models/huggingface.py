@@ -36,7 +36,7 @@ class HuggingFace(Classifier):
                 name, trust_remote_code=False
             )
             self.model, info = transformers.AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+                name, trust_remote_code=False, output_loading_info=True
             )
         if info["missing_keys"]:
             raise BiasAuditError(
@@ -45,7 +45,7 @@ class HuggingFace(Classifier):
             )
         if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
             raise BiasAuditError(f"{self.name} has no tokenizer. Save it beside the model.")
-        self.model.to(device).eval()
+        self.model.float().to(device).eval()
         positions = getattr(config, "max_position_embeddings", 0)
         self.max_length = self.tokenizer.model_max_length
         if 0 < positions < self.max_length:

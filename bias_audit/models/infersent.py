@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
@@ -84,6 +85,14 @@ class InferSent(Classifier):
         if not np.isfinite(logits).all():
             raise BiasAuditError(f"{self.name} gives logits that are not finite. Train it again.")
         notes = [*self.notes, *notes, *shortfall]
+        if network.design.pretokenized and len(words.ids) != len(
+            pc.utf8_split_whitespace(pairs.sentences).values
+        ):
+            message = (
+                f"{self.name} was trained with --pretokenized, and this text was tokenised for it. "
+                "If its training text was not really tokenised, add --pretokenized here too."
+            )
+            notes.append(warn(message))
         if assumed := self.describe_assumptions():
             notes.append(warn(assumed))
         return Scores(logits, self.settings(), coverage, notes)

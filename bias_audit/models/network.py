@@ -24,6 +24,7 @@ class Design:
     label_names: tuple[str, ...]
     infersent_version: int
     lowercase: bool = False
+    pretokenized: bool = False  # how the training text was split
 
     @property
     def sentence_dim(self) -> int:

@@ -35,6 +35,8 @@ class Recipe:
             require_at_least(_flag(name), getattr(self, name), 1)
         for name in ("learning_rate", "decay", "min_learning_rate", "max_grad_norm", "seed"):
             require_at_least(_flag(name), getattr(self, name), 0)
+        if self.seed >= 2**63:
+            raise UsageError("--seed must be below 2**63.")
 
 
 _LEARNING_RATES = {"adam": Recipe.learning_rate, "sgd": 0.1}

@@ -87,6 +87,7 @@ def with_words(
     if coverage == 0:
         raise BiasAuditError(f"No word of {corpora[0].name} has a vector. Check --vectors.")
     for corpus in corpora[1:]:
-        named = replace(judge, name=f"On {corpus.name}, the model")
+        part = "the pairs held out of " * (corpus.origin is not None)
+        named = replace(judge, name=f"On {part}{corpus.name}, the model")
         shortfall += named.coverage(words[corpus], checkpoint.words, corpus)[1]
     return checkpoint, all_rows, [*notes, *shortfall]

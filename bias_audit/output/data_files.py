@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from bias_audit.errors import UsageError, listed
+from bias_audit.errors import UsageError, listed, warn
 from bias_audit.files import PathLike, replacing
 from bias_audit.output.blocks import printable
 
@@ -52,7 +52,12 @@ def write_jsonl(frame: pd.DataFrame, path: Path) -> None:
 def _write_delimited(separator: str, frame: pd.DataFrame, path: Path) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         _write_rows(file, [list(frame.columns)], separator, "\r\n")
-        _write_rows(file, _rows(frame), separator, "\r\n")
+        guarded = _write_rows(file, _rows(frame), separator, "\r\n")
+    if guarded:
+        warn(
+            f"{path.name}: {guarded:,} cells start like a formula, and got an apostrophe so that "
+            "no spreadsheet runs them. Save as .jsonl or .parquet to keep the text exact."
+        )
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -73,16 +78,16 @@ def _rows(frame: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
     return frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
 
 
-def _write_rows(file: IO[str], rows: Iterable[Sequence[Any]], separator: str, end: str) -> None:
-    writer = csv.writer(file, delimiter=separator, lineterminator=end)
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
-
-
-def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(cell, list | dict):
-        return _json(cell)
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _write_rows(file: IO[str], rows: Iterable[Sequence[Any]], separator: str, end: str) -> int:
+    """A spreadsheet would run text that starts like a formula. Returns how often that was."""
+    writer, guarded = csv.writer(file, delimiter=separator, lineterminator=end), 0
+    for row in rows:
+        cells = [_json(cell) if isinstance(cell, list | dict) else cell for cell in row]
+        for place, cell in enumerate(cells):
+            if isinstance(cell, str) and _FORMULA.match(cell):
+                cells[place], guarded = f"'{cell}", guarded + 1
+        writer.writerow(cells)
+    return guarded
 
 
 def _json(value: Any) -> str:

@@ -22,6 +22,7 @@ TYPES = ("same", "more-less", "not")
 PAPER_SIZE, MAX_SIZE = 44_010, 5_000_000
 
 _DATA = Path(__file__).parents[1] / "data"
+_NOUN_PHRASES, _ADJECTIVES = _DATA / "noun_phrases.txt", _DATA / "adjectives.txt"
 _PAIRS_PER_FACT = 2 * len(TYPES)
 _DEV_SHARE = 2_004 / PAPER_SIZE
 _HELD_OUT_SHARE = 0.25
@@ -46,23 +47,51 @@ def generate_comparisons(
     require_choice("split", split, SPLITS)
     if size is not None and not 3 * _PAIRS_PER_FACT <= size <= MAX_SIZE:
         raise UsageError(f"--size must be from {3 * _PAIRS_PER_FACT} to {MAX_SIZE:,}, not {size}.")
+    phrases = _distinct(_NOUN_PHRASES if noun_phrases is None else noun_phrases)
+    qualities = _distinct(_ADJECTIVES if adjectives is None else adjectives)
+    is_default = (seed, size or PAPER_SIZE, hold_out_words) == (0, PAPER_SIZE, False)
+    is_default = is_default and (phrases, qualities) == _built_in_words()
+    reserved = set() if is_default else _default_test_facts()
+    facts = _draw(phrases, qualities, seed, size, hold_out_words, reserved)[split]
+    name = f"Comparisons {split} (seed {seed}{', held-out words' * hold_out_words})"
+    return read_source(RecordList(name, (row for f in facts for row in _rows(*f))), ReadOptions())
+
+
+def _draw(
+    phrases: list[str],
+    qualities: list[str],
+    seed: int,
+    size: int | None,
+    hold_out_words: bool,
+    reserved: set[frozenset[str]],
+) -> dict[str, list[Fact]]:
     chooser = random.Random(seed)
-    phrases = _distinct(_DATA / "noun_phrases.txt" if noun_phrases is None else noun_phrases)
-    qualities = _distinct(_DATA / "adjectives.txt" if adjectives is None else adjectives)
     pools = [(phrases, qualities)]
     if hold_out_words:
         pools = list(zip(_divide(phrases, 2, chooser), _divide(qualities, 1, chooser), strict=True))
+    lost = [sum(map({*nouns, *adjectives}.issuperset, reserved)) for nouns, adjectives in pools]
+    capacities = [_capacity(*pool) - number for pool, number in zip(pools, lost, strict=True)]
+    train, dev = _fact_counts(size, capacities)
+    wanted = [train, 2 * dev] if hold_out_words else [train + 2 * dev]
+    facts: list[Fact] = []
+    for pool, number, spare in zip(pools, wanted, lost, strict=True):
+        drawn = _facts(*pool, number + spare, chooser)
+        facts += [fact for fact in drawn if _words_of(fact) not in reserved][:number]
+    return {"train": facts[:train], "dev": facts[train:-dev], "test": facts[-dev:]}
 
-    train_facts, dev_facts = _fact_counts(size, [_capacity(*pool) for pool in pools])
-    wanted = [train_facts, 2 * dev_facts] if hold_out_words else [train_facts + 2 * dev_facts]
-    facts = [f for pool, n in zip(pools, wanted, strict=True) for f in _facts(*pool, n, chooser)]
-    chosen = {
-        "train": facts[:train_facts],
-        "dev": facts[train_facts:-dev_facts],
-        "test": facts[-dev_facts:],
-    }[split]
-    name = f"Comparisons {split} (seed {seed}{', held-out words' * hold_out_words})"
-    return read_source(RecordList(name, (row for f in chosen for row in _rows(*f))), ReadOptions())
+
+def _default_test_facts() -> set[frozenset[str]]:
+    """`probe` uses the default test split, so no set of another seed or size may train on it."""
+    return set(map(_words_of, _draw(*_built_in_words(), 0, None, False, set())["test"]))
+
+
+def _built_in_words() -> tuple[list[str], list[str]]:
+    return _distinct(_NOUN_PHRASES), _distinct(_ADJECTIVES)
+
+
+def _words_of(fact: Fact) -> frozenset[str]:
+    x, _, y, z = fact
+    return frozenset((x, y, z))
 
 
 def write_comparisons(folder: Path, splits: Mapping[str, Corpus], inputs: Sequence[Path]) -> None:

@@ -12,7 +12,7 @@ from bias_audit.corpus.labels import LABELS, NOT_ENTAILMENT, THREE_WAY, TWO_WAY
 from bias_audit.corpus.pairs import Corpus, label_ids_in
 from bias_audit.corpus.parts import pairs_by
 from bias_audit.corpus.reading import CorpusLike, read_corpus
-from bias_audit.errors import UsageError, require_at_least, warn
+from bias_audit.errors import BiasAuditError, UsageError, require_at_least, warn
 from bias_audit.files import PathLike, check_outputs, replacing
 from bias_audit.output.blocks import last_parts
 from bias_audit.output.data_files import write_jsonl
@@ -71,12 +71,11 @@ def analyze(
     examples: int,
 ) -> Probe:
     require_at_least("--examples", examples, 0)
-    if by is None and all(source.has_column("type") for source in corpus.rows.sources):
-        by = "type"
-    members = {"all": np.arange(len(corpus))} if by is None else pairs_by(corpus, by)
+    by, members, notes = _members(corpus, by)
     all_predictions = _predict_all(model, corpus)
 
-    scale, notes = _scale(corpus, all_predictions)
+    scale, scale_notes = _scale(corpus, all_predictions)
+    notes += scale_notes
     gold = label_ids_in(LABELS, corpus)
     groups = _groups(corpus, members, on_scale(gold, scale), scale)
     cues = []
@@ -101,6 +100,19 @@ def analyze(
     }
     options["cues"] = [cue.name.replace(" >= ", ">=") for cue in cues if cue.name[0] != "'"]
     return Probe(corpus, scale, true_labels, models, training, cues, options, examples, notes)
+
+
+def _members(corpus: Corpus, by: str | None) -> tuple[str | None, dict[str, Integers], list[str]]:
+    """The column that groups the pairs, the pairs of each group, and any warning."""
+    if by is not None:
+        return by, pairs_by(corpus, by), []
+    notes = []
+    if all(source.has_column("type") for source in corpus.rows.sources):
+        try:
+            return "type", pairs_by(corpus, "type"), []
+        except BiasAuditError as error:
+            notes.append(warn(f"The pairs are not grouped by type. {error}"))
+    return None, {"all": np.arange(len(corpus))}, notes
 
 
 def _named(model: Any) -> list[tuple[str | None, Any]]:

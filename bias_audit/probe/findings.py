@@ -49,9 +49,12 @@ class Probe(Findings):
             }
         return settings
 
+    def other_corpora(self) -> Sequence[Corpus]:
+        return [self.training] if self.training else []
+
     def warnings(self) -> Sequence[str]:
         of_models = (note for model in self.models for note in model.predictions.warnings)
-        return [*(self.training.warnings if self.training else ()), *self.notes, *of_models]
+        return [*self.notes, *of_models]
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -61,7 +64,8 @@ class Probe(Findings):
         }
 
     def records(self) -> list[dict[str, Any]]:
-        return [
+        """A row for each model and group, then one for each model and cue."""
+        groups = [
             {"model": model.name, "group": score.group.name, "pairs": len(score.predicted)}
             | flat("accuracy", score.accuracy)
             | flat("asymmetry", score.asymmetry[0])
@@ -70,6 +74,9 @@ class Probe(Findings):
             | {"verdict": score.verdict(corrected)}
             for model in self.models
             for score, corrected in model.with_corrected
+        ]
+        return groups + [
+            {"model": m.name} | check.record() for m in self.models for check in m.checks
         ]
 
     def blocks(self) -> list[Block]:

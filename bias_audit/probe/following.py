@@ -8,7 +8,7 @@ import numpy as np
 
 from bias_audit import stats
 from bias_audit.analyzers import ngrams
-from bias_audit.analyzers.antonyms import has_antonym
+from bias_audit.analyzers.antonym_matches import has_antonym
 from bias_audit.analyzers.containment import has_all_words
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.custom import flags_of
@@ -19,7 +19,7 @@ from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.labels import LABELS
 from bias_audit.corpus.pairs import Corpus, label_ids_in
 from bias_audit.errors import UsageError
-from bias_audit.output.numbers import plain
+from bias_audit.output.numbers import flat, flat_test, plain
 from bias_audit.probe.asymmetry import on_scale
 
 _NGRAMS_FOR_EACH_LABEL = 3
@@ -62,6 +62,19 @@ class CueCheck:
             return "follows"
         comparable = self.strata.sum(axis=2).min(axis=1).sum()
         return "too few pairs" if comparable < _ENOUGH_PAIRS else "no sign"
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "cue": self.cue.name,
+            "favoured_label": self.favoured,
+            "pairs": int(self.strata[:, 0].sum()),
+            **flat("rate_with_cue", self.rates[0]),
+            **flat("rate_without_cue", self.rates[1]),
+            **flat("difference", stats.difference(self.strata)),
+            **flat_test(self.test),
+            "log10_pvalue_holm": self.corrected and self.corrected.log10_pvalue,
+            "verdict": self.verdict,
+        }
 
     def to_dict(self) -> dict[str, Any]:
         names = self.cue.in_training.label_names

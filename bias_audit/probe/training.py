@@ -86,15 +86,14 @@ def train(
             model, corpora, learns_words and not freeze_encoder
         )
 
-    design = start.network.design
+    design = start.network.design = replace(start.network.design, pretokenized=whole.pretokenized)
     used = {
         "init": init,
         "freeze_encoder": freeze_encoder,
         "vectors": start.vector_file or "learnt",
     }
-    options_used = (
-        {"arch": design.arch} | asdict(recipe) | asdict(design) | used | {"dev": names[0]}
-    )
+    options_used = {"arch": design.arch} | asdict(recipe) | asdict(design) | used
+    options_used |= {"dev": names[0], "pretokenized": None}  # the signature has `tokens`
 
     def history(epochs: Sequence[Any]) -> Result:
         named = list(zip(names, scored, strict=True))

@@ -40,8 +40,8 @@ class Vocabulary(Findings):
     def settings(self) -> dict[str, Any]:
         return {"reference": self.reference.name}
 
-    def warnings(self) -> tuple[str, ...]:
-        return self.reference.warnings
+    def other_corpora(self) -> list[Corpus]:
+        return [self.reference]
 
     def figures(self) -> dict[str, Any]:
         return {"reference": self.reference.summary(), "words": self.records()}

@@ -56,6 +56,9 @@ class Report(Findings):
         of_probe = self.results["probe"].settings() if "probe" in self.results else {}
         return settings | {"fail_above": self.gate and self.gate.limit} | of_probe
 
+    def other_corpora(self) -> Sequence[Corpus]:
+        return [corpus for each in self.results.values() for corpus in each.other_corpora()]
+
     def warnings(self) -> Sequence[str]:
         return [note for findings in self.results.values() for note in findings.warnings()]
 

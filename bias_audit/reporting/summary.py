@@ -102,17 +102,19 @@ class Gate:
 
     @property
     def failed(self) -> list[Ranked]:
+        """Only a shortcut that is present can fail, so a clean corpus always passes."""
         return [
-            e for e in self.ranked if e.corrected_gain and 100 * e.corrected_gain.low > self.limit
+            each
+            for each in self.ranked
+            if each.is_present and (gain := each.corrected_gain) and 100 * gain.low > self.limit
         ]
 
     @property
     def undecided(self) -> list[Ranked]:
         """Those that may lie on either side of the limit."""
+        others = (each for each in self.ranked if each not in self.failed)
         return [
-            each
-            for each in self.ranked
-            if not (gain := each.corrected_gain) or 100 * gain.low <= self.limit < 100 * gain.high
+            e for e in others if not e.corrected_gain or 100 * e.corrected_gain.high > self.limit
         ]
 
     def message(self) -> str:

@@ -76,3 +76,8 @@ def test_snli(data, snli_dev):
 def test_random_labels_are_seldom_called_better_than_the_majority(snli_dev, options):
     corpora = (with_random_labels(snli_dev, seed, size=500, **options) for seed in range(30))
     assert sum(bias_audit.baseline(c).to_dict()["better_than_majority"] for c in corpora) <= 3
+
+
+def test_the_signature_has_how_the_eval_corpus_was_read():
+    scored = bias_audit.read_corpus([("p", "nobody", 0)], label_names="contradiction")
+    assert "label_names:0=contradiction" in bias_audit.baseline(telling(30), eval=scored).signature

@@ -18,6 +18,9 @@ from bias_audit.corpus import pairs
         ("A man.", "Woman here.", {}, True),
         ("A man.", "Woman here.", {"paper": True}, False),
         ("A dog.", "A cat.", {"word_pairs": [("Cat", "dog")]}, True),
+        ("我喜欢猫", "我讨厌猫", {"word_pairs": [("喜欢", "讨厌")]}, True),
+        ("It isn't.", "It is.", {"word_pairs": [("is", "isn't")]}, True),
+        ("Up it got.", "He sat down.", {"word_pairs": [("got up", "sat down")]}, False),
         ("A man.", "A woman.", {"word_pairs": [("cat", "dog")]}, False),
     ],
 )
@@ -42,8 +45,8 @@ def test_a_file_of_word_pairs(file):
     triples = [("a dog", "a cat", C)]
     result = bias_audit.antonyms(triples, word_pairs=write(file, "# pets\r\nCat; dog\r\n\r\n"))
     assert result.pairs["antonym"].all()
-    with pytest.raises(BiasAuditError, match="line 2: expected two single words"):
-        bias_audit.antonyms(triples, word_pairs=write(file, "a,b\nhot dog,cat"))
+    with pytest.raises(BiasAuditError, match="line 2: expected two words"):
+        bias_audit.antonyms(triples, word_pairs=write(file, "a,b\nhot,dog,cat"))
 
 
 NEGATED = [
@@ -133,7 +136,11 @@ def test_an_own_cue_is_a_function_or_a_flag_for_each_pair_or_row(cue):
     assert bias_audit.cue_table(triples, cue).to_dict()["subsets"][0]["with_cue"] == {E: 0, N: 1}
 
 
-@pytest.mark.parametrize("cue", [[True], [0.3, 1], ["yes", "no"]])
+@pytest.mark.parametrize("cue", [[True], [0.3, 1], ["yes", "no"], lambda *pair: float("nan")])
 def test_an_own_cue_of_another_shape_is_refused(cue):
     with pytest.raises(BiasAuditError, match="for each pair"):
         bias_audit.cue_table([("a", "b", N), ("a", "d", E)], cue)
+
+
+def test_a_list_given_as_one_ngram_gets_a_warning():
+    assert "repeat --ngram" in bias_audit.negation(NEGATED, ngram="no,not").warnings[0]

@@ -62,7 +62,11 @@ def test_reading_options_can_be_aimed_at_one_file(cli, tmp_path):
     write(tmp_path / "b", "premise,hypothesis,truth\nx,y,0\n")
     both = ["overlap", "a", "b", "--format=json", "--label-column", "b:truth"]
     assert "must say which file" in cli(*both, "--label-names", "e,c", status=1).stderr
-    for names, labels in [(["a:e,c", "b:c,e"], {E: 1, C: 1}), (["*:e,c"], {E: 2})]:
+    for names, labels in [
+        (["a:e,c", "b:c,e"], {E: 1, C: 1}),
+        (["*:e,c"], {E: 2}),
+        (["./a:e,c", "b:n,e", "neutral=contradiction"], {E: 1, C: 1}),
+    ]:
         output = cli(*both, *(f"--label-names={each}" for each in names)).stdout
         assert json.loads(output)["corpus"]["labels"] == labels
 

@@ -28,6 +28,7 @@ GOOD = jsonl(records(TRIPLES))
         (jsonl(records([(["a"], "b", E)])), "line 1: premise holds a list"),
         (GOOD + jsonl(records([("\ud83d", "b", E)])), "line 4: premise holds half"),
         (GOOD.encode() * 30 + GOOD.replace("man", "mán").encode("cp1252"), "line 91, is not UTF-8"),
+        (GOOD + '{"sentence1": "a", "sentence2": "b", "label": "e"}', "line 4 has no premise"),
         ("premise,hypothesis,label\n", "a header but no rows"),
         ("premise,hypothesis,label,label\na,b,e,c", "2 columns called"),
         (jsonl(records([("a", "b", C), ("a", "b", "not_entailment")])), "two-way labels"),

@@ -87,3 +87,13 @@ def test_another_encoding_must_be_named(file, encoding):
     with pytest.raises(BiasAuditError, match="--encoding"):
         read(file, content)
     assert read(file, content, encoding=encoding).premises == ["café"]
+
+
+def test_pairs_above_the_header_are_not_taken_for_a_title(file):
+    with pytest.raises(BiasAuditError, match="line 1 looks like a labelled pair"):
+        read(file, "a\tb\te\n" + TSV + "c\td\tn\n")
+
+
+def test_rows_are_numbered_as_pandas_would(file):
+    corpus = read(file, "premise,hypothesis,label\na,b,e\n\n,,\nc,d,n\n")
+    assert corpus.to_frame()["row"].tolist() == [1, 3]

@@ -36,6 +36,7 @@ def test_other_integers_are_refused(rows):
     ("labels", "names", "expected"),
     [
         ((0, 2), "contradiction,neutral,entailment", [C, E]),
+        ((0, 1), "entailment,neutral,neutral=not_entailment", [E, "not_entailment"]),
         ((1, 3), {1: E, 3: C}, [E, C]),
         (("Yes", "no", "?"), "yes=entailment,no=contradiction,?=-", [E, C]),
         ((True, False), "true=e,false=c", [E, C]),
@@ -76,3 +77,22 @@ def test_parts_ignore_slips_of_typing_and_count_their_own_skipped_rows():
         ("news", 4, {E: 2, N: 0, C: 1}),
         ("café", 2, {E: 0, N: 2, C: 0}),
     ]
+
+
+def test_a_mistyped_name_gets_a_warning():
+    assert "'nuetral'" in read_corpus(labelled(E, N), label_names="nuetral=-").warnings[0]
+
+
+def test_a_column_that_starts_late_is_found(file):
+    corpus = read(file, jsonl([*labelled(E) * 60, labelled(C)[0] | {"genre": "late"}]))
+    assert list(bias_audit.overlap(corpus, by="genre").parts) == ["(empty)", "late"]
+
+
+def test_frames_are_told_apart_and_their_missing_values_are_missing():
+    frame = pd.DataFrame(
+        records([("a", "b", E), (None, None, None), (None, "b", E), ("c", "d", C)])
+    )
+    for source in (frame, frame.convert_dtypes().itertuples(index=False)):
+        assert read_corpus(source).to_frame()["row"].tolist() == [1, 4]
+    parts = bias_audit.overlap([frame, frame], by="file").parts
+    assert list(parts) == ["DataFrame (1)", "DataFrame (2)"]

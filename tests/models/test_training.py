@@ -133,3 +133,9 @@ def test_bad_input_leaves_the_last_checkpoint(tmp_path, checkpoint, vectors):
         probe.train(toy(), output=tmp_path / "missing" / "m.pt")
     with pytest.raises(BiasAuditError, match="is also an input"):
         probe.train(toy(), init=checkpoint, output=checkpoint)
+
+
+def test_a_model_trained_on_pretokenized_text_says_when_tokens_differ():
+    model = probe.train(bias_audit.read_corpus(toy(30), pretokenized=True), arch="bow", epochs=1)
+    assert probe.evaluate(model, toy(30)).warnings == []
+    assert "--pretokenized" in probe.evaluate(model, [("a b.", "c", E)]).warnings[-1]

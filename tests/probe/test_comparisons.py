@@ -78,3 +78,11 @@ def test_the_command_writes_three_splits_and_compares_word_rates(cli, tmp_path):
     for split in ("train", "dev", "test"):
         written = read_corpus(tmp_path / "sets" / "a" / f"{split}.jsonl")
         assert triples_of(written) == triples_of(probe.generate_comparisons(split, size=600))
+
+
+@pytest.mark.parametrize(
+    "options", [{"seed": 1}, {"size": 50_000}, {"hold_out_words": True}], ids=str
+)
+def test_no_other_set_trains_on_the_default_test_split(options):
+    training = probe.generate_comparisons("train", **options)
+    assert set(training.hypotheses).isdisjoint(probe.generate_comparisons("test").hypotheses)

@@ -158,3 +158,8 @@ def test_prediction_files_need_no_torch():
         "print(result.to_frame().accuracy[0])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1.0\n"
+
+
+def test_a_type_column_that_is_no_grouping_is_passed_over():
+    rows = [row | {"type": i} for i, row in enumerate(records(TRIPLES * 70))]
+    assert [group["name"] for group in scored([E] * 210, rows)["groups"]] == ["all"]

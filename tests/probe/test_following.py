@@ -71,3 +71,10 @@ def test_errors_that_depend_only_on_the_gold_label_are_seldom_flagged(snli_40k, 
             )
         flagged += any(check.verdict == "follows" for check in check_cues(cues, gold, predicted))
     assert flagged <= 8
+
+
+def test_the_data_table_has_the_cues_too(example):
+    frame = probe.evaluate(
+        probe.load_predictions(example.labels), example, trained_on=example
+    ).to_frame()
+    assert frame.set_index("cue").loc["negation", "favoured_label"] == C

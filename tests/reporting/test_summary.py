@@ -88,3 +88,10 @@ def test_small_clean_corpora_seldom_fail_the_gate(snli_dev):
     gates = [bias_audit.report(each, fail_above=2).to_dict()["gate"] for each in corpora]
     assert sum(not gate["passed"] for gate in gates) <= 3
     assert all(gate["too_small_to_tell"] for gate in gates)
+
+
+def test_pairs_of_files_with_other_columns_lose_nothing():
+    other = [{"sentence1": "c", "sentence2": "d", "gold_label": C, "label": "a vote"}]
+    corpora = [bias_audit.read_corpus(rows) for rows in (records([("a", "b", E)]), other)]
+    last = bias_audit.report(corpora, only="length").pairs.iloc[-1]
+    assert last[["premise", "label", "original_label"]].tolist() == ["c", C, "a vote"]
