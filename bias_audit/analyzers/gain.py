@@ -10,7 +10,7 @@ import numpy as np
 
 from bias_audit import stats
 from bias_audit.analyzers.common import cross
-from bias_audit.corpus.arrays import Floats, Integers, combined_ids, first_of_each
+from bias_audit.corpus.arrays import Floats, Integers, combined_ids, compacted, first_of_each
 from bias_audit.corpus.pairs import Corpus
 
 FOLDS = 5
@@ -40,7 +40,7 @@ class Shortcut:
 
 def folds_of(corpus: Corpus, seed: int = 0) -> Integers:
     """A fold for each pair, the same for all pairs of one premise."""
-    _, premises = np.unique(corpus.wordings("premise"), return_inverse=True)
+    _, premises = compacted(corpus.wordings("premise"))
     return (np.random.default_rng(seed).permutation(premises.max() + 1) % FOLDS)[premises]
 
 
@@ -68,7 +68,7 @@ def gain_of(corpus: Corpus, predicted: Integers) -> Gain | None:
     """None where there are too few labels or premises to cross-validate."""
     labels, sizes = corpus.label_ids, corpus.count_labels()
     present = np.count_nonzero(sizes)
-    if present < 2 or len(np.unique(corpus.wordings("premise"))) < FOLDS:
+    if present < 2 or np.count_nonzero(np.bincount(corpus.wordings("premise"))) < FOLDS:
         return None
     is_right = predicted == labels
     hits = np.bincount(labels, is_right, len(sizes))

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from bias_audit import stats
 from bias_audit.analyzers.ngram_matrix import NgramMatrix, grouping, ngram_matrix
-from bias_audit.corpus.arrays import Flags, Floats, Integers, combined_ids, first_of_each
+from bias_audit.corpus.arrays import Flags, Floats, Integers, combined_ids, compacted, first_of_each
 from bias_audit.corpus.pairs import Corpus
 
 SIDES = ("hypothesis", "premise", "new")
@@ -72,9 +72,9 @@ def pair_ngrams(corpus: Corpus, search: Search) -> NgramMatrix:
         hypotheses = found.matrix[sentences]
         matrix = hypotheses - hypotheses.multiply(found.matrix[corpus.premise_ids])
     else:
-        used = np.flatnonzero(uses)
+        used, rows = compacted(sentences)
         found = ngram_matrix(corpus.tokens.take(used), uses[used], search.max_n, search.min_count)
-        matrix = found.matrix[np.searchsorted(used, sentences)]
+        matrix = found.matrix[rows]
     return replace(found, matrix=matrix)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from bias_audit.analyzers.ngram_matrix import ngram_matrix
-from bias_audit.corpus.arrays import Flags, Floats, Integers
+from bias_audit.corpus.arrays import Flags, Floats, Integers, compacted
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.tokens import Tokens
 from bias_audit.work import progress
@@ -32,7 +32,7 @@ class Guesses:
 
 def guess(corpus: Corpus, side: str, held_out: list[Flags]) -> Guesses:
     """Guess each held-out set with a model trained on all the other pairs."""
-    used, rows = np.unique(corpus.side(side), return_inverse=True)
+    used, rows = compacted(corpus.side(side))
     ever_trained_on = ~np.all(held_out, axis=0)
     uses = np.bincount(rows[ever_trained_on], minlength=len(used))
     features = _features(corpus.tokens.take(used), uses)

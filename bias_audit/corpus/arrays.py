@@ -50,7 +50,14 @@ def combined_ids(*columns: Integers) -> Integers:
 
 
 def first_of_each(ids: Integers) -> Integers:
-    return np.sort(np.unique(ids, return_index=True)[1])
+    """Where each id first appears, for ids that are numbered in that order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1))
+
+
+def compacted(ids: Integers) -> tuple[Integers, Integers]:
+    """The ids in use, and each one's place among them: `np.unique` with no sorting."""
+    is_used = np.bincount(ids) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[ids]
 
 
 def offsets_of(lengths: Integers) -> Integers:

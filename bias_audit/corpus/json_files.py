@@ -180,7 +180,9 @@ def _fields(columns: Sequence[str], sample: Sequence[Any]) -> list[pa.Field]:
 def _parse_block(options: pyarrow.json.ParseOptions, block: bytes) -> pa.Table | None:
     """Arrow's reading of a block, if it has one object on a line and none can be too deep."""
     data = np.frombuffer(block, np.uint8)
-    brackets = np.flatnonzero(data | 0x20 == ord("{"))  # [ and { differ in that one bit
+    folded = data | 0x20  # [ and { differ in that one bit
+    # In place: a second array of this size would make the allocator fault in new pages each time.
+    brackets = np.flatnonzero(np.equal(folded, ord("{"), out=folded.view(bool)))
     row_starts = np.flatnonzero((brackets == 0) | (data[brackets - 1] == ord("\n")))
     if (
         len(row_starts) == 0
