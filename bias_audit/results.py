@@ -22,7 +22,7 @@ from bias_audit.output.blocks import (
     Note,
     Paragraph,
     Signature,
-    with_content,
+    tidied,
 )
 from bias_audit.output.charts import Chart
 from bias_audit.output.numbers import count
@@ -199,7 +199,7 @@ class Result:
 
     def _blocks(self) -> list[Block]:
         findings = self._findings
-        return with_content(
+        return tidied(
             [
                 Heading(f"{findings.title}: {findings.corpus.name}", level=1),
                 Paragraph(describe(findings.corpus)),

@@ -10,6 +10,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit import stats
+from bias_audit.analyzers.common import cross
+from bias_audit.analyzers.gain import FOLDS, balanced_choice, folds_of
 from bias_audit.analyzers.ngram_matrix import NgramMatrix, grouping, ngram_matrix
 from bias_audit.corpus.arrays import Flags, Floats, Integers, combined_ids, compacted, first_of_each
 from bias_audit.corpus.pairs import Corpus
@@ -172,6 +174,24 @@ def _repeats(has_label: Flags, share: float, new: Giveaway, old: Giveaway) -> bo
         if leaning < stats.Z_95:
             return True
     return len(others) <= (1 - _REPEAT_SHARE) * len(new.pairs)
+
+
+def cross_validated_rule(corpus: Corpus, ngrams: NgramMatrix, search: Search) -> Integers:
+    """A pair's strongest give-away, as found in the other folds, decides its label."""
+    folds = folds_of(corpus)
+    predicted = np.zeros(len(corpus), np.int64)
+    for fold in range(FOLDS):
+        evidence = weigh(corpus, ngrams, search, folds != fold)
+        z = np.where(evidence.significant, evidence.z, 0)
+        order = np.argsort(z.max(axis=0), kind="stable")
+        ranks = np.where(z.any(axis=0), np.argsort(order) + 1, 0)
+        best = np.zeros(len(corpus), np.int64)
+        if ranks.any():
+            best = ngrams.matrix.multiply(ranks).max(axis=1).toarray().ravel().astype(int)
+        kinds = np.append(0, z.argmax(axis=0)[order] + 1)[best]
+        rule = balanced_choice(cross(corpus, kinds, len(z) + 1, folds != fold))
+        predicted[folds == fold] = rule[kinds[folds == fold]]
+    return predicted
 
 
 def has_ngram(corpus: Corpus, words: tuple[str, ...]) -> Flags:

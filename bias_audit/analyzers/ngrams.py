@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from bias_audit import stats
-from bias_audit.analyzers.common import audit, cross
+from bias_audit.analyzers.common import audit
 from bias_audit.analyzers.examples import Phrases, example_records, examples_block
-from bias_audit.analyzers.gain import FOLDS, Shortcut, balanced_choice, folds_of, gain_of
+from bias_audit.analyzers.gain import Shortcut, gain_of
 from bias_audit.analyzers.giveaways import (
     SIDES,
     Evidence,
     Giveaway,
     Search,
+    cross_validated_rule,
     pair_ngrams,
     strongest,
     weigh,
@@ -25,7 +26,7 @@ from bias_audit.analyzers.ngram_matrix import NgramMatrix
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.reading import CorpusLike
-from bias_audit.errors import UsageError, listed, require_at_least, require_choice, shortened
+from bias_audit.errors import UsageError, listed, require_at_least, require_choice
 from bias_audit.output.blocks import Block, Paragraph, Table
 from bias_audit.output.charts import Chart, Scatter
 from bias_audit.output.numbers import count, flat, percent, pvalue, with_interval
@@ -177,7 +178,7 @@ class Ngrams(Findings):
         shown = listed(f"'{leaders[label].text}' ({names[label]})" for label in sorted(leaders))
         return Shortcut(
             title=self.title,
-            gain=gain_of(self.corpus, self._cross_validated_rule()),
+            gain=gain_of(self.corpus, cross_validated_rule(self.corpus, self.found, self.search)),
             test=stats.Test("binomial", float(self.evidence.log10_pvalues.min()))
             if tested
             else None,
@@ -186,23 +187,6 @@ class Ngrams(Findings):
             remedy="Rewrite or drop pairs with these phrases (--pairs lists them), or use the "
             "phrases under the other labels too.",
         )
-
-    def _cross_validated_rule(self) -> Integers:
-        """A pair's strongest give-away, as found in the other folds, decides its label."""
-        corpus, folds = self.corpus, folds_of(self.corpus)
-        predicted = np.zeros(len(corpus), np.int64)
-        for fold in range(FOLDS):
-            evidence = weigh(corpus, self.found, self.search, folds != fold)
-            z = np.where(evidence.significant, evidence.z, 0)
-            order = np.argsort(z.max(axis=0), kind="stable")
-            ranks = np.where(z.any(axis=0), np.argsort(order) + 1, 0)
-            best = np.zeros(len(corpus), np.int64)
-            if ranks.any():
-                best = self.found.matrix.multiply(ranks).max(axis=1).toarray().ravel().astype(int)
-            kinds = np.append(0, z.argmax(axis=0)[order] + 1)[best]
-            rule = balanced_choice(cross(corpus, kinds, len(z) + 1, folds != fold))
-            predicted[folds == fold] = rule[kinds[folds == fold]]
-        return predicted
 
     def _record(self, giveaway: Giveaway) -> dict[str, Any]:
         evidence, cell = self.evidence, (giveaway.label, giveaway.column)
@@ -225,7 +209,7 @@ class Ngrams(Findings):
         significant = [record for record in records if record["significant"]]
         rows = [
             [
-                shortened(record["ngram"]),
+                record["ngram"],
                 count(record["pairs"]),
                 count(record["with_label"]),
                 with_interval(stats.proportion(record["with_label"], record["pairs"])),

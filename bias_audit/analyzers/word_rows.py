@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from bias_audit.analyzers.cues import CueTable
-from bias_audit.errors import shortened
 from bias_audit.output.blocks import Table
 from bias_audit.output.numbers import MISSING, count, pvalue, with_interval
 
@@ -27,7 +26,7 @@ def word_rows_block(caption: str, kind: str, rows: Mapping[str, CueTable], readi
     return Table(
         caption,
         [kind, f"Pairs {initials}", "Leans to", "P(label | cue) %", "p, uncorrected"],
-        [[shortened(name), *cells(table)] for name, table in rows.items()],
+        [[name, *cells(table)] for name, table in rows.items()],
         reading,
         text_columns=(0, 2),
     )

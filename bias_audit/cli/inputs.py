@@ -43,7 +43,7 @@ class Inputs:
         self.names = [name for key in _CORPORA for name in _several(options.get(key))]
         self.given = {key: options.pop(key, ()) for key in _READING}
         self.pretokenized = options.pop("pretokenized", False)
-        self.also_load = (options.get("by") or "type",)
+        self.also_load = tuple(_several(options.get("by")))
         files = [
             *self.names,
             *(name for key in _OTHER_FILES for name in _several(options.get(key))),

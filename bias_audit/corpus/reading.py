@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bias_audit.corpus.arrays import Flags, distinct, to_arrow
-from bias_audit.corpus.columns import ColumnChoice, column_key, matching
+from bias_audit.corpus.arrays import Flags, compacted, distinct, to_arrow
+from bias_audit.corpus.columns import ColumnChoice, matching
 from bias_audit.corpus.formats import open_table
-from bias_audit.corpus.gold_labels import check_names_are_used, name_integers, unknown_label
+from bias_audit.corpus.gold_labels import HEADER_AGAIN, interpret
 from bias_audit.corpus.grid import Expected, usual_width
 from bias_audit.corpus.in_memory import object_table
-from bias_audit.corpus.labels import LABELS, UNLABELLED, LabelNames, NamesArgument, spelling
+from bias_audit.corpus.labels import UNLABELLED, LabelNames, NamesArgument, spelling
 from bias_audit.corpus.pairs import Corpus, concatenate, label_scheme
 from bias_audit.corpus.raw import RawTable, byte_lengths
 from bias_audit.corpus.sources import KEPT, SKIP_REASONS, Rows, Source
@@ -23,7 +23,6 @@ from bias_audit.errors import BiasAuditError, warn
 
 CorpusLike = Any  # whatever `read_corpus` takes
 _FATES = {reason: fate for fate, reason in SKIP_REASONS.items()}
-_HEADER_AGAIN = "repeated_header"
 
 
 @dataclass(frozen=True)
@@ -127,45 +126,29 @@ def _corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
         raise BiasAuditError(f"{table.name} has a header but no rows. Check that it is whole.")
 
     is_whole = _has_both_sentences(table, premises, hypotheses)
-    values, value_ids = distinct(written_labels)
-    # A row with no sentences is skipped whatever its label, which may be a total or a note.
-    used = {
-        int(i): values[int(i)].as_py() for i in np.flatnonzero(np.bincount(value_ids[is_whole]))
-    }
-    integers = name_integers(list(used.values()), table, columns.label, options.label_names)
-    meanings = [UNLABELLED] * len(values)
-    for value_id, value in used.items():
-        meaning = integers.meanings.get(spelling(value)) or options.label_names.label_of(value)
-        if meaning is None and column_key(value) == column_key(columns.label):
-            meaning = _HEADER_AGAIN
-        if meaning not in (*LABELS, UNLABELLED, _HEADER_AGAIN):
-            row = int(np.argmax(is_whole & (value_ids == value_id)))
-            raise unknown_label(table.where(row), meaning or value)
-        meanings[value_id] = str(meaning)
-
-    fate_of = {UNLABELLED: _FATES["unlabelled"], _HEADER_AGAIN: _FATES[_HEADER_AGAIN]}
-    fates = np.array([fate_of.get(meaning, KEPT) for meaning in meanings], np.int8)[value_ids]
+    gold = interpret(written_labels, is_whole, table, columns.label, options.label_names)
+    fate_of = {UNLABELLED: _FATES["unlabelled"], HEADER_AGAIN: _FATES["repeated_header"]}
+    fates = np.array([fate_of.get(each, KEPT) for each in gold.meanings], np.int8)[gold.meaning_ids]
     fates[~is_whole] = _FATES["empty_sentence"]
     loaded = {name: texts[name] for name in extras}
     source = Source(
-        table.name, table, columns, len(fates), integers.meanings, options.settings(), loaded
+        table.name, table, columns, len(fates), gold.integer_names, options.settings(), loaded
     )
     rows = Rows((source,), np.zeros(len(fates), np.int32), np.arange(len(fates)), fates)
-    unused = check_names_are_used(list(used.values()), table, columns.label, options.label_names)
-    warnings = (*integers.warnings, *unused, *_check_skipped(rows, table.name))
+    warnings = (*gold.warnings, *_check_skipped(rows, table.name))
 
     kept = np.flatnonzero(rows.kept)
     if len(kept) < len(rows):
         premises, hypotheses = premises.take(to_arrow(kept)), hypotheses.take(to_arrow(kept))
-    present = {meanings[value_id] for value_id in np.flatnonzero(np.bincount(value_ids[kept]))}
-    label_names = label_scheme(present, table.name)
-    label_ids = np.array([label_names.index(m) if m in present else -1 for m in meanings], np.int8)
+    used, places = compacted(gold.meaning_ids[kept])
+    labels = [gold.meanings[i] for i in used]
+    label_names = label_scheme(set(labels), table.name)
     sentences, ids = distinct(premises, hypotheses)
     return Corpus(
         sentences,
         ids[: len(kept)],
         ids[len(kept) :],
-        label_ids[value_ids[kept]],
+        np.array(list(map(label_names.index, labels)), np.int8)[places],
         label_names,
         rows,
         options.pretokenized,

@@ -8,12 +8,14 @@ from functools import cache
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 
+from bias_audit.errors import BiasAuditError, shortened
+
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _HAN_OR_KANA = re.compile(
     "([\u3005\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
     "\uff66-\uff9f\U00020000-\U000323af])"
 )
-# What NLTK would do to a plain word is known without asking it, which is 50 times as quick.
+# What NLTK would do to a plain word is known without asking it.
 _PLAIN_WORD = re.compile(r"(\w+(?:-\w+)*)('s)?([.,])?")
 _FUSED_WORDS = re.compile("cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE)
 
@@ -39,7 +41,13 @@ def _chunk_tokens(chunk: str) -> list[str]:
     plain = _PLAIN_WORD.fullmatch(chunk)
     if plain and not _FUSED_WORDS.search(chunk):
         return [token for token in plain.groups() if token]
-    return _nltk_tokenizer()(chunk)
+    try:
+        return _nltk_tokenizer()(chunk)
+    except TimeoutError:  # NLTK's own limit on each of its patterns
+        raise BiasAuditError(
+            f"Cannot tokenise a run of {len(chunk):,} characters with no space in it "
+            f"({shortened(chunk, 30)}). Remove that row, or add --pretokenized."
+        ) from None
 
 
 @cache

@@ -31,12 +31,15 @@ class StandIn:
             self.__dict__.update(state)
 
 
-def _rebuild_tensor(storage: Any, offset: Any, size: Any, stride: Any, *_: Any) -> torch.Tensor:
-    flat = torch.empty(0, dtype=storage.dtype).set_(storage._untyped_storage)
-    tensor = flat.as_strided(size, stride, offset)
-    if tensor.numel() > flat.numel():
-        raise ValueError("a tensor is larger than its data")
-    return tensor
+class _TensorBuilder:
+    __slots__ = ()  # a function would let a pickle set attributes on it
+
+    def __call__(self, storage: Any, offset: Any, size: Any, stride: Any, *_: Any) -> torch.Tensor:
+        flat = torch.empty(0, dtype=storage.dtype).set_(storage._untyped_storage)
+        tensor = flat.as_strided(size, stride, offset)
+        if tensor.numel() > flat.numel():
+            raise ValueError("a tensor is larger than its data")
+        return tensor
 
 
 _STAND_INS = {
@@ -68,11 +71,10 @@ class _Refused(Exception):
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        # Each is made anew, since a pickle can set attributes on whatever it is given.
         if name in _STAND_INS.get(module, "").split():
             return type(name, (StandIn,), {})
         if module == "torch._utils" and name in ("_rebuild_tensor", "_rebuild_tensor_v2"):
-            return lambda *arguments: _rebuild_tensor(*arguments)
+            return _TensorBuilder()
         if (module, name) == ("collections", "OrderedDict"):
             return OrderedDict
         raise _Refused(shortened(f"{module}.{name}"))

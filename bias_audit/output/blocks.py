@@ -1,8 +1,12 @@
 """The pieces that a result is shown in, whatever the format. All their strings are plain text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from bias_audit.errors import shortened
+
+_LONGEST_CELL = 80
 
 # Control characters, and the marks that reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -78,10 +82,13 @@ def last_parts(paths: Sequence[str]) -> dict[str, str]:
     return short if len(set(short.values())) == len(short) else {path: path for path in paths}
 
 
-def with_content(blocks: Sequence[Block]) -> list[Block]:
-    return [
-        block
-        for block in blocks
-        if not (isinstance(block, Examples) and not block.items)
-        and not (isinstance(block, Table) and not block.rows)
-    ]
+def tidied(blocks: Iterable[Block]) -> list[Block]:
+    """Without empty tables and lists, and with overlong cells cut short."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Table):
+            rows = [[shortened(cell, _LONGEST_CELL) for cell in row] for row in block.rows]
+            kept += [replace(block, rows=rows)] if rows else []
+        elif not isinstance(block, Examples) or block.items:
+            kept.append(block)
+    return kept

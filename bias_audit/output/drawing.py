@@ -47,13 +47,23 @@ _STYLE: Any = {
 }
 
 
+class _NotebookFigure(Figure):
+    """A notebook shows a plain `Figure` only once pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        content = io.BytesIO()
+        with _styled():
+            self.savefig(content, format="png")
+        return content.getvalue()
+
+
 def draw(charts: Sequence[Chart]) -> Figure:
     across = 3 if len(charts) % 3 == 0 else min(len(charts), 2)
     down = -(-len(charts) // across)
     width, height = _PANEL_INCHES
     tallest = max(max(height, _inches_needed(chart)) for chart in charts)
     with _styled():
-        figure = Figure(figsize=(width * across, tallest * down), layout="constrained")
+        figure = _NotebookFigure(figsize=(width * across, tallest * down), layout="constrained")
         for place, chart in enumerate(charts, 1):
             axes = figure.add_subplot(down, across, place)
             _DRAWERS[type(chart)](axes, chart)

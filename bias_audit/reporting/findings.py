@@ -10,7 +10,6 @@ import numpy as np
 from bias_audit.corpus.arrays import Flags, combined_ids, first_of_each
 from bias_audit.corpus.originals import original_columns
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import shortened
 from bias_audit.output.blocks import Block, Heading, Paragraph, Table, last_parts
 from bias_audit.output.charts import Chart, Intervals
 from bias_audit.output.numbers import count, with_interval
@@ -100,7 +99,7 @@ class Report(Findings):
         headers = ["Part", "Pairs", *(each.shortcut.title for each in self.ranked)]
         rows = [
             [
-                shortened(name),
+                name,
                 count(len(part.corpus)),
                 *(cell(part, each.name) for each in self.ranked),
             ]

@@ -8,7 +8,7 @@ import jinja2
 from markupsafe import Markup
 
 from bias_audit.output import drawing, markup
-from bias_audit.output.blocks import Block, Note, Signature, printable, with_content
+from bias_audit.output.blocks import Block, Note, Signature, printable, tidied
 from bias_audit.output.charts import Chart
 from bias_audit.reporting import summary
 from bias_audit.reporting.findings import Report
@@ -52,7 +52,7 @@ def render_page(report: Report, parts: Mapping[str, Report], result: Result) -> 
 
 
 def _html(blocks: Iterable[Block]) -> Markup:
-    return Markup(markup.render(with_content(list(blocks))))
+    return Markup(markup.render(tidied(blocks)))
 
 
 def _figures(charts: Sequence[Chart]) -> list[dict[str, str]]:

@@ -175,3 +175,8 @@ def test_heavy_libraries_load_only_when_needed(arguments, unwanted):
     imported = {line.rpartition("| ")[2].strip() for line in log.splitlines()}
     assert "click" in imported
     assert imported.isdisjoint(unwanted.split("|"))
+
+
+def test_a_column_that_is_not_asked_for_can_hold_anything(cli, file):
+    write(file, jsonl(row | {"type": ["a", "list"]} for row in records(TRIPLES)))
+    assert "3 pairs" in cli("overlap", file).stdout

@@ -7,7 +7,9 @@ from helpers import plain_tokens
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bias_audit import BiasAuditError
 from bias_audit.corpus import tokens as tokens_module
+from bias_audit.corpus import treebank
 from bias_audit.corpus.tokens import Tokens
 from bias_audit.corpus.treebank import tokenize
 
@@ -58,3 +60,12 @@ def test_all_of_nltk_can_still_be_imported_after_its_tokenizer():
     )
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert output.splitlines() == ["['(', 'a', ')'] False", "['a', '.', 'b']"]
+
+
+def test_text_that_nltk_gives_up_on_is_a_clear_error(monkeypatch):
+    def gives_up(chunk):
+        raise TimeoutError
+
+    monkeypatch.setattr(treebank, "_nltk_tokenizer", lambda: gives_up)
+    with pytest.raises(BiasAuditError, match="run of 99 characters"):
+        tokenize("." * 99)

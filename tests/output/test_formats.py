@@ -96,7 +96,7 @@ def test_saved_pairs_read_back(tmp_path, ending):
 )
 def test_dollar_signs_in_a_figure_are_not_mathematics(tmp_path, ending, magic):
     result = bias_audit.cue_table(TRIPLES, [True, False, False], name=r"$\nonsense{$")
-    result.plot(tmp_path / f"figure.{ending}")
+    assert result.plot(tmp_path / f"figure.{ending}")._repr_png_().startswith(b"\x89PNG")
     assert (tmp_path / f"figure.{ending}").read_bytes().startswith(magic)
 
 
