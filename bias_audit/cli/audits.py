@@ -1,5 +1,6 @@
 """The commands that audit a corpus."""
 
+import os
 from typing import Any
 
 import click
@@ -25,6 +26,9 @@ _SENTENCE = option("--side", "[default: hypothesis]", type=choice("hypothesis", 
 
 
 def _audit(name: str, options: dict[str, Any]) -> Any:
+    if not options.get("model"):
+        # Audits multiply no dense matrices, and idle BLAS threads spin on the cores that they need.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from bias_audit.cli.running import run
 
     return run(getattr(bias_audit, name), options, has_page=name == "report")

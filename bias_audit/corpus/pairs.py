@@ -29,7 +29,7 @@ class Corpus:
     """Labelled pairs of a premise and a hypothesis, as `read_corpus` returns them.
 
     Public: `len(corpus)`, `premises`, `hypotheses`, `labels` and `to_frame()`.
-    Each distinct sentence is held once, and pairs refer to it by its place in `sentences`.
+    Each distinct premise and hypothesis is held once, and pairs give its place in `sentences`.
     """
 
     sentences: pa.Array

@@ -20,6 +20,7 @@ from bias_audit.corpus.raw import RawTable, byte_lengths
 from bias_audit.corpus.sources import KEPT, SKIP_REASONS, Rows, Source
 from bias_audit.corpus.streams import MAX_ROW_BYTES, row_too_long
 from bias_audit.errors import BiasAuditError, warn
+from bias_audit.work import in_threads
 
 CorpusLike = Any  # whatever `read_corpus` takes
 _FATES = {reason: fate for fate, reason in SKIP_REASONS.items()}
@@ -143,11 +144,12 @@ def _corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     used, places = compacted(gold.meaning_ids[kept])
     labels = [gold.meanings[i] for i in used]
     label_names = label_scheme(set(labels), table.name)
-    sentences, ids = distinct(premises, hypotheses)
+    # Side by side is twice as fast, and a sentence on both sides is merely held twice.
+    (first, premise_ids), (second, hypothesis_ids) = in_threads(distinct, (premises, hypotheses))
     return Corpus(
-        sentences,
-        ids[: len(kept)],
-        ids[len(kept) :],
+        pa.concat_arrays([first, second]),
+        premise_ids,
+        hypothesis_ids + len(first),
         np.array(list(map(label_names.index, labels)), np.int8)[places],
         label_names,
         rows,

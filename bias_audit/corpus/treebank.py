@@ -16,7 +16,7 @@ _HAN_OR_KANA = re.compile(
     "\uff66-\uff9f\U00020000-\U000323af])"
 )
 # What NLTK would do to a plain word is known without asking it.
-_PLAIN_WORD = re.compile(r"(\w+(?:-\w+)*)('s)?([.,])?")
+_PLAIN_WORD = re.compile(r"""(["(])?(\w+(?:-\w+)*)('s)?([.,;!?])?([")])?""")
 _FUSED_WORDS = re.compile("cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE)
 
 
@@ -27,6 +27,8 @@ def normalised(text: str) -> str:
 
 
 def tokenize(text: str, pretokenized: bool = False) -> list[str]:
+    if text.isascii() and text.isalnum() and not _FUSED_WORDS.search(text):
+        return [text]
     text = normalised(text)
     if pretokenized:
         return text.split()
@@ -40,7 +42,9 @@ def _chunk_tokens(chunk: str) -> list[str]:
         return [chunk]
     plain = _PLAIN_WORD.fullmatch(chunk)
     if plain and not _FUSED_WORDS.search(chunk):
-        return [token for token in plain.groups() if token]
+        opening, *middle, closing = plain.groups()
+        tokens = ["``" if opening == '"' else opening, *middle, "''" if closing == '"' else closing]
+        return [token for token in tokens if token]
     try:
         return _nltk_tokenizer()(chunk)
     except TimeoutError:  # NLTK's own limit on each of its patterns

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 
@@ -13,7 +14,15 @@ from bias_audit.corpus import treebank
 from bias_audit.corpus.tokens import Tokens
 from bias_audit.corpus.treebank import tokenize
 
-PIECES = [*"aZ9_é-.,'\"’“(?$: \t\u00a0\u2003猫", "e\u0301", "n't", "'s", "Cannot", "wanna", "..."]
+PIECES = [
+    *"aZ9_é-.,'\"’“()?!;$: \t\u00a0\u2003猫",
+    "e\u0301",
+    "n't",
+    "'s",
+    "Cannot",
+    "wanna",
+    "...",
+]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join)
 
 
@@ -69,3 +78,9 @@ def test_text_that_nltk_gives_up_on_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(treebank, "_nltk_tokenizer", lambda: gives_up)
     with pytest.raises(BiasAuditError, match="run of 99 characters"):
         tokenize("." * 99)
+
+
+def test_the_shortcut_for_plain_words_agrees_with_nltk_in_every_setting():
+    words = ["dog", "7", "t-shirt", "é_", "s", "d", "tis", "Gonna"]
+    for parts in itertools.product(["", '"', "("], words, ["", "'s"], ["", *".,;!?"], ["", *'")']):
+        assert tokenize("".join(parts)) == plain_tokens("".join(parts))
