@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from bias_audit.analyzers.ngram_matrix import ngram_matrix
 from bias_audit.corpus.arrays import Flags, Floats, Integers, compacted
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.tokens import Tokens
-from bias_audit.work import progress
+from bias_audit.work import in_threads, progress
 
 _MAX_N, _MIN_COUNT, _STEM_LETTERS = 2, 2, 4
 _INVERSE_PENALTY = 0.1
+_MOST_STEPS = 40  # held-out accuracy has settled by then
 _COMMON = 500  # sentences
 _LEAST_PROBABILITY = 1e-6
 
@@ -40,15 +44,20 @@ def guess(corpus: Corpus, side: str, held_out: list[Flags]) -> Guesses:
 
     probabilities = np.zeros((len(corpus), len(corpus.label_names)))
     balanced, seen = np.zeros(len(corpus), np.int64), np.zeros(len(corpus), bool)
-    with progress("Fitting the baseline", len(held_out), " fits") as advance:
-        for test in held_out:
-            counts = corpus.count_labels(~test)
-            guessed = _fit_and_guess(
-                features[rows[~test]], labels[~test], features[rows[test]], counts
-            )
-            probabilities[test] = guessed.clip(_LEAST_PROBABILITY)
-            balanced[test] = (guessed / np.maximum(counts, 1)).argmax(axis=1)
-            seen[test] = np.isin(wordings[test], wordings[~test], kind="table")
+
+    def guess_fold(test: Flags) -> None:
+        counts = corpus.count_labels(~test)
+        guessed = _fit_and_guess(features[rows[~test]], labels[~test], features[rows[test]], counts)
+        probabilities[test] = guessed.clip(_LEAST_PROBABILITY)
+        balanced[test] = (guessed / np.maximum(counts, 1)).argmax(axis=1)
+        seen[test] = np.isin(wordings[test], wordings[~test], kind="table")
+
+    with (
+        progress("Fitting the baseline", len(held_out), " fits") as advance,
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        threadpool_limits(1),  # so that the sums do not depend on the number of cores
+    ):
+        for _ in in_threads(guess_fold, held_out):
             advance(1)
     return Guesses(probabilities, balanced, seen)
 
@@ -69,22 +78,13 @@ def _features(tokens: Tokens, uses: Integers) -> csr_array:
 def _fit_and_guess(
     training: csr_array, labels: Integers, test: csr_array, counts: Integers
 ) -> Floats:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
-
     if np.count_nonzero(counts) < 2:
         return np.tile((counts + 1) / (counts + 1).sum(), (test.shape[0], 1))
     # Shrinking the commonest features lets the solver finish in far fewer steps.
     scale = (1 + np.bincount(training.indices, minlength=training.shape[1]) / _COMMON) ** -0.5
     training.data *= scale[training.indices]
     test.data *= scale[test.indices]
-    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=200, tol=3e-5)
+    model = LogisticRegression(C=_INVERSE_PENALTY, max_iter=_MOST_STEPS, tol=3e-5)
     probabilities = np.zeros((test.shape[0], len(counts)))
-    # One thread makes the sums, and so the result, independent of the number of cores.
-    with (
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        threadpool_limits(1),
-    ):
-        probabilities[:, counts > 0] = model.fit(training, labels).predict_proba(test)
+    probabilities[:, counts > 0] = model.fit(training, labels).predict_proba(test)
     return probabilities
