@@ -96,7 +96,9 @@ def read_source(source: Any, options: ReadOptions) -> Corpus:
         table = open_table(os.fspath(source), expected, options.encoding, options.input_format)
     else:
         table = object_table(source)
-    return _corpus_of(table, options)
+    corpus = _corpus_of(table, options)
+    pa.default_memory_pool().release_unused()  # NumPy, which works next, cannot use Arrow's pool
+    return corpus
 
 
 def _is_headerless(rows: Sequence[Sequence[str]], options: ReadOptions) -> bool:

@@ -66,7 +66,11 @@ class Tokens:
             return tokens.ids, np.diff(tokens.offsets[offsets])
 
         ids, lengths = zip(*in_threads(expand, range(len(split))), strict=True)
-        return cls(np.concatenate(ids), offsets_of(np.concatenate(lengths)), known.vocabulary)
+        split.clear()
+        tokens = cls(np.concatenate(ids), offsets_of(np.concatenate(lengths)), known.vocabulary)
+        del ids
+        pa.default_memory_pool().release_unused()
+        return tokens
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
