@@ -32,6 +32,10 @@ def require_at_least(option: str, value: float, minimum: float) -> None:
         raise UsageError(f"{option} must be {minimum} or more, not {value}.")
 
 
+def flag_of(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
 def listed(values: Iterable[object], most: int = 30) -> str:
     """Join values for a message, which stays short whatever the input held."""
     names = [shortened(str(value)) for value in values]

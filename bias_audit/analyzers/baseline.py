@@ -18,7 +18,7 @@ from bias_audit.corpus.arrays import Flags, Integers, combined_ids, first_of_eac
 from bias_audit.corpus.default import corpus_or_default
 from bias_audit.corpus.originals import original_columns
 from bias_audit.corpus.pairs import Corpus, concatenate, label_ids_in
-from bias_audit.corpus.parts import pairs_by, rows_by
+from bias_audit.corpus.parts import rows_by
 from bias_audit.corpus.reading import CorpusLike, each_source, read_corpus
 from bias_audit.errors import require_at_least, require_choice, warn
 from bias_audit.files import PathLike, check_outputs
@@ -80,14 +80,18 @@ def analyze(
 def _on_other_pairs(
     training: Corpus, scored: Corpus, side: str, by: str | None, examples: int
 ) -> Result:
-    rows, pairs = (rows_by(scored, by), pairs_by(scored, by)) if by is not None else ({}, {})
+    rows = rows_by(scored, by) if by is not None else {}
     both = concatenate([training, scored])
     is_scored = np.arange(len(both)) >= len(training)
     guesses = guess(both, side, [is_scored]).take(is_scored)
     options = {"side": side, "eval": scored.name}
     whole = Baseline(training, scored, both.label_names, guesses, options, examples)
     parts = {
-        name: replace(whole, scored=scored.select(rows[name]), guesses=guesses.take(pairs[name]))
+        name: replace(
+            whole,
+            scored=scored.select(rows[name]),
+            guesses=guesses.take(scored.pairs_in(rows[name])),
+        )
         for name in rows
     }
     return Result(whole, parts, by)

@@ -37,7 +37,7 @@ def containment(
 
 
 def has_all_words(corpus: Corpus) -> Flags:
-    is_word, counts = _is_word(corpus.tokens), corpus.tokens.counts
+    is_word, counts = corpus.tokens.is_word, corpus.tokens.counts
 
     def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> Flags:
         hypotheses = counts[hypothesis_ids] > 0
@@ -51,16 +51,12 @@ def has_all_words(corpus: Corpus) -> Flags:
 def analyze(corpus: Corpus, examples: int = 3) -> "Containment":
     all_words = has_all_words(corpus)
     premises, hypotheses = (
-        _spelt_out(corpus.tokens.take(ids[all_words]).keeping(_is_word(corpus.tokens)))
+        _spelt_out(corpus.tokens.take(ids[all_words]).keeping(corpus.tokens.is_word))
         for ids in (corpus.premise_ids, corpus.hypothesis_ids)
     )
     in_a_run = all_words.copy()
     in_a_run[all_words] = list(map(contains, premises, hypotheses))
     return Containment(corpus, {"words": all_words, "subsequence": in_a_run}, examples)
-
-
-def _is_word(tokens: Tokens) -> Flags:
-    return np.array([any(map(str.isalnum, word)) for word in tokens.vocabulary])
 
 
 def _spelt_out(tokens: Tokens) -> list[str]:
@@ -124,6 +120,7 @@ class Containment(Findings):
         return spread_over(self.cues["words"], self.examples)
 
     def _marks(self, pair: int) -> tuple[Phrases, Phrases]:
-        hypothesis = self.corpus.tokens[self.corpus.hypothesis_ids[pair]]
-        words = [[word] for word in hypothesis if any(map(str.isalnum, word))]
+        tokens = self.corpus.tokens
+        hypothesis = tokens[self.corpus.hypothesis_ids[pair]]
+        words = [[word] for word in hypothesis if tokens.is_word[tokens.index[word]]]
         return words, words

@@ -10,7 +10,7 @@ from bias_audit.analyzers.cues import CueFindings
 from bias_audit.analyzers.ranking import Top, subsets
 from bias_audit.corpus.arrays import Flags
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.parts import pairs_by, rows_by
+from bias_audit.corpus.parts import rows_by
 from bias_audit.corpus.reading import CorpusLike, read_corpus
 from bias_audit.errors import BiasAuditError, require_at_least
 from bias_audit.results import Result
@@ -45,8 +45,10 @@ def cue_table(
             options={"cue": name},
         )
 
-    rows, pairs = (rows_by(whole, by), pairs_by(whole, by)) if by is not None else ({}, {})
-    parts = {part: analyze(whole.select(rows[part]), flags[pairs[part]]) for part in rows}
+    rows = rows_by(whole, by) if by is not None else {}
+    parts = {
+        part: analyze(whole.select(rows[part]), flags[whole.pairs_in(rows[part])]) for part in rows
+    }
     return Result(analyze(whole, flags), parts, by)
 
 

@@ -44,10 +44,13 @@ def folds_of(corpus: Corpus, seed: int = 0) -> Integers:
     return (np.random.default_rng(seed).permutation(premises.max() + 1) % FOLDS)[premises]
 
 
+def decile_edges(values: Floats | Integers) -> Floats | Integers:
+    """Equal values stay together, so there may be fewer than ten deciles."""
+    return np.unique(np.quantile(values, np.arange(1, 10) / 10, method="lower"))
+
+
 def deciles(values: Floats | Integers) -> Integers:
-    """Equal values stay together, so there may be fewer than ten."""
-    edges = np.unique(np.quantile(values, np.arange(1, 10) / 10, method="lower"))
-    return np.searchsorted(edges, values, side="left")
+    return np.searchsorted(decile_edges(values), values, side="left")
 
 
 def balanced_choice(counts: Integers) -> Integers:

@@ -120,7 +120,7 @@ def strongest(
 ) -> list[Giveaway]:
     """For each label the significant n-grams, then the others, by z, with repeats folded away."""
     by_column = ngrams.matrix.tocsc()
-    is_word = np.array([any(map(str.isalnum, word)) for word in ngrams.tokens.vocabulary])
+    is_word = ngrams.tokens.is_word
     # Of phrases with the same pairs, the longest says most, unless it only adds punctuation.
     ids = ngrams.tokens.ids
     edge_marks = 2 - is_word[ids[ngrams.starts]] - is_word[ids[ngrams.starts + ngrams.sizes - 1]]

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from bias_audit.analyzers.gain import decile_edges
 from bias_audit.analyzers.ngram_matrix import ngram_matrix
 from bias_audit.corpus.arrays import Flags, Floats, Integers, compacted
 from bias_audit.corpus.pairs import Corpus
@@ -66,11 +67,10 @@ def _features(tokens: Tokens, uses: Integers) -> csr_array:
     """Words and bigrams, words' first letters for their stems, and how long the sentence is."""
     marked = tokens.between("< start", "end >")  # with a space, which no token has
     stems = tokens.respelt(lambda word: word[:_STEM_LETTERS])
-    length_steps = np.unique(np.quantile(tokens.lengths, np.arange(1, 10) / 10, method="lower"))
     blocks = [
         ngram_matrix(marked, uses, _MAX_N, _MIN_COUNT).matrix,
         ngram_matrix(stems, uses, 1, _MIN_COUNT).matrix,
-        csr_array(tokens.lengths[:, None] > length_steps, dtype=np.float32),
+        csr_array(tokens.lengths[:, None] > decile_edges(tokens.lengths), dtype=np.float32),
     ]
     return hstack(blocks, "csr")
 

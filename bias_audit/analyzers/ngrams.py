@@ -201,7 +201,7 @@ class Ngrams(Findings):
             "z": float(evidence.z[cell]),
             "pmi": math.log(smoothed / evidence.shares[giveaway.label, 0]),
             "log10_pvalue_holm": float(evidence.log10_pvalues[cell]),
-            "significant": bool(evidence.log10_pvalues[cell] < math.log10(stats.ALPHA)),
+            "significant": bool(evidence.significant[cell]),
         }
 
     def _table(self, label: int) -> Table:

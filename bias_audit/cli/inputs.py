@@ -11,7 +11,7 @@ from bias_audit.corpus.formats import split_name
 from bias_audit.corpus.labels import LabelNames
 from bias_audit.corpus.pairs import Corpus, concatenate
 from bias_audit.corpus.reading import ReadOptions, read_source
-from bias_audit.errors import UsageError
+from bias_audit.errors import UsageError, flag_of
 
 Options = dict[str, Any]
 
@@ -76,7 +76,7 @@ class Inputs:
         if all(name.startswith("hf:") for name in names):
             for key in checkpoint_keys:
                 if key in options:
-                    raise UsageError(f"{_flag(key)} is for a checkpoint, and --model names none.")
+                    raise UsageError(f"{flag_of(key)} is for a checkpoint, and --model names none.")
         each = {key: _one_each(key, options.pop(key, ()), len(names)) for key in checkpoint_keys}
         label_names = options.pop("model_label_names", ())
         is_shared = len(label_names) < len(names) + len(files)
@@ -118,8 +118,8 @@ class Inputs:
         values = self._aimed(key, name) or self._aimed(key, None)
         if len(values) > 1 and not (key == "label_names" and all("=" in value for value in values)):
             raise UsageError(
-                f"{_flag(key)} is given twice for one input. Say which file each is for, as in "
-                f"{_flag(key)} FILE:{values[0]}."
+                f"{flag_of(key)} is given twice for one input. Say which file each is for, as in "
+                f"{flag_of(key)} FILE:{values[0]}."
             )
         return ",".join(values) or None
 
@@ -141,7 +141,7 @@ def _one_each(key: str, values: Sequence[Any], number: int) -> list[Any]:
     """A dash stands for no value."""
     if len(values) not in (0, min(number, 1), number):
         raise UsageError(
-            f"Give {_flag(key)} once, or once for each of the {number} that it applies to."
+            f"Give {flag_of(key)} once, or once for each of the {number} that it applies to."
         )
     spread = values if len(values) == number else [next(iter(values), None)] * number
     return [None if value == "-" else value for value in spread]
@@ -149,7 +149,3 @@ def _one_each(key: str, values: Sequence[Any], number: int) -> list[Any]:
 
 def _several(value: str | Sequence[str] | None) -> Sequence[str]:
     return [value] if isinstance(value, str) else value or ()
-
-
-def _flag(key: str) -> str:
-    return "--" + key.replace("_", "-")

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from bias_audit.corpus.arrays import Integers, blocks_of, distinct, to_arrow
 from bias_audit.corpus.labels import CONTRADICTION, LABELS, NEUTRAL, NOT_ENTAILMENT
-from bias_audit.corpus.sources import Rows
+from bias_audit.corpus.sources import KEPT, Rows
 from bias_audit.corpus.tokens import Tokens
 from bias_audit.errors import BiasAuditError, listed
 from bias_audit.work import in_threads
@@ -129,7 +129,7 @@ class Corpus:
 
     def select(self, rows: Integers) -> Corpus:
         """The part that came from these rows, which count the skipped ones too."""
-        pairs = self._pairs_before_row[rows[self.rows.fates[rows] == 0]]
+        pairs = self.pairs_in(rows)
         both_sides = np.concatenate([self.premise_ids[pairs], self.hypothesis_ids[pairs]])
         used, ids = np.unique(both_sides, return_inverse=True)
         return replace(
@@ -141,6 +141,10 @@ class Corpus:
             rows=self.rows.take(rows),
             origin=(self, used),
         )
+
+    def pairs_in(self, rows: Integers) -> Integers:
+        """The places among the pairs of those of these rows that were not skipped."""
+        return self._pairs_before_row[rows[self.rows.fates[rows] == KEPT]]
 
     @cached_property
     def _pairs_before_row(self) -> Integers:

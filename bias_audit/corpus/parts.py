@@ -37,9 +37,7 @@ def rows_by(corpus: Corpus, column: str) -> dict[str, Integers]:
 
 def pairs_by(corpus: Corpus, column: str) -> dict[str, Integers]:
     """The same parts, as places among the pairs."""
-    kept = corpus.rows.kept
-    places = np.cumsum(kept) - 1
-    return {name: places[rows[kept[rows]]] for name, rows in rows_by(corpus, column).items()}
+    return {name: corpus.pairs_in(rows) for name, rows in rows_by(corpus, column).items()}
 
 
 def _key(value: str) -> str:

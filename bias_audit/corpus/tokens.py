@@ -88,6 +88,11 @@ class Tokens:
         return {word: place for place, word in enumerate(self.vocabulary)}
 
     @cached_property
+    def is_word(self) -> Flags:
+        """Which entries of the vocabulary hold a letter or a digit."""
+        return np.array([any(map(str.isalnum, token)) for token in self.vocabulary])
+
+    @cached_property
     def counts(self) -> csr_array:
         """How often each word occurs in each sentence."""
         from scipy.sparse import csr_array

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bias_audit.corpus.arrays import compacted
 from bias_audit.corpus.labels import NOT_ENTAILMENT, as_two_way
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import BiasAuditError, listed
@@ -84,7 +85,7 @@ def fit(
 
 def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
     """Training and dev parts that share no premise."""
-    _, premises = np.unique(corpus.wordings("premise"), return_inverse=True)
+    _, premises = compacted(corpus.wordings("premise"))
     distinct = int(premises.max()) + 1
     if distinct < 2:
         raise BiasAuditError(f"{corpus.name} has one premise, so none can be held out. Add --dev.")

@@ -10,7 +10,7 @@ from bias_audit.corpus.formats import split_name
 from bias_audit.corpus.labels import NamesArgument
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.reading import CorpusLike, each_source, read_corpus
-from bias_audit.errors import BiasAuditError, UsageError, require_choice, warn
+from bias_audit.errors import BiasAuditError, UsageError, flag_of, require_choice, warn
 from bias_audit.files import PathLike, check_outputs
 from bias_audit.models.base import require_extra
 from bias_audit.models.history import History
@@ -155,7 +155,7 @@ def _check_against_init(model: "InferSent", asked: dict[str, Any]) -> None:
         if asked.get(name) not in (None, getattr(design, name)):
             raise BiasAuditError(
                 f"{model.name} has {name} {getattr(design, name)}, which fine-tuning cannot change "
-                f"to {asked[name]}. Leave --{name.replace('_', '-')} out."
+                f"to {asked[name]}. Leave {flag_of(name)} out."
             )
     if assumed := model.describe_assumptions():
         model.notes.append(warn(assumed))
