@@ -160,8 +160,7 @@ def test_names_in_metadata_are_judged_like_written_labels():
     assert read_corpus(named(["REFUTES", "SUPPORTS"], 1, 0)).labels == ["supports", "refutes"]
     confirmed = "positive=positive,negative=negative"
     assert tuple(read_corpus(named(SENTIMENT, 0, 1, 2), label_names=confirmed).labels) == SENTIMENT
-    with pytest.raises(BiasAuditError, match="holds the integers 0, 1"):
-        read_corpus(named(["0", "1"], 0, 1))
+    assert read_corpus(named(["0", "1"], 0, 1)).scheme.is_unnamed
     with pytest.raises(BiasAuditError, match=r"unknown label 'hidden' \(1\).*'hidden=\?'"):
         read_corpus(named([E, N, "hidden"], 0, 1, 2))
     assert read_corpus(named([E, N, "hidden"], 0, 1, 2), label_names="hidden=-").labels == [E, N]

@@ -1,6 +1,7 @@
 """The options that say how to read a corpus, each for all files or aimed at one as FILE:VALUE."""
 
 from collections.abc import Sequence
+from os.path import realpath
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -65,11 +66,17 @@ class Aimed(NamedTuple):
         """What is aimed at this file; for None, what is given for all files."""
         found = []
         for text in self.values:
-            target, _, value = text.rpartition(":")
-            files = [each for each in self.names if target and _is_named(each, target)]
+            files, value = self._split(text)
             if name in files or (name is None and not files):
-                found.append(value if files else text)
+                found.append(value)
         return found
+
+    def _split(self, text: str) -> tuple[list[str], str]:
+        """The files that a text is aimed at, and its value. Either may have colons of its own."""
+        for colon in reversed([i for i, character in enumerate(text) if i and character == ":"]):
+            if files := [name for name in self.names if _is_named(name, text[:colon])]:
+                return files, text[colon + 1 :]
+        return [], text
 
     def value_for(self, name: str | None) -> str | None:
         """What is aimed at this file, else what is given for all."""
@@ -85,4 +92,4 @@ class Aimed(NamedTuple):
 
 
 def _is_named(file: str, target: str) -> bool:
-    return target in ("*", Path(file).name) or Path(target).resolve() == Path(file).resolve()
+    return target in ("*", Path(file).name) or realpath(target) == realpath(file)

@@ -93,4 +93,5 @@ class Run:
             pretokenized=reading.pretokenized,
             require_labels=self.require_labels,
             also_load=() if self.by is None else (self.by,),
+            aim=f"{name}:" if name and len(set(self.corpora)) > 1 else "",
         )

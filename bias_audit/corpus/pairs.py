@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from bias_audit.corpus.arrays import Flags, Integers, blocks_of, compacted, distinct, to_arrow
-from bias_audit.corpus.schemes import LabelScheme, joined, spelling
+from bias_audit.corpus.schemes import LabelScheme, joined, require_names, spelling
 from bias_audit.corpus.sources import KEPT, Rows
 from bias_audit.corpus.tokens import Tokens
 from bias_audit.errors import BiasAuditError, listed, option
@@ -234,6 +234,7 @@ def concatenate(corpora: Sequence[Corpus]) -> Corpus:
             f"Of {name}, only {pretokenized} was read with {option('pretokenized', True)}, so "
             "their tokens would not compare. Read them all in the same way."
         )
+    require_names("Matching the labels of several files", *corpora, alike_will_do=True)
     labels = [label for corpus in corpora for label in corpus.label_names]
     scheme = joined((corpus.scheme for corpus in corpora), labels, name)
     present = set(map(spelling, labels))

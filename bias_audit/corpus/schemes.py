@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from bias_audit.errors import BiasAuditError, listed, option
+from bias_audit.errors import BiasAuditError, flag_of, listed, option
+
+if TYPE_CHECKING:
+    from bias_audit.corpus.pairs import Corpus
 
 MAX_LABELS = 20
 SIDES = ("premise", "hypothesis")  # in code and options, the two sentences of any task
@@ -23,6 +28,7 @@ class LabelScheme:
     entailment: str | None = None
     neutral: str | None = None
     contradiction: str | None = None
+    is_unnamed: bool = False  # the labels are a file's integers, and nothing says what they mean
 
     @property
     def is_nli(self) -> bool:
@@ -109,9 +115,51 @@ def scheme_of(labels: Iterable[str]) -> LabelScheme:
     for scheme in KNOWN_SCHEMES:
         if present <= set(scheme.labels):
             return scheme
-    return LabelScheme(
-        OTHER_TASK, tuple(sorted(present, key=lambda label: (spelling(label), label)))
+    return LabelScheme(OTHER_TASK, tuple(sorted(present, key=_place)))
+
+
+def _place(label: str) -> tuple[float, str, str]:
+    key = spelling(label)
+    return int(key) if _INTEGER.fullmatch(key) else math.inf, key, label
+
+
+def require_names(purpose: str, *corpora: Corpus, alike_will_do: bool = False) -> None:
+    """Ask what the integers mean in those of these corpora whose labels are unnamed.
+
+    `purpose` is the subject of "... needs their names", such as "A prompt". If the labels need
+    only be matched between the corpora, `alike_will_do`: one file then needs no names, and the
+    user may say that several number their labels alike.
+    """
+    sources = [source for corpus in corpora for source in corpus.rows.sources]
+    unnamed = {
+        source.numbering: (source, corpus.scheme.labels)
+        for corpus in corpora
+        for source in corpus.rows.sources
+        if corpus.scheme.is_unnamed
+    }
+    if not unnamed or (alike_will_do and len({source.numbering for source in sources}) == 1):
+        return
+    is_python = option("label_names") != flag_of("label_names")
+    requests = [
+        option("label_names", source.aim + ",".join(f"{label}=?" for label in labels))
+        + (f" for {source.name}" if is_python else "")
+        for source, labels in unnamed.values()
+    ]
+    files = listed(source.name for source, _ in unnamed.values())
+    how = f"Give read_corpus {' and '.join(requests)}" if is_python else f"Add {' '.join(requests)}"
+    message = (
+        f"Nothing says what the integer labels of {files} mean. {purpose} needs their names. "
+        f"{how}, with a label such as {ENTAILMENT} in place of each ?."
     )
+    if alike_will_do and all(corpus.scheme.is_unnamed for corpus in corpora):
+        labels = sorted({label for _, own in unnamed.values() for label in own}, key=_place)
+        same = ",".join(f"{label}={label}" for label in labels)
+        alike = option("label_names", same if is_python else f"*:{same}")
+        message += (
+            " If you have no names, but know that the files number their labels alike, say so "
+            f"with {alike}{' for each' if is_python else ''}."
+        )
+    raise BiasAuditError(message)
 
 
 def require_one_task(labels: Iterable[str], name: str) -> None:
@@ -139,7 +187,7 @@ def joined(schemes: Iterable[LabelScheme], labels: Iterable[str], name: str) -> 
     spelt = {spelling(label): label for scheme in own[::-1] for label in scheme.labels}
     if own and spelt.keys() >= set(map(spelling, labels)):
         require_few_labels(len(spelt), name)
-        return replace(own[0], labels=tuple(spelt[key] for key in sorted(spelt)))
+        return replace(own[0], labels=tuple(sorted(spelt.values(), key=_place)))
     require_one_task(labels, name)
     scheme = scheme_of(labels)
     return replace(scheme, sentences=schemes[0].sentences) if scheme == PARAPHRASE else scheme

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,6 +20,7 @@ FILE_COLUMNS = {"file": "file", "sourcefile": "source file"}  # stand for the na
 
 Record = Mapping[str, Any]
 TEXT = pa.large_string()
+_SHARD_NUMBER = re.compile(r"-\d+(?=-of-\d+[^/]*$)")
 
 
 class Table(Protocol):
@@ -47,6 +49,14 @@ class Source:
     integer_names: dict[str, str]
     settings: dict[str, str]  # what the user chose, for the signature
     loaded: dict[str, pa.ChunkedArray] = field(default_factory=dict)
+    aim: str = ""  # `FILE:`, if an option needs that to reach this source alone
+
+    @property
+    def numbering(self) -> object:
+        """Equal for sources whose integers surely mean the same: a file, or one split's shards."""
+        if not self.table.paths:
+            return id(self.table)
+        return _SHARD_NUMBER.sub("", self.name), self.columns.label
 
     def has_column(self, name: str) -> bool:
         return bool(matching(name, self.table.columns))

@@ -36,7 +36,9 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
         raise no_rows(table.name)
 
     is_whole = _has_both_sentences(table, premises, hypotheses)
-    gold = interpret(found, is_whole, table, columns, options.label_names) if has_column else None
+    gold = None
+    if has_column:
+        gold = interpret(found[columns.label].texts, is_whole, table, columns, options)
     status_of = {UNLABELLED: _STATUSES["unlabelled"], HEADER_AGAIN: _STATUSES["repeated_header"]}
     if gold is None or not (gold.has_labels or options.require_labels):
         gold, status_of = without_labels(table, columns, len(premises)), {}
@@ -45,7 +47,14 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     statuses[~is_whole] = _STATUSES["empty_sentence"]
     loaded = {name: found[name].texts for name in extras}
     source = Source(
-        table.name, table, columns, len(statuses), gold.integer_names, options.settings(), loaded
+        table.name,
+        table,
+        columns,
+        len(statuses),
+        gold.integer_names,
+        options.settings(),
+        loaded,
+        options.aim,
     )
     rows = Rows((source,), np.zeros(len(statuses), np.int32), np.arange(len(statuses)), statuses)
     warnings = (*gold.warnings, *_check_skipped(rows, table.name), *_check_joined(table, columns))

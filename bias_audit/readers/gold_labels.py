@@ -1,28 +1,43 @@
 """Give each value in a file's label column its meaning, and the corpus its label scheme."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from bias_audit.corpus import schemes
 from bias_audit.corpus.arrays import Flags, Integers, distinct
 from bias_audit.corpus.columns import Columns, column_key
-from bias_audit.corpus.schemes import OTHER_TASK, PARAPHRASE, LabelScheme, scheme_of, spelling
+from bias_audit.corpus.schemes import (
+    OTHER_TASK,
+    PARAPHRASE,
+    SIDES,
+    LabelScheme,
+    scheme_of,
+    spelling,
+)
 from bias_audit.corpus.unlabelled import NO_COLUMN
 from bias_audit.errors import BiasAuditError, listed, option, shortened, warn
 from bias_audit.readers.columns import SENTENCE_COLUMNS
-from bias_audit.readers.integer_labels import asks_if_paraphrase, name_integers
+from bias_audit.readers.integer_labels import (
+    asks_if_paraphrase,
+    minus_one_is_a_label,
+    name_integers,
+)
 from bias_audit.readers.label_names import (
     KNOWN_LABELS,
     UNLABELLED,
     LabelNames,
+    blanks,
     is_integer,
     usual_label,
 )
-from bias_audit.readers.raw import RawTable, TextColumn
+from bias_audit.readers.options import ReadOptions
+from bias_audit.readers.raw import RawTable
 
 HEADER_AGAIN = "(the header again)"
 
@@ -48,18 +63,15 @@ class GoldLabels:
 
 
 def interpret(
-    texts: Mapping[str, TextColumn],
-    is_whole: Flags,
-    table: RawTable,
-    columns: Columns,
-    names: LabelNames,
+    texts: pa.ChunkedArray, is_whole: Flags, table: RawTable, columns: Columns, options: ReadOptions
 ) -> GoldLabels:
     """The meaning of each row's label.
 
     Only the rows that are whole count. One that lacks a sentence is skipped whatever stands in its
     label column, which may be a spreadsheet's total.
     """
-    distinct_values, value_ids = distinct(texts[columns.label].texts)
+    names = options.label_names
+    distinct_values, value_ids = distinct(texts)
     values = distinct_values.to_pylist()
     counts = np.bincount(value_ids[is_whole], minlength=len(values)).tolist()
     used = Counter({value: count for value, count in zip(values, counts, strict=True) if count})
@@ -68,30 +80,35 @@ def interpret(
     }
     labelled = [value for value, _ in used.most_common() if value not in headers]
 
-    integers, warnings = name_integers(labelled, texts, table, columns, names)
+    integers, warnings = name_integers(labelled, table, columns, names)
     stand_ins = integers | (_IS_PARAPHRASE if asks_if_paraphrase(columns) else {})
     meanings = _meanings(labelled, stand_ins, names)
-    if unknown := {v: integers.get(spelling(v), v) for v in labelled if v not in meanings}:
-        schemes.require_few_labels(len(set(map(spelling, unknown))), table.name)
-        if set(meanings.values()) <= {UNLABELLED} and all(map(is_integer, unknown.values())):
-            raise _unnamed_integers(
-                table.name, columns.label, unknown, has_minus_one="-1" in meanings
-            )
+    unknown = {v: integers.get(spelling(v), v) for v in labelled if v not in meanings}
+    schemes.require_few_labels(len(set(map(spelling, unknown))), table.name)
+    has_no_names = set(meanings.values()) <= {UNLABELLED}
+    is_unnamed = bool(unknown) and has_no_names and all(map(is_integer, unknown.values()))
+    if is_unnamed:
+        meanings |= _as_numbered(unknown, labelled, table.name, options)
+    elif unknown:
         is_unknown = np.array([value in unknown for value in values])[value_ids] & is_whole
         rows: Counter[str] = Counter()
         for value, word in unknown.items():
             rows[word] += used[value]
-        raise _unknown_labels(table.where(int(is_unknown.argmax())), rows, meanings.values())
+        where = table.where(int(is_unknown.argmax()))
+        raise _unknown_labels(where, rows, meanings.values(), options.aim)
     labels = set(meanings.values()) - {UNLABELLED}
     schemes.require_few_labels(len(labels), table.name)
     if labels <= set(KNOWN_LABELS):
         schemes.require_one_task(labels, table.name)
     warnings += _check_names_are_used(labelled, table, columns.label, names)
+    scheme = replace(scheme_of(labels), is_unnamed=is_unnamed)
+    if is_unnamed:
+        warnings.append(warn(_how_to_name(scheme.labels, table.name, options.aim)))
     meanings |= dict.fromkeys(headers, HEADER_AGAIN)
     return GoldLabels(
         [meanings.get(value, UNLABELLED) for value in values],
         value_ids,
-        _named_after(columns, scheme_of(labels)),
+        _named_after(columns, scheme),
         integers,
         warnings,
     )
@@ -161,6 +178,8 @@ def _named_after(columns: Columns, scheme: LabelScheme) -> LabelScheme:
     if scheme.is_inference:
         return scheme
     keys = tuple(map(column_key, columns))
+    if scheme.task == OTHER_TASK and keys[:2] == SIDES and all(map(is_integer, scheme.labels)):
+        return replace(scheme, sentences=SIDES)
     if keys[:2] == ("question1", "question2") or keys[2] == "isduplicate":
         return replace(scheme, sentences=("question 1", "question 2"))
     usual = {column_key(name) for names in SENTENCE_COLUMNS for name in names}
@@ -182,32 +201,44 @@ def _check_names_are_used(
     return [warn(message)] if unused else []
 
 
-def _unnamed_integers(
-    name: str, column: str, values: Collection[str], *, has_minus_one: bool
-) -> BiasAuditError:
-    integers = sorted(set(map(spelling, values)), key=int)
-    blanks = ",".join(f"{number}=?" for number in integers)
-    # In a corpus labelled -1, 0 and 1, following this advice would otherwise lose a whole label.
-    skipped = (
-        " It also has -1, whose rows are skipped unless you name it too." if has_minus_one else ""
-    )
-    return BiasAuditError(
-        f"{name}: column {column} holds the integers {listed(integers)}, and nothing says what "
-        f"they mean. Fill in {option('label_names', blanks)} with your task's labels. Those of "
-        f"known tasks are {listed(KNOWN_LABELS)}.{skipped}"
+def _as_numbered(
+    integers: Collection[str], values: Sequence[str], file: str, options: ReadOptions
+) -> dict[str, str]:
+    """Each of these unnamed integers as its own label, and -1 too if it is one."""
+    minus_ones = [value for value in values if spelling(value) == "-1"]
+    is_label: bool | None = False
+    if minus_ones and "-1" not in options.label_names.meanings:
+        is_label = minus_one_is_a_label([int(spelling(value)) for value in integers])
+    if is_label is None:
+        numbers = sorted({"-1", *map(spelling, integers)}, key=int)
+        keeping = ",".join(f"{number}={number}" for number in numbers)
+        raise BiasAuditError(
+            f"{file} has the labels {listed(numbers)}, so -1 may be a label or may mark the rows "
+            f"that have none. To skip those rows, add {option('label_names', f'{options.aim}-1=-')}"
+            f". To keep them, add {option('label_names', options.aim + keeping)}, where names may "
+            "stand after the = signs."
+        )
+    return {value: spelling(value) for value in [*integers, *(minus_ones if is_label else ())]}
+
+
+def _how_to_name(labels: Sequence[str], file: str, aim: str) -> str:
+    names = shlex.quote(aim + blanks(labels))
+    return (
+        f"Nothing says what the integer labels of {file} mean, so they are called "
+        f"{listed(labels)}. To name them, fill in --label-names {names}."
     )
 
 
 def _unknown_labels(
-    where: str, counts: Mapping[str, int], others: Collection[str]
+    where: str, counts: Mapping[str, int], others: Collection[str], aim: str
 ) -> BiasAuditError:
     """All at once, and with no guess at their meaning, which a user would paste."""
     found = listed(f"{shortened(value, 30)!r} ({count:,})" for value, count in counts.items())
-    blanks = ",".join(f"{shortened(value, 30)}=?" for value in counts)
     known = [label for label in KNOWN_LABELS if label in others]
     beside = f", beside the known {listed(known)}" if known else ""
     return BiasAuditError(
         f"{where}: unknown label{'s' if len(counts) > 1 else ''} {found}{beside}. Fill in "
-        f"{option('label_names', blanks)} with a label for each, or {UNLABELLED} to skip its "
-        "rows. To keep one as a label of your own task, repeat it: NAME=NAME."
+        f"{option('label_names', aim + blanks(counts))} with a label for each, or "
+        f"{UNLABELLED} to skip its rows. To keep one as a label of your own task, repeat it: "
+        "NAME=NAME."
     )

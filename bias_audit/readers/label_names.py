@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,6 +28,9 @@ _USUAL = {
     spelling(word): label for label, words in _SPELLINGS.items() for word in (label, *words.split())
 }
 _USUAL |= {"": UNLABELLED, "-1": UNLABELLED}
+
+_QUOTED = r'\s*"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"\s*'  # a string as in JSON
+_ENTRY = re.compile(rf"(?:({_QUOTED}|[^,]*)=)?({_QUOTED}|[^,=]*),")
 
 
 def usual_label(value: object) -> str | None:
@@ -67,13 +72,16 @@ class LabelNames:
                 raise UsageError(f"{option(keyword)} gives {written.strip()!r} two meanings.")
         return cls(_as_labels(given, keyword), keyword)
 
+    def __str__(self) -> str:
+        return ",".join(
+            f"{_quoted(text)}={_quoted(label)}" for text, label in self.meanings.items()
+        )
+
     @property
     def integers(self) -> dict[str, str]:
         """With any merging applied, so that `neutral=-` holds for numbered labels too."""
         named = {written: label for written, label in self.meanings.items() if is_integer(written)}
-        return {
-            number: self.meanings.get(spelling(label), label) for number, label in named.items()
-        }
+        return {n: self.spellings.get(spelling(label), label) for n, label in named.items()}
 
     @property
     def spellings(self) -> dict[str, str]:
@@ -159,19 +167,40 @@ def shown(meanings: Mapping[str, str]) -> str:
     return listed(f"{value}={label}" for value, label in meanings.items())
 
 
+def blanks(values: Iterable[str]) -> str:
+    """`VALUE=?` for each value, for a user to fill in. `LabelNames.parse` reads it back."""
+    return ",".join(f"{_quoted(value)}=?" for value in {spelling(v): v for v in values}.values())
+
+
+def _quoted(text: str) -> str:
+    if text and text.isprintable() and set(text).isdisjoint(',=:"?'):
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _unquoted(text: str) -> str:
+    return json.loads(text.strip(), strict=False) if re.fullmatch(_QUOTED, text) else text
+
+
 def _entries(names: str | Sequence[str] | Mapping[Any, str] | None) -> list[tuple[str | None, str]]:
     """Each value with what it means. The value is None where the entry's position stands for it."""
     if isinstance(names, Mapping):
         return [(str(written), str(meant)) for written, meant in names.items()]
-    entries = names.split(",") if isinstance(names, str) else names or ()
-    parts = (str(entry).rpartition("=") for entry in entries)
+    if isinstance(names, str):
+        entries = (entry.groups() for entry in _ENTRY.finditer(f"{names},"))
+        return [(written and _unquoted(written), _unquoted(meant)) for written, meant in entries]
+    parts = (str(entry).rpartition("=") for entry in names or ())
     return [(written if equals else None, meant) for written, equals, meant in parts]
 
 
 def _as_labels(given: Mapping[str, str], keyword: str) -> dict[str, str]:
     """Names of known labels in their usual form. Among a task's own, each stays as it was typed."""
-    unknown = [meant for meant in dict.fromkeys(given.values()) if usual_label(meant) is None]
-    usual = {written: usual_label(meant) or meant for written, meant in given.items()}
+    is_kept = spelling(given.get("-1")) == "-1"  # `-1=-1` makes it a label like any other
+    usual = {
+        written: meant if is_kept and spelling(meant) == "-1" else usual_label(meant) or meant
+        for written, meant in given.items()
+    }
+    unknown = [label for label in dict.fromkeys(usual.values()) if usual_label(label) != label]
     if not unknown:
         return usual
     # A single letter beside names of the user's own is one of them, and no abbreviation.

@@ -15,10 +15,11 @@ class ReadOptions:
     pretokenized: bool = False
     also_load: tuple[str, ...] = ()  # other columns that will be needed, to read in the same pass
     require_labels: bool = True
+    aim: str = ""  # `FILE:`, if the command reads several corpora
 
     def settings(self) -> dict[str, str]:
         """Those that were given, as text for a result's signature."""
         chosen = {f"{role}_column": name for role, name in self.columns._asdict().items()}
-        chosen["label_names"] = ",".join(map("=".join, self.label_names.meanings.items()))
+        chosen["label_names"] = str(self.label_names)
         chosen |= {"encoding": self.encoding, "input_format": self.input_format}
         return {name: value for name, value in chosen.items() if value}

@@ -1,9 +1,15 @@
+import re
+
 import pandas as pd
 import pytest
 from helpers import C, E, N, jsonl, read, records
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bias_audit
 from bias_audit import BiasAuditError, read_corpus
+from bias_audit.corpus.schemes import spelling
+from bias_audit.readers.label_names import LabelNames, blanks
 
 
 def labelled(*labels, column="label"):
@@ -16,20 +22,46 @@ def test_usual_spellings():
 
 
 @pytest.mark.parametrize("labels", [(2, 0, 1, -1), (2.0, 0.0, 1.0, None), ("2.0", "0", 1, "−1")])
-def test_all_of_0_1_2_are_read_in_hugging_faces_order_with_a_warning(file, labels):
+def test_bare_integers_are_not_named(file, labels):
     for source in (labelled(*labels), pd.DataFrame(labelled(*labels))):
-        with pytest.warns(bias_audit.BiasAuditWarning, match="Hugging Face's order"):
-            assert read_corpus(source).labels == [C, E, N]
+        corpus = read_corpus(source)
+        assert (corpus.labels, corpus.scheme.is_unnamed) == (["2", "0", "1"], True)
     result = bias_audit.overlap(read(file, jsonl(labelled(*labels))))
-    assert "Hugging Face's order" in result.to_dict()["warnings"][0]
+    assert "--label-names '0=?,1=?,2=?'" in result.to_dict()["warnings"][0]
 
 
 @pytest.mark.parametrize(
-    "rows", [labelled(0, 1), labelled(0, 2), labelled(0, 1, 2, 3), labelled(0, 1, 2, column="gold")]
+    ("labels", "names", "expected"),
+    [
+        ((1, 0), None, "0 1"),
+        ((10, 2, 1, -1), None, "1 2 10"),
+        ((1, -1), None, "-1 1"),
+        ((-2, -1, 0, 1, 2), None, "-2 -1 0 1 2"),
+        ((-1, 0, 1), "-1=-", "0 1"),
+        ((-1, 0, 1), "-1=-1,0=0,1=1", "-1 0 1"),
+        ((0, 1, 2), "2=-", "0 1"),
+    ],
 )
-def test_other_integers_are_refused(rows):
-    with pytest.raises(BiasAuditError, match="label_names="):
-        read_corpus(rows)
+def test_any_few_integers_are_labels(labels, names, expected):
+    corpus = read_corpus(labelled(*labels, column="gold"), label_names=names)
+    assert corpus.label_names == tuple(expected.split())
+
+
+def test_files_are_joined_only_once_their_integers_are_named_or_said_to_be_alike():
+    frames = [pd.DataFrame(labelled(0, 1)), pd.DataFrame(labelled(1, 2))]
+    with pytest.raises(BiasAuditError, match=r"label_names='1=\?,2=\?'.*'0=0,1=1,2=2' for each"):
+        read_corpus(frames)
+    with pytest.raises(BiasAuditError, match=r"label_names='0=\?,1=\?' for DataFrame, [^=]*$"):
+        read_corpus([frames[0], pd.DataFrame(labelled(E, N))])
+    alike = [read_corpus(frame, label_names="0=0,1=1,2=2") for frame in frames]
+    assert read_corpus(alike).labels == ["0", "1", "1", "2"]
+
+
+@given(st.lists(st.text("ab ,=:\"\\?*'\n\x1b\u200bé"), min_size=1, unique_by=spelling))
+def test_blanks_are_read_back_whatever_the_values_hold(values):
+    filled = re.sub(r'("(?:[^"\\]|\\.)*")|\?', lambda found: found[1] or E, blanks(values))
+    assert filled.isprintable()
+    assert LabelNames.parse(filled).meanings == dict.fromkeys(map(spelling, values), E)
 
 
 @pytest.mark.parametrize(
@@ -37,6 +69,7 @@ def test_other_integers_are_refused(rows):
     [
         ((0, 2), "contradiction,neutral,entailment", [C, E]),
         ((0, 1), "entailment,neutral,neutral=not_entailment", [E, "not_entailment"]),
+        ((0, 1, 2), "0=2,1=1,2=0", ["2", "1", "0"]),
         ((1, 3), {1: E, 3: C}, [E, C]),
         (("Yes", "no", "?"), "yes=entailment,no=contradiction,?=-", [E, C]),
         ((True, False), "true=e,false=c", [E, C]),
@@ -98,17 +131,8 @@ def test_frames_are_told_apart_and_their_missing_values_are_missing():
     assert list(parts) == ["DataFrame (1)", "DataFrame (2)"]
 
 
-@pytest.mark.parametrize(("order", "is_doubted"), [((E, N, C), False), ((C, E, N), True)])
-def test_overlap_may_speak_against_hugging_faces_order(order, is_doubted):
-    hypotheses = {E: "A dog runs.", N: "A dog runs home.", C: "A cat."}
-    rows = [("A dog runs fast.", hypotheses[label], number) for number, label in enumerate(order)]
-    (warning,) = read_corpus(rows).warnings
-    assert ("speaks against" in warning) == is_doubted
-    assert ("50% for label 0 and 100% for label 1" in warning) == is_doubted
-
-
 def test_the_advice_on_unnamed_integers_tells_of_minus_one():
     rows = [("a", "b", -1), ("a", "c", 0), ("a", "d", 1)]
-    with pytest.raises(BiasAuditError, match="also has -1"):
+    with pytest.raises(BiasAuditError, match="-1 may be a label"):
         read_corpus(rows)
     assert read_corpus(rows, label_names={-1: C, 0: N, 1: E}).labels == [C, N, E]
