@@ -1,16 +1,41 @@
 """Workbooks: xlsx, xlsb, xls and ods."""
 
 import io
+import zipfile
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime, time
 from typing import Any
+from xml.etree import ElementTree
 
+from bias_audit.corpus.sources import Record
 from bias_audit.errors import BiasAuditError, listed
 from bias_audit.readers import grid
 from bias_audit.readers.grid import Cells, Expected, GridTable, Header
 from bias_audit.readers.records import is_blank
-from bias_audit.readers.streams import Stream, damaged
+from bias_audit.readers.streams import ZIP_MAGIC, Stream, damaged
 
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"  # also that of any workbook with a password
 WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"}
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first and last cell
+
+
+class Sheet(GridTable):
+    ending = "xlsx"
+    title: str
+
+    def whole_records(self) -> Iterator[Record]:
+        """Calamine gives a time at midnight as a date, and an error stands for a missing value."""
+        records = [record for _, record in self.records()]
+        timed = {name for row in records for name, cell in row.items() if type(cell) is datetime}
+
+        def value(name: str, cell: Any) -> Any:
+            if type(cell) is date and name in timed:
+                return datetime.combine(cell, time())
+            return None if is_blank(cell) and not isinstance(cell, str) else cell
+
+        return ({name: value(name, cell) for name, cell in row.items()} for row in records)
 
 
 def spreadsheet_table(stream: Stream, expected: Expected, sheet: str | None) -> GridTable:
@@ -22,7 +47,9 @@ def spreadsheet_table(stream: Stream, expected: Expected, sheet: str | None) -> 
         sheets = {sheet: sheets[sheet]}
     title, header = _choose(sheets, expected, stream.name)
     name = stream.name if sheet is None else f"{stream.name}::{sheet}"
-    return GridTable(name, sheets[title], header, stream.path)
+    table = Sheet(name, sheets[title], header, stream.path)
+    table.title = title
+    return table
 
 
 def _choose(sheets: dict[str, list[Cells]], expected: Expected, name: str) -> tuple[str, Header]:
@@ -45,14 +72,21 @@ def _choose(sheets: dict[str, list[Cells]], expected: Expected, name: str) -> tu
 def _read_sheets(stream: Stream) -> dict[str, list[Cells]]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
+    content = stream.read()
+    is_ods = content.startswith(ZIP_MAGIC) and "content.xml" in stream.members()
     try:
         # Given a path, Calamine would judge the file by its ending.
-        book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         titles = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        sheets = {title: _rows_of(book.get_sheet_by_name(title)) for title in titles}
+        of_ods = _merges_in_ods(content) if is_ods else {}
+        sheets = {}
+        for title in titles:
+            sheet = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+            merges = of_ods.get(title, []) if is_ods else sheet.merged_cell_ranges
+            sheets[title] = _rows_of(sheet, merges)
     except PasswordError:
         raise BiasAuditError(f"{stream.name} has a password. Save a copy without one.") from None
-    except CalamineError as error:
+    except (CalamineError, ElementTree.ParseError, ValueError) as error:
         raise damaged(stream.name, error) from error
     if not sheets:
         raise BiasAuditError(
@@ -61,14 +95,31 @@ def _read_sheets(stream: Stream) -> dict[str, list[Cells]]:
     return sheets
 
 
-def _rows_of(sheet: Any) -> list[Cells]:
-    """A cell merged downwards belongs to each of its rows. Errors such as #N/A are empty.
+def _merges_in_ods(content: bytes) -> dict[str, list[Merge]]:
+    """Calamine finds them only in Excel's forms."""
+    merges: dict[str, list[Merge]] = {}
+    document = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(content)).read("content.xml"))
+    for sheet in document.iter(f"{_ODS}table"):
+        found, top = merges.setdefault(sheet.get(f"{_ODS}name", ""), []), 0
+        for row in sheet.iter(f"{_ODS}table-row"):
+            left = 0
+            for cell in row:
+                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    found.append(((top, left), (top + height - 1, left)))
+                left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            top += int(row.get(f"{_ODS}number-rows-repeated", 1))
+    return merges
+
+
+def _rows_of(sheet: Any, merges: Sequence[Merge]) -> list[Cells]:
+    """A cell merged downwards belongs to each of its rows.
 
     A row with no cell of its own is only the lower part of a tall row, and stays empty.
     """
-    rows = [list(map(_value, row)) for row in sheet.to_python(skip_empty_area=False)]
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [list(map(_value, row)) for row in cells]
     filled = {number for number, row in enumerate(rows) if not all(map(is_blank, row))}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merges:
         for number in filled.intersection(range(top + 1, min(bottom + 1, len(rows)))):
             rows[number][left : left + 1] = rows[top][left : left + 1]
     return list(rows)

@@ -207,18 +207,26 @@ def test_strict_open_xml(file):
     assert triples_of(read(file, rewritten(FORMS["xlsx"](TRIPLES), *renaming))) == TRIPLES
 
 
-def test_an_open_document_spreadsheet(file):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = "".join(
-        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
-        for row in (HEADER, *TRIPLES)
+def test_an_open_document_spreadsheet_with_a_merged_cell(file):
+    def cell(text, height=1):
+        attributes = f'office:value-type="string" table:number-rows-spanned="{height}"'
+        return f"<table:table-cell {attributes}><text:p>{text}</text:p></table:table-cell>"
+
+    rows = ["".join(map(cell, row)) for row in (HEADER, *TRIPLES)]
+    rows += [cell("Tall.", 2) + cell("a") + cell("neutral")]
+    rows += ["<table:covered-table-cell/>" + cell("b") + cell("neutral")]
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("table", "office", "text")
     )
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
     members = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<table:table table:name="a">{rows}</table:table>',
+        "content.xml": f'<table:table {spaces} table:name="a">{table}</table:table>',
     }
-    assert triples_of(read(file, zipped(**members))) == TRIPLES
+    merged = [("Tall.", "a", "neutral"), ("Tall.", "b", "neutral")]
+    assert triples_of(read(file, zipped(**members))) == [*TRIPLES, *merged]
 
 
 @pytest.mark.parametrize("ending", ["\r", "\r\n"])
