@@ -1,6 +1,8 @@
-"""JSON in which one value is the whole table: pandas' layouts, and rows wrapped in a key."""
+"""JSON in which one value is the whole table: pandas' layouts, and rows under keys."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from bias_audit.corpus.sources import Record
@@ -9,9 +11,11 @@ from bias_audit.readers import grid
 from bias_audit.readers.grid import Expected, GridTable, Header
 from bias_audit.readers.in_memory import RecordList
 from bias_audit.readers.json_scanner import Scanner, scanning
-from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable
-from bias_audit.readers.records import field_names
+from bias_audit.readers.raw import SAMPLE_RECORDS, JsonPlaces, RawTable
+from bias_audit.readers.records import field_names, unused_name
 from bias_audit.readers.streams import Stream
+
+_WHOLE_VALUE = [()]
 
 
 def whole_json_table(stream: Stream, expected: Expected, key: str | None) -> RawTable | None:
@@ -20,12 +24,12 @@ def whole_json_table(stream: Stream, expected: Expected, key: str | None) -> Raw
     if document is None:
         return None
     if key is None:
-        return _table_of(document, stream.name, stream, expected)
+        return _Layouts(stream.name, stream, expected, None).table_of(document)
     if not isinstance(document, dict) or key not in document:
         keys = f" Its keys are: {listed(document)}." if isinstance(document, dict) else ""
         raise BiasAuditError(f"{stream.name} has no key {key!r}.{keys}")
     name = f"{stream.name}::{key}"
-    table = _table_of(document[key], name, stream, expected)
+    table = _Layouts(name, stream, expected, key).table_of(document[key])
     if table is None:
         raise _not_a_table(name, "")
     return table
@@ -36,8 +40,8 @@ def _sole_value(stream: Stream) -> Any:
     try:
         with scanning(stream) as scanner:
             if scanner.peek() == "{":
-                document = {key: _member_by_member(scanner) for key in scanner.fields()}
-                return None if scanner.peek() else document
+                members = [(key, _member_by_member(scanner)) for key in scanner.fields()]
+                return None if scanner.peek() else _object_of(members, stream.name)
             if scanner.peek() != "[":
                 return None
             rows = []
@@ -58,90 +62,144 @@ def _member_by_member(scanner: Scanner) -> Any:
     if scanner.peek() == "[":
         return [scanner.value() for _ in scanner.items()]
     if scanner.peek() == "{":
-        return {key: scanner.value() for key in scanner.fields()}
+        return _object_of([(key, scanner.value()) for key in scanner.fields()], scanner.name)
     return scanner.value()
 
 
-def _table_of(value: Any, name: str, stream: Stream, expected: Expected) -> RawTable | None:
-    if _is_list_of(value, list):
-        sample = value[: grid.SAMPLE_ROWS]
+def _object_of(members: Sequence[tuple[str, Any]], name: str) -> dict[str, Any]:
+    found = dict(members)
+    if len(found) < len(members):
+        repeated = [key for key, uses in Counter(key for key, _ in members).items() if uses > 1]
+        raise BiasAuditError(
+            f"{name} has a key more than once: {listed(repeated, 5)}. Only the last would be "
+            "read, so give each a name of its own."
+        )
+    return found
+
+
+@dataclass(frozen=True)
+class _Layouts:
+    """The ways in which a value can be a table. Each says where in the value its rows lie."""
+
+    name: str
+    stream: Stream
+    expected: Expected
+    part: str | None
+
+    def table_of(self, value: Any) -> RawTable | None:
+        """None if the value is itself one row."""
+        if _is_list_of(value, list):
+            return self._grid(value)
+        if _is_list_of(value, dict):
+            return self._table(value, _WHOLE_VALUE, are_objects=True)
+        if not isinstance(value, dict):
+            return None
+        if isinstance(value.get("columns"), list) and _is_list_of(value.get("data"), list):
+            return self._columns_and_data(value)
+        members = list(value.values())
+        if _is_list_of(members, dict):
+            return self._object_of_objects(value)
+        tables = {key: each for key, each in value.items() if _is_list_of(each, dict)}
+        if _is_list_of(members, list) and (self.expected.is_header(list(value)) or not tables):
+            return self._lists_by_column(value)
+        return None if not tables or self._has_header([value]) else self._wrapped(value, tables)
+
+    def _grid(self, rows: list[list[Any]]) -> RawTable:
+        sample, expected = rows[: grid.SAMPLE_ROWS], self.expected
         header = grid.named_header(sample, expected) or grid.numbered_header(sample, expected)
-        return GridTable(name, value, header or grid.likeliest_header(sample), stream.path)
-    if _is_list_of(value, dict):
-        return RecordList(name, value, (stream.path,))
-    if not isinstance(value, dict):
-        return None
-    if isinstance(value.get("columns"), list) and _is_list_of(value.get("data"), list):
-        header = Header(list(map(str, value["columns"])), rows_before_data=0)
-        return GridTable(name, value["data"], header, stream.path)
-    rows = _rows_in(value, name, expected)
-    return None if rows is None else RecordList(name, rows, (stream.path,))
+        header = header or grid.likeliest_header(sample)
+        table = GridTable(self.name, rows, header, self.stream.path)
+        return self._placed(table, _WHOLE_VALUE, header_rows=header.rows_before_data)
+
+    def _columns_and_data(self, value: dict[str, Any]) -> RawTable:
+        """As pandas writes with `orient="split"`."""
+        names, rows, index = list(map(str, value["columns"])), value["data"], value.get("index")
+        has_index = isinstance(index, list) and len(index) == len(rows)
+        if has_index and not _only_counts(value["index"]):
+            names = [unused_name(names, "index", "key"), *names]
+            rows = [[key, *row] for key, row in zip(value["index"], rows, strict=True)]
+        table = GridTable(self.name, rows, Header(names, rows_before_data=0), self.stream.path)
+        return self._placed(table, [("data",), ("index",)] if has_index else [("data",)])
+
+    def _object_of_objects(self, document: dict[str, dict[str, Any]]) -> RawTable | None:
+        """A table by row, a table by column, or one row with nested fields.
+
+        By row it is `{"7": {"premise": ...}}`, and by column `{"premise": {"7": ...}}`.
+        """
+        members = list(document.values())
+        keys_are_columns = self.expected.is_header(list(document))
+        if not keys_are_columns and self._has_header(members):
+            return None if self._has_header([document]) else self._by_row(document)
+
+        inner = list(dict.fromkeys(key for member in members for key in member))
+        is_regular = all(len(member) > len(inner) / 2 for member in members)
+        if all(map(str.isdecimal, inner)) or (keys_are_columns and is_regular):
+            return self._by_column(document, inner)
+        if keys_are_columns or self._has_header([document]):
+            return None
+        # The columns are unknown, and the message that says so must list them and not the ids.
+        if len(document) > len(inner) or all(map(str.isdecimal, document)):
+            return self._by_row(document)
+        return self._by_column(document, inner) if is_regular and len(document) > 1 else None
+
+    def _by_row(self, document: dict[str, dict[str, Any]]) -> RawTable:
+        name = unused_name({field for row in document.values() for field in row}, "id", "key")
+        rows = [{name: key} | row if row else row for key, row in document.items()]
+        return self._table(rows, _WHOLE_VALUE, keys=list(document), are_objects=True)
+
+    def _by_column(self, document: dict[str, dict[str, Any]], ids: list[str]) -> RawTable:
+        rows = [{column: cells.get(key) for column, cells in document.items()} for key in ids]
+        if not _only_counts(ids):
+            name = unused_name(document, "index", "key")
+            rows = [{name: key} | row for key, row in zip(ids, rows, strict=True)]
+        return self._table(rows, [(column,) for column in document], keys=ids)
+
+    def _lists_by_column(self, columns: dict[str, list[Any]]) -> RawTable:
+        """As in `{"premise": [...], "hypothesis": [...]}`."""
+        if len(set(map(len, columns.values()))) > 1:
+            lengths = listed(f"{column} ({len(values):,})" for column, values in columns.items())
+            raise BiasAuditError(
+                f"{self.name} has columns of different lengths: {lengths}. Each needs a value for "
+                "every row."
+            )
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return self._table(rows, [(column,) for column in columns])
+
+    def _wrapped(self, document: dict[str, Any], tables: dict[str, list[Record]]) -> RawTable:
+        """As in `{"version": 2, "data": [{"premise": ...}]}`."""
+        name = self.name
+        found = [key for key, rows in tables.items() if self._has_header(rows)]
+        if len(found) > 1:
+            raise BiasAuditError(
+                f"{name} holds several tables: {listed(found)}. Name one, as in {name}::KEY."
+            )
+        # With unknown columns, the one table is still worth opening, for the message listing them.
+        nested = [k for k in document if isinstance(document[k], list | dict) and k != "schema"]
+        if not found and len(nested) > 1:
+            advice = f"Its keys are {listed(document)}; if one holds the rows, write {name}::KEY. "
+            raise _not_a_table(name, advice)
+        key = (found or nested)[0]
+        return self._table(tables[key], [(key,)], are_objects=True)
+
+    def _table(
+        self, rows: Sequence[Record], containers: Sequence[tuple[str, ...]], **places: Any
+    ) -> RawTable:
+        return self._placed(RecordList(self.name, rows, (self.stream.path,)), containers, **places)
+
+    def _placed(
+        self, table: RawTable, containers: Sequence[tuple[str, ...]], **places: Any
+    ) -> RawTable:
+        table.stream, table.ending = self.stream, "json"
+        table.json_places = JsonPlaces(containers, self.part, **places)
+        return table
+
+    def _has_header(self, rows: Sequence[Record]) -> bool:
+        return self.expected.is_header(field_names(rows[:SAMPLE_RECORDS]))
 
 
-def _rows_in(document: dict[str, Any], name: str, expected: Expected) -> Sequence[Record] | None:
-    """The rows that an object holds, or None if it is itself one row."""
-    members = list(document.values())
-    if _is_list_of(members, dict):
-        return _rows_of_objects(document, expected)
-    keys_are_columns = expected.is_header(list(document))
-    tables = {key: value for key, value in document.items() if _is_list_of(value, dict)}
-    if _is_list_of(members, list) and (keys_are_columns or not tables):
-        return _rows_of_columns(document, name)
-    if not tables or _has_header([document], expected):
-        return None
-    return _wrapped_rows(document, tables, name, expected)
-
-
-def _rows_of_objects(
-    document: dict[str, dict[str, Any]], expected: Expected
-) -> Sequence[Record] | None:
-    """An object of objects is a table by row, a table by column, or one row with nested fields.
-
-    By row it is `{"7": {"premise": ...}}`, and by column `{"premise": {"7": ...}}`.
-    """
-    members = list(document.values())
-    keys_are_columns = expected.is_header(list(document))
-    if not keys_are_columns and _has_header(members, expected):
-        is_one_row = _has_header([document], expected)
-        return None if is_one_row else members
-
-    ids = dict.fromkeys(key for member in members for key in member)
-    most_ids_recur = all(len(member) > len(ids) / 2 for member in members)
-    if all(map(str.isdecimal, ids)) or (keys_are_columns and most_ids_recur):
-        return [{column: cells.get(key) for column, cells in document.items()} for key in ids]
-    # The columns are unknown, but numbered keys are still plainly rows.
-    return members if all(map(str.isdecimal, document)) else None
-
-
-def _rows_of_columns(columns: dict[str, list[Any]], name: str) -> list[Record]:
-    """As in `{"premise": [...], "hypothesis": [...]}`."""
-    if len(set(map(len, columns.values()))) > 1:
-        lengths = listed(f"{column} ({len(values):,})" for column, values in columns.items())
-        raise BiasAuditError(
-            f"{name} has columns of different lengths: {lengths}. Each needs a value for every row."
-        )
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _wrapped_rows(
-    document: dict[str, Any], tables: dict[str, list[Record]], name: str, expected: Expected
-) -> list[Record]:
-    """As in `{"version": 2, "data": [{"premise": ...}]}`."""
-    found = [key for key, rows in tables.items() if _has_header(rows, expected)]
-    if len(found) > 1:
-        raise BiasAuditError(
-            f"{name} holds several tables: {listed(found)}. Name one, as in {name}::KEY."
-        )
-    # With unknown columns, the one table is still worth opening, for the message that lists them.
-    nested = [key for key in document if isinstance(document[key], list | dict) and key != "schema"]
-    if not found and len(nested) > 1:
-        advice = f"Its keys are {listed(document)}; if one holds the pairs, write {name}::KEY. "
-        raise _not_a_table(name, advice)
-    return tables[(found or nested)[0]]
-
-
-def _has_header(rows: Sequence[Record], expected: Expected) -> bool:
-    return expected.is_header(field_names(rows[:SAMPLE_RECORDS]))
+def _only_counts(index: Iterable[object]) -> bool:
+    """The index that any new DataFrame has is no id."""
+    return all(str(key) == str(number) for number, key in enumerate(index))
 
 
 def _is_list_of(value: Any, kind: type) -> bool:

@@ -16,6 +16,7 @@ from bias_audit.corpus.sources import TEXT, Record
 from bias_audit.errors import BiasAuditError, listed
 from bias_audit.readers.columns import SENTENCE_COLUMNS, ColumnChoice
 from bias_audit.readers.records import LISTS, cell_text, is_blank, value_at
+from bias_audit.readers.streams import Stream
 from bias_audit.work import progress
 
 SAMPLE_RECORDS = 50
@@ -26,12 +27,25 @@ class TextColumn(NamedTuple):
     padding: Flags  # for each row, whether white space was trimmed from its start and from its end
 
 
+class JsonPlaces(NamedTuple):
+    """Where the rows lie in a JSON document, so that some of them can be copied."""
+
+    containers: Sequence[tuple[str, ...]]  # the keys that lead to each array or object of rows
+    part: str | None = None  # the key that the user named, from which those lead on
+    keys: Sequence[str] = ()  # of each row, where the containers are objects
+    header_rows: int = 0
+    are_objects: bool = False  # so that a field can be added to each
+
+
 class RawTable(ABC):
     """A form needs only `records`. Where Arrow can parse it, `parse_quickly` is tried first."""
 
     name: str
     columns: list[str]
     paths: tuple[Path, ...] = ()
+    stream: Stream | None = None  # the text that rows are copied from
+    ending: str | None = None  # of a file of this form; an object in memory has none
+    json_places: JsonPlaces | None = None
     position_unit = "row"
     empty_rows: Sequence[int] = ()  # for each empty row, how many rows of data come before it
     index: Any = None  # a DataFrame's
@@ -41,6 +55,10 @@ class RawTable(ABC):
     @abstractmethod
     def records(self) -> Iterator[tuple[int, Record]]:
         """Each row with its position in the source. Raises an error that names a bad one."""
+
+    def whole_records(self) -> Iterator[Record]:
+        """`records` with all that the source holds, for writing them in another form."""
+        return (record for _, record in self.records())
 
     def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
         """Just these columns, or None if the rows need a closer look."""

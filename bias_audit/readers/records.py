@@ -1,6 +1,7 @@
 """The fields of one row, as Python values: find them by name or path, and give them as text."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from bias_audit.corpus.columns import column_key
 from bias_audit.corpus.sources import Record
 
 LISTS = (list, tuple, np.ndarray)
+_MISSING = ("NAType", "NaTType", "CellError")  # pandas' types, and a workbook's #N/A
 
 
 def cell_text(value: object) -> str:
@@ -25,7 +27,7 @@ def is_blank(value: object) -> bool:
     if isinstance(value, str):
         return not value.strip()
     is_nan = isinstance(value, float | np.floating) and value != value
-    return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")  # pandas's
+    return value is None or is_nan or type(value).__name__ in _MISSING
 
 
 def value_at(record: Any, column: str) -> Any:
@@ -47,6 +49,13 @@ def value_at(record: Any, column: str) -> Any:
         item = record[int(outer)] if int(outer) < len(record) else None
         return value_at(item, inner) if dot else item
     return [value for item in record if (value := value_at(item, column)) is not None] or None
+
+
+def unused_name(taken: Iterable[str], *wanted: str) -> str:
+    """The first of these names that no column has, or else the last with a number."""
+    keys = set(map(column_key, taken))
+    numbered = (f"{wanted[-1]} ({number})" for number in count(2))
+    return next(name for name in chain(wanted, numbered) if column_key(name) not in keys)
 
 
 def field_names(records: Iterable[Record]) -> list[str]:
