@@ -1,6 +1,7 @@
 """Tasks other than NLI, from reading to a saved file that reads back."""
 
 import json
+import re
 import string
 
 import pandas as pd
@@ -256,3 +257,13 @@ def test_options_for_files_are_not_ignored_on_a_frame(options):
 def test_a_pretokenized_corpus_does_not_join_an_ordinary_one():
     with pytest.raises(BiasAuditError, match="pretokenized=True"):
         read_corpus([read_corpus(pairs(E), pretokenized=True), read_corpus(pairs(E))])
+
+
+def test_unnamed_labels_give_the_same_report_and_no_word_of_their_meaning(example):
+    numbers = example.label_ids.tolist()
+    bare = bias_audit.report(
+        zip(example.premises, example.hypotheses, numbers, strict=True), details=True, examples=0
+    )
+    columns = ["name", "verdict", "gain_points", "gain_points_low", "gain_points_high"]
+    assert bare.to_frame()[columns].equals(bias_audit.report(example).to_frame()[columns])
+    assert not re.search("entail|contradict|neutral|NLI", str(bare) + json.dumps(bare.to_dict()))

@@ -28,6 +28,7 @@ class Baseline(Shortcut):
     seed: int = 0
 
     title = "One-sentence baseline"
+    needs_words = True
     probe_order = 7
 
     @cached_property

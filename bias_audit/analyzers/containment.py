@@ -21,6 +21,7 @@ from bias_audit.corpus.tokens import Tokens
 @dataclass(frozen=True, eq=False)
 class Containment(CategoryShortcut):
     title = "Containment"
+    needs_words = True
     probe_order = 4
 
     @cached_property

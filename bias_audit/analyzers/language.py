@@ -1,10 +1,14 @@
-"""Tell whether the built-in word lists, which are English, suit a corpus."""
+"""Tell whether the built-in word lists, which are English, and the tokenizer suit a corpus."""
 
+import operator
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
+from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.corpus.treebank import are_cut_into_letters
 from bias_audit.errors import warn
 
 # A fifth or more of English text; in other languages they are absent or rare.
@@ -12,13 +16,47 @@ _ENGLISH = "the of and to is are was were with that this it for on at from by no
 _ENGLISH_OR_NOT = "a an in i he no"
 # Neighbours of English, such as Dutch, share "is" or "was" with it, but use these far more.
 _NOT_ENGLISH = "de het een der die das und ein ist le la les un une el los il di en og och ett nie"
+# With those, enough that an English pair of any length has one, and a pair in another language few.
+_MORE_ENGLISH = """
+be been has have had does did can could would should you your we she him them their there its what
+who how why when where which but or if than some people two up out into about n't 's
+"""
 
+_SAMPLE_PAIRS, _FEWEST_WORDS_IN_PAIR, _MOST_FOREIGN_PAIRS = 2_000, 10, 0.05
 _SAMPLE_TOKENS = 500_000
 _FEWEST_WORDS_TO_TELL = 30
 
 
 @per_corpus
+def has_whole_words(corpus: Corpus) -> bool:
+    return corpus.pretokenized or not are_cut_into_letters(corpus.sentences)
+
+
+@per_corpus
 def may_be_english(corpus: Corpus) -> bool:
+    return _is_mostly_english(corpus) and _foreign_share(corpus) <= _MOST_FOREIGN_PAIRS
+
+
+def _foreign_share(corpus: Corpus) -> float:
+    """Of the pairs. A corpus of several languages can have much English, and yet many others."""
+    tokens, size = corpus.tokens, min(len(corpus), _SAMPLE_PAIRS)
+    pairs = np.random.default_rng(0).choice(len(corpus), size, replace=False)
+    sides = (tokens.take(ids[pairs]).counts for ids in (corpus.premise_ids, corpus.hypothesis_ids))
+    counts = operator.add(*sides)
+
+    def uses_of(words: Iterable[str]) -> Integers:
+        return np.asarray(counts[:, [tokens.index[w] for w in words if w in tokens.index]].sum(1))
+
+    met = (tokens.vocabulary[i] for i in np.unique(counts.indices))
+    words = [word for word in met if _is_of_letters(word)]
+    english = uses_of(f"{_ENGLISH} {_MORE_ENGLISH}".split())
+    foreign = uses_of({*_NOT_ENGLISH.split(), *(word for word in words if not word.isascii())})
+    has_none = english + uses_of(_ENGLISH_OR_NOT.split()) == 0
+    is_long = uses_of(words) >= _FEWEST_WORDS_IN_PAIR
+    return float(np.mean((foreign > 2 * english + 1) | (has_none & is_long)))
+
+
+def _is_mostly_english(corpus: Corpus) -> bool:
     tokens = corpus.tokens
     sample = tokens.ids[:: len(tokens.ids) // _SAMPLE_TOKENS + 1]
     uses = np.bincount(sample, minlength=len(tokens.vocabulary))
@@ -47,7 +85,7 @@ def check_english(corpus: Corpus, flags: str) -> list[str]:
         return []
     return [
         warn(
-            f"{corpus.name} does not look like English, and the built-in list is English, so few "
-            f"hits prove nothing. Give a list in its language with {flags}."
+            f"{corpus.name} does not look like English throughout, and the built-in list is "
+            f"English, so few hits prove nothing. Give a list in its language with {flags}."
         )
     ]

@@ -32,6 +32,7 @@ class Length(NumericShortcut):
     side: str = "hypothesis"
 
     title = "Length"
+    needs_words = True
 
     def measure(self) -> Integers:
         return self.corpus.tokens.lengths[self.corpus.side(self.side)]

@@ -14,7 +14,7 @@ from bias_audit.analyzers.shortcut import CueShortcut, Options
 from bias_audit.corpus.arrays import Flags
 from bias_audit.corpus.pairs import Corpus, per_corpus
 from bias_audit.corpus.treebank import tokenize
-from bias_audit.errors import warn
+from bias_audit.errors import BiasAuditError, flag_of, warn
 
 NEGATIONS = ("no", "not", "n't")
 MORE_NEGATIONS = ("never", "nobody", "nothing", "none", "nowhere", "neither", "nor", "without")
@@ -49,7 +49,12 @@ class Negation(CueShortcut):
 
     @property
     def is_checked(self) -> bool:
-        return not self.is_built_in or may_be_english(self.corpus)
+        return not self._is_english or may_be_english(self.corpus)
+
+    @property
+    def _is_english(self) -> bool:
+        """A list of just `no` may as well be Spanish."""
+        return self.is_built_in and set(self.phrases) != {"no"}
 
     def find(self) -> Flags:
         return self._in_pair(np.any(list(self.in_sentence.values()), axis=0))
@@ -80,18 +85,20 @@ class Negation(CueShortcut):
 
     @cached_property
     def warnings(self) -> Sequence[str]:
-        if self.is_built_in:
+        if self._is_english:
             return check_english(self.corpus, "--ngram or --ngram-file")
         if self.corpus.origin:  # a part may well lack what the whole has
             return ()
-        notes = [
-            f"'{text}' never occurs. For several n-grams, repeat --ngram."
-            for text, found in self.in_sentence.items()
-            if "," in text and not found.any()
-        ]
-        if not (notes or self.cue.any()):
-            notes.append(f"No pair of {self.corpus.name} has any of your n-grams. Check the list.")
-        return list(map(warn, notes))
+        for text, found in self.in_sentence.items():
+            if "," in text and not found.any():
+                raise BiasAuditError(
+                    f"'{text}' never occurs in {self.corpus.name}. If it is several n-grams, give "
+                    f"each by itself: repeat {flag_of('ngram')}, put each on a line of its own, or "
+                    "in Python give a list."
+                )
+        if self.cue.any():
+            return ()
+        return [warn(f"No pair of {self.corpus.name} has any of your n-grams. Check the list.")]
 
     def _in_pair(self, found: Flags) -> Flags:
         return SIDES[self.side](found[self.corpus.premise_ids], found[self.corpus.hypothesis_ids])

@@ -32,6 +32,7 @@ class Ngrams(Shortcut):
     limit: int = 15
 
     title = "Give-away n-grams"
+    needs_words = True
     probe_order = 5
 
     @property

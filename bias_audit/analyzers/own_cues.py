@@ -13,7 +13,7 @@ from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
 from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import pairs_of
-from bias_audit.errors import BiasAuditError, warn
+from bias_audit.errors import BiasAuditError
 
 CueLike = Callable[[str, str], Any] | Iterable[Any]
 
@@ -97,9 +97,11 @@ def _numbers(cue: CueLike, corpus: Corpus, name: str) -> Floats:
 def _as_numbers(answers: list[Any]) -> list[Any]:
     """An answer such as a regex's match or a set counts as true or false.
 
-    Text for every pair would be true throughout, so it is left as it is, to be refused.
+    Text for every pair would be true throughout, so it is left as it is, to be refused. So is
+    a measure that is missing for some pairs, which is not thereby 0.
     """
-    if all(isinstance(answer, str) and answer for answer in answers):
+    is_measure = any(_is_number(answer) and answer not in (0, 1) for answer in answers)
+    if is_measure or all(isinstance(answer, str) and answer for answer in answers):
         return answers
     return [answer if _is_number(answer) else bool(answer) for answer in answers]
 
@@ -118,10 +120,10 @@ def _in_pair_order(cue: Any, corpus: Corpus, name: str) -> Any:
         return cue.loc[index]
     own_orders = index, corpus.rows.frame_index()
     if not cue.index.is_monotonic_increasing and not any(map(cue.index.equals, own_orders)):
-        warn(
+        raise BiasAuditError(
             f"The cue '{name}' is a Series whose index is neither in order nor that of "
-            f"{corpus.name}, so its values were matched with the pairs by position. If it was "
-            "sorted or shuffled, put it back in the corpus's order."
+            f"{corpus.name}, so its values cannot be matched with the pairs. If it was sorted or "
+            "shuffled, put it back in the corpus's order; if it is in that order, pass list(cue)."
         )
     return cue
 

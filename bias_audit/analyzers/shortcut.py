@@ -19,6 +19,7 @@ from bias_audit import stats
 from bias_audit.analyzers.bins import bin_edges
 from bias_audit.analyzers.cues import CueTable, balanced_shares, crosstab
 from bias_audit.analyzers.gain import Gain, best_label, gain_of
+from bias_audit.analyzers.language import has_whole_words
 from bias_audit.analyzers.ranking import Subset, Tops, subsets
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.corpus.arrays import Flags, Floats, Integers, combined_ids
@@ -56,6 +57,7 @@ class Shortcut(ABC):
 
     title = ""
     probe_order = 100  # where its cues stand in the probe's table
+    needs_words = False  # whether it is blind where the tokens are single letters
 
     @classmethod
     def of(cls, corpus: Corpus, options: Options) -> Self:
@@ -97,7 +99,7 @@ class Shortcut(ABC):
     @property
     def is_checked(self) -> bool:
         """False where it cannot look at this corpus, as an English list cannot look at Chinese."""
-        return True
+        return not self.needs_words or has_whole_words(self.corpus)
 
     def applies(self, folds: Folds) -> Flags:
         """The pairs that it has something to say about."""

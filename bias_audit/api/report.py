@@ -17,6 +17,7 @@ from bias_audit.analyzers.transfer import summarize_on
 from bias_audit.api.choosing import chosen_names, own_values, require_tolerance, word_lists
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import parts_by
+from bias_audit.corpus.schemes import require_names
 from bias_audit.errors import UsageError, option, require_at_least, warn
 from bias_audit.files import PathLike, guards_inputs
 from bias_audit.readers.default import corpus_or_default
@@ -124,6 +125,7 @@ def report(
     whole = corpus_or_default(corpus)
     training = whole if trained_on is None else read_corpus(trained_on)
     evals = [] if eval is None else list(map(read_corpus, each_source(eval)))
+    require_names("Scoring the rules of one file on another", whole, *evals, alike_will_do=True)
     parts, own = parts_by(whole, by), own_values(cues, [whole, *evals], training)
     probe = None
     if model is not None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.schemes import require_names
 from bias_audit.errors import (
     BiasAuditError,
     UsageError,
@@ -108,6 +109,7 @@ def _edits_of(
     corpus: Corpus, edits: EditsArgument, sample: int | None, training: Corpus | None, seed: int
 ) -> Corpus:
     require_at_least("sample", SAMPLE if sample is None else sample, 1)
+    require_names("Editing pairs", corpus, *([training] if training else []))
     chosen = chosen_edits(edits, has_training=training is not None)
     experiment = design(sample_of(corpus, sample or SAMPLE, seed), chosen, training, seed)
     made = {trial.edit for trial in experiment.trials}

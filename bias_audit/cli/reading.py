@@ -15,7 +15,8 @@ class Reading(NamedTuple):
         Texts,
         Option(
             "--premise-column NAME",
-            "The column of first sentences. [default: found by its usual names]",
+            "The column of first sentences. Repeat it to join several. "
+            "[default: found by its usual names]",
         ),
     ]
     hypothesis_column: Annotated[
@@ -74,14 +75,23 @@ class Aimed(NamedTuple):
     def _split(self, text: str) -> tuple[list[str], str]:
         """The files that a text is aimed at, and its value. Either may have colons of its own."""
         for colon in reversed([i for i, character in enumerate(text) if i and character == ":"]):
-            if files := [name for name in self.names if _is_named(name, text[:colon])]:
+            if files := self._called(text[:colon]):
                 return files, text[colon + 1 :]
         return [], text
 
-    def value_for(self, name: str | None) -> str | None:
+    def _called(self, target: str) -> list[str]:
+        """The files with this path, or else with this name in any folder."""
+        by_path = [name for name in self.names if realpath(name) == realpath(target)]
+        return by_path or [name for name in self.names if target in ("*", Path(name).name)]
+
+    def values_for(self, name: str | None) -> list[str]:
         """What is aimed at this file, else what is given for all."""
-        values = self.at(name) or self.at(None)
-        can_join = self.keyword == "label_names" and all("=" in value for value in values)
+        return self.at(name) or self.at(None)
+
+    def value_for(self, name: str | None) -> str | None:
+        values = self.values_for(name)
+        in_order = [value for value in values if "=" not in value]
+        can_join = self.keyword == "label_names" and len(in_order) <= 1
         if len(values) > 1 and not can_join:
             flag = flag_of(self.keyword)
             raise UsageError(
@@ -89,7 +99,3 @@ class Aimed(NamedTuple):
                 f"{flag} FILE:{values[0]}."
             )
         return ",".join(values) or None
-
-
-def _is_named(file: str, target: str) -> bool:
-    return target in ("*", Path(file).name) or realpath(target) == realpath(file)

@@ -7,6 +7,7 @@ from typing import Any
 from bias_audit.cli.options import given
 from bias_audit.cli.outputs import Outputs
 from bias_audit.cli.reading import Aimed, Reading
+from bias_audit.corpus.columns import joined_name
 from bias_audit.corpus.pairs import Corpus, concatenate
 from bias_audit.errors import UsageError
 from bias_audit.readers.columns import ColumnChoice
@@ -81,9 +82,10 @@ class Run:
         if name is not None and self._label_names.at(name):
             own = LabelNames.parse(self._label_names.value_for(name))
             label_names = LabelNames(label_names.spellings | own.meanings)
+        premises = Aimed("premise_column", reading.premise_column, self.corpora).values_for(name)
         return ReadOptions(
             columns=ColumnChoice(
-                value("premise_column", reading.premise_column),
+                joined_name(premises) or None,
                 value("hypothesis_column", reading.hypothesis_column),
                 value("label_column", reading.label_column),
             ),

@@ -7,10 +7,37 @@ from typing import NamedTuple
 from bias_audit.errors import BiasAuditError, listed
 
 
+class JoinedName(str):
+    """`a + b`: the name of a premise that is the texts of several columns, with spaces between."""
+
+    parts: tuple[str, ...]
+
+
+def joined_name(parts: Sequence[str]) -> str:
+    if len(parts) == 1:
+        return parts[0]
+    name = JoinedName(" + ".join(parts))
+    name.parts = tuple(parts)
+    return name
+
+
+def parts_of(name: str) -> tuple[str, ...]:
+    return name.parts if isinstance(name, JoinedName) else (name,)
+
+
 class Columns(NamedTuple):
     premise: str
     hypothesis: str
     label: str
+
+    @property
+    def premise_parts(self) -> tuple[str, ...]:
+        """The table's own columns behind the premise."""
+        return parts_of(self.premise)
+
+    @property
+    def in_table(self) -> tuple[str, ...]:
+        return (*self.premise_parts, self.hypothesis, self.label)
 
 
 def column_key(name: object) -> str:

@@ -201,7 +201,7 @@ class Corpus:
 
     def summary(self) -> dict[str, Any]:
         return {
-            "rows": len(self.rows),
+            "rows": self.rows.count_in_files(),
             "pairs": len(self),
             "labels": self.by_label(self.count_labels()),
             "skipped": self.rows.skipped(),

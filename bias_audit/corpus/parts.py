@@ -30,6 +30,12 @@ def warnings_about_parts(corpus: Corpus, column: str | None) -> tuple[str, ...]:
     sources = corpus.rows.sources
     hiding = [source.name for source in sources if source.has_column(column)]
     free = [name for name in FILE_COLUMNS.values() if not any(s.has_column(name) for s in sources)]
+    if 0 < len(hiding) < len(sources):
+        instead = f" For the names of the files, use {option('by', free[0])}." if free else ""
+        raise BiasAuditError(
+            f"Only {listed(hiding)} has a column called {column!r}, so the parts would mix its "
+            f"values with the names of the other files.{instead}"
+        )
     if not hiding or not free:
         return ()
     message = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -130,29 +130,29 @@ def require_names(purpose: str, *corpora: Corpus, alike_will_do: bool = False) -
     only be matched between the corpora, `alike_will_do`: one file then needs no names, and the
     user may say that several number their labels alike.
     """
-    sources = [source for corpus in corpora for source in corpus.rows.sources]
-    unnamed = {
-        source.numbering: (source, corpus.scheme.labels)
-        for corpus in corpora
+    unnamed = [
+        (source, corpus.scheme.labels)
+        for corpus in dict.fromkeys(corpora)
         for source in corpus.rows.sources
         if corpus.scheme.is_unnamed
-    }
-    if not unnamed or (alike_will_do and len({source.numbering for source in sources}) == 1):
+    ]
+    may_be_alike = alike_will_do and all(corpus.scheme.is_unnamed for corpus in corpora)
+    if not unnamed or (may_be_alike and len({source.numbering for source, _ in unnamed}) == 1):
         return
     is_python = option("label_names") != flag_of("label_names")
-    requests = [
-        option("label_names", source.aim + ",".join(f"{label}=?" for label in labels))
+    requests = dict.fromkeys(
+        option("label_names", source.naming(",".join(f"{label}=?" for label in labels)))
         + (f" for {source.name}" if is_python else "")
-        for source, labels in unnamed.values()
-    ]
-    files = listed(source.name for source, _ in unnamed.values())
+        for source, labels in unnamed
+    )
+    files = listed(dict.fromkeys(source.name for source, _ in unnamed))
     how = f"Give read_corpus {' and '.join(requests)}" if is_python else f"Add {' '.join(requests)}"
     message = (
         f"Nothing says what the integer labels of {files} mean. {purpose} needs their names. "
         f"{how}, with a label such as {ENTAILMENT} in place of each ?."
     )
-    if alike_will_do and all(corpus.scheme.is_unnamed for corpus in corpora):
-        labels = sorted({label for _, own in unnamed.values() for label in own}, key=_place)
+    if may_be_alike:
+        labels = sorted({label for _, own in unnamed for label in own}, key=_place)
         same = ",".join(f"{label}={label}" for label in labels)
         alike = option("label_names", same if is_python else f"*:{same}")
         message += (
@@ -162,13 +162,15 @@ def require_names(purpose: str, *corpora: Corpus, alike_will_do: bool = False) -
     raise BiasAuditError(message)
 
 
-def require_one_task(labels: Iterable[str], name: str) -> None:
+def require_one_task(labels: Iterable[str], name: str, naming: Callable[[str], str] = str) -> None:
     """Refuse known labels that do not belong together, since their shares would mean nothing."""
     present = sorted(set(labels))
     if scheme_of(present).task != OTHER_TASK:
         return
     if set(present) <= {*NLI.labels, *TWO_WAY_NLI.labels}:
-        merging = option("label_names", "neutral=not_entailment,contradiction=not_entailment")
+        merging = option(
+            "label_names", naming("neutral=not_entailment,contradiction=not_entailment")
+        )
         raise BiasAuditError(
             f"{name}: two-way labels (not_entailment) are mixed with three-way ones, so their "
             f"shares would mean nothing. To make them all two-way, add {merging}."

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.columns import Columns, column_key, matching, require_column
@@ -49,39 +50,51 @@ class Source:
     integer_names: dict[str, str]
     settings: dict[str, str]  # what the user chose, for the signature
     loaded: dict[str, pa.ChunkedArray] = field(default_factory=dict)
-    aim: str = ""  # `FILE:`, if an option needs that to reach this source alone
+    naming: Callable[[str], str] = str  # the `label_names` that adds entries for this source alone
+    wide_columns: tuple[str, ...] = ()  # in a wide file, those that hold a hypothesis each
+
+    @property
+    def pairs_per_row(self) -> int:
+        return len(self.wide_columns) or 1
 
     @property
     def numbering(self) -> object:
         """Equal for sources whose integers surely mean the same: a file, or one split's shards."""
         if not self.table.paths:
             return id(self.table)
-        return _SHARD_NUMBER.sub("", self.name), self.columns.label
+        return without_shard_number(self.name), self.columns.label
 
     def has_column(self, name: str) -> bool:
         return bool(matching(name, self.table.columns))
 
     def column(self, name: str) -> pa.ChunkedArray:
+        if name == self.columns.premise and len(self.columns.premise_parts) > 1:
+            return joined_texts([self.column(part) for part in self.columns.premise_parts])
         if column_key(name) in FILE_COLUMNS and not self.has_column(name):
             return pa.chunked_array([pa.repeat(pa.scalar(self.name, TEXT), self.row_count)])
         self.table.add_path(name)
         known = self.table.columns if self.has_column(name) else self.table.all_columns()
         column = require_column(name, known, self.name)
         if column not in self.loaded:
-            self.loaded[column] = self.table.read([*self.columns, column])[column]
+            self.loaded[column] = self.table.read([*self.columns.in_table, column])[column]
         return self.loaded[column]
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "columns": self.columns._asdict(),
+            "columns": {role: str(name) for role, name in self.columns._asdict().items()},
+            "premise_columns": list(self.columns.premise_parts),
+            "hypothesis_columns": list(self.wide_columns or [self.columns.hypothesis]),
             "label_names": self.integer_names,
         }
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Every row that was read, used or not: its source, its index there, and its status."""
+    """Every row that was read, used or not: its source, its index there, and its status.
+
+    A row of a wide file is here once for each of its hypotheses.
+    """
 
     sources: tuple[Source, ...]
     source_ids: Integers
@@ -116,12 +129,23 @@ class Rows:
 
     def numbers(self) -> Integers:
         """Each row's number in its source, from 1, counting the empty rows there too."""
-        numbers = self.indices + 1
+        indices = self._indices_in_files()
+        numbers = indices + 1
         for source_id, source in enumerate(self.sources):
             if source.table.empty_rows:
                 own = self.source_ids == source_id
-                numbers[own] += np.searchsorted(source.table.empty_rows, self.indices[own], "right")
+                numbers[own] += np.searchsorted(source.table.empty_rows, indices[own], "right")
         return numbers
+
+    def count_in_files(self) -> int:
+        """How many rows of their files these are."""
+        if not any(source.wide_columns for source in self.sources):
+            return len(self)
+        return np.unique([self.source_ids, self._indices_in_files()], axis=1).shape[1]
+
+    def _indices_in_files(self) -> Integers:
+        widths = np.array([source.pairs_per_row for source in self.sources])
+        return self.indices // widths[self.source_ids]
 
     def describe_skipped(self) -> str:
         skipped = self.skipped().items()
@@ -142,6 +166,20 @@ class Rows:
         """Each row's index in the sources laid end to end."""
         starts = np.cumsum([0, *(source.row_count for source in self.sources)])
         return starts[self.source_ids] + self.indices
+
+
+def without_shard_number(file: str) -> str:
+    """The same for `train-00000-of-00002.parquet` and `train-00001-of-00002.parquet`."""
+    return _SHARD_NUMBER.sub("", file)
+
+
+def joined_texts(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Each row's trimmed texts, with a space between those that are not empty."""
+    joined, *others = columns
+    for texts in others:
+        spaced = pc.binary_join_element_wise(joined, texts, pa.scalar(" ", TEXT))
+        joined = pc.utf8_trim_whitespace(spaced)
+    return joined
 
 
 def numbered_apart(names: Sequence[str]) -> list[str]:

@@ -5,6 +5,10 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
+import pyarrow as pa
+
+from bias_audit.corpus.arrays import to_arrow
 from bias_audit.corpus.private_import import PrivateImporter
 from bias_audit.errors import BiasAuditError, option, shortened
 
@@ -21,6 +25,8 @@ _UNSPACED_LETTER = re.compile(f"([{_HAN_OR_KANA}{_OTHER_UNSPACED}][{_THEIR_MARKS
 # What NLTK would do to a plain word is known without asking it.
 _PLAIN_WORD = re.compile(r"""(["(])?(\w+(?:-\w+)*)('s)?([.,;!?])?([")])?""")
 _FUSED_WORDS = re.compile("cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE)
+_SAMPLE_SENTENCES = 1_000
+_NOTABLE_SHARE = 0.03  # low enough for XNLI, where one language in 15 is Thai
 
 
 def normalised(text: str) -> str:
@@ -43,9 +49,12 @@ def chunks_of(text: str) -> list[str]:
     return (text if text.isascii() else " ".join(_UNSPACED_LETTER.split(text))).split()
 
 
-def is_cut_into_letters(text: str) -> bool:
-    """Whether it has a script whose tokens are letters that mean nothing alone, unlike Han."""
-    return not text.isascii() and bool(_OTHER_UNSPACED_LETTER.search(text))
+def are_cut_into_letters(sentences: pa.Array) -> bool:
+    """Whether some have a script whose tokens are letters that mean nothing alone, unlike Han."""
+    size = min(len(sentences), _SAMPLE_SENTENCES)
+    chosen = np.random.default_rng(0).choice(len(sentences), size, replace=False)
+    sample = sentences.take(to_arrow(chosen)).to_pylist()
+    return sum(bool(_OTHER_UNSPACED_LETTER.search(text)) for text in sample) > _NOTABLE_SHARE * size
 
 
 def _chunk_tokens(chunk: str) -> list[str]:

@@ -16,7 +16,7 @@ from bias_audit.corpus.families import pair_ids
 from bias_audit.corpus.folds import folds_of, sentences_to_keep_apart
 from bias_audit.corpus.matching import is_leaked
 from bias_audit.corpus.pairs import Corpus, concatenate
-from bias_audit.corpus.schemes import spelling
+from bias_audit.corpus.schemes import require_names, spelling
 from bias_audit.errors import BiasAuditError
 from bias_audit.mending import balance, proof
 from bias_audit.mending.chance import generator_for
@@ -38,6 +38,7 @@ def mend_training(
     pairs. The proof is scored on the `held_out` pairs, or on `evals` if there are any. Those have
     no say in what is kept, except that pairs which repeat them are dropped.
     """
+    require_names("Proving the result on another file", corpus, *evals, alike_will_do=True)
     reasons = _plain_reasons(corpus, evals)
     before = summarize(corpus, shortcuts, settings.tolerance)
     usable, rules = reasons == KEPT, Rules(corpus, shortcuts, before.labels.common)
@@ -68,6 +69,7 @@ def mend_test(
     corpus: Corpus, training: Corpus, shortcuts: Mapping[str, Shortcut], settings: Settings
 ) -> Mending:
     """Mend a corpus so that the rules learnt from `training` are at chance on it."""
+    require_names("Mending by the rules of another file", corpus, training, alike_will_do=True)
     reasons = _plain_reasons(corpus, [training])
     before = summarize(corpus, shortcuts, settings.tolerance)
     # The training corpus comes first, as in `report --eval`, so that both fit the very same rules.

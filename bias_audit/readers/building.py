@@ -1,39 +1,48 @@
 """From an opened table to a `Corpus`: choose the columns, skip rows, and number the sentences."""
 
+from itertools import islice
+
 import numpy as np
 import pyarrow as pa
 
 from bias_audit.corpus.arrays import Flags, compacted, distinct, to_arrow
 from bias_audit.corpus.columns import Columns, matching
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.sources import KEPT, SKIP_REASONS, Rows, Source
-from bias_audit.corpus.treebank import is_cut_into_letters
+from bias_audit.corpus.sources import KEPT, SKIP_REASONS, Rows, Source, joined_texts
+from bias_audit.corpus.treebank import are_cut_into_letters, chunks_of
 from bias_audit.corpus.unlabelled import NO_COLUMN
-from bias_audit.errors import BiasAuditError, warn
-from bias_audit.readers.columns import ColumnChoice
+from bias_audit.errors import BiasAuditError, option, warn
+from bias_audit.readers.columns import ColumnChoice, usual_premise
 from bias_audit.readers.gold_labels import HEADER_AGAIN, interpret, without_labels
 from bias_audit.readers.label_names import UNLABELLED
 from bias_audit.readers.options import ReadOptions
-from bias_audit.readers.raw import RawTable, byte_lengths
+from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable, byte_lengths
+from bias_audit.readers.records import LISTS, value_at
 from bias_audit.readers.streams import MAX_ROW_BYTES, empty, no_rows, row_too_long
+from bias_audit.readers.wide import HYPOTHESIS, LABEL, WideTable, lengthened
 from bias_audit.work import in_threads
 
 _STATUSES = {reason: status for status, reason in SKIP_REASONS.items()}
-_SAMPLE_SENTENCES = 1_000
-_NOTABLE_SHARE = 0.03  # low enough for XNLI, where one language in 15 is Thai
+_ALL_ITEMS = ".*"  # after a column of lists
 
 
 def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     if not table.columns:
         raise empty(table.name)
+    table = lengthened(table, options)
     columns = _columns_of(table, options)
-    table.sentence_columns = columns[:2]
+    table.sentence_columns = sentences = columns.in_table[:-1]
     extras = [column for name in options.also_load for column in matching(name, table.columns)]
     has_column = columns.label != NO_COLUMN
-    found = table.read_with_padding([*(columns if has_column else columns[:2]), *extras])
-    premises, hypotheses = (found[name].texts for name in columns[:2])
+    found = table.read_with_padding([*(columns.in_table if has_column else sentences), *extras])
+    parts, hypotheses = (
+        [found[name] for name in columns.premise_parts],
+        found[columns.hypothesis].texts,
+    )
+    premises = joined_texts([part.texts for part in parts])
     if len(premises) == 0:
         raise no_rows(table.name)
+    _require_one_hypothesis(table, columns, options)
 
     is_whole = _has_both_sentences(table, premises, hypotheses)
     gold = None
@@ -54,10 +63,11 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
         gold.integer_names,
         options.settings(),
         loaded,
-        options.aim,
+        options.naming,
+        tuple(table.labels) if isinstance(table, WideTable) else (),
     )
     rows = Rows((source,), np.zeros(len(statuses), np.int32), np.arange(len(statuses)), statuses)
-    warnings = (*gold.warnings, *_check_skipped(rows, table.name), *_check_joined(table, columns))
+    warnings = (*gold.warnings, *_check_skipped(rows, table.name))
 
     kept = np.flatnonzero(rows.kept)
     if len(kept) < len(rows):
@@ -67,11 +77,13 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     label_names = tuple(label for label in gold.scheme.labels if label in labels)
     # Each side in a thread of its own. A sentence that is on both sides is merely held twice.
     (first, premise_ids), (second, hypothesis_ids) = in_threads(distinct, (premises, hypotheses))
+    texts = pa.concat_arrays([first, second])
     if not options.pretokenized:
-        warnings += _check_script(second, table.name)
-    padding = np.stack([found[name].padding for name in columns[:2]], axis=1)
+        warnings += _check_script(texts, table.name)
+    around_premise = np.column_stack([parts[0].padding[:, 0], parts[-1].padding[:, 1]])
+    padding = np.stack([around_premise, found[columns.hypothesis].padding], axis=1)
     return Corpus(
-        sentences=pa.concat_arrays([first, second]),
+        sentences=texts,
         premise_ids=premise_ids,
         hypothesis_ids=hypothesis_ids + len(first),
         label_ids=np.array(list(map(label_names.index, labels)), np.int8)[used_ids],
@@ -86,9 +98,13 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
 
 def _columns_of(table: RawTable, options: ReadOptions) -> Columns:
     choice = options.columns
-    if table.columns[:3] == ["1", "2", "3"]:  # it has no header
+    if choice.hypothesis:
+        choice = choice._replace(hypothesis=choice.hypothesis.removesuffix(_ALL_ITEMS))
+    if isinstance(table, WideTable):
+        choice = ColumnChoice(choice.premise or usual_premise(table.columns), HYPOTHESIS, LABEL)
+    elif table.columns[:3] == ["1", "2", "3"]:  # it has no header
         choice = ColumnChoice(choice.premise or "1", choice.hypothesis or "2", choice.label or "3")
-    for path in filter(None, (*choice, *options.also_load)):
+    for path in (*choice.named, *options.also_load):
         table.add_path(path)
     return choice.resolve(table.columns, table.name, options.require_labels)
 
@@ -102,27 +118,42 @@ def _has_both_sentences(
     return np.asarray(sizes.all(axis=0))
 
 
-def _check_joined(table: RawTable, columns: Columns) -> tuple[str, ...]:
+def _require_one_hypothesis(table: RawTable, columns: Columns, options: ReadOptions) -> None:
     """Evidence often comes as passages, but a list of hypotheses is more likely several pairs."""
-    if columns.hypothesis not in table.joined_columns:
-        return ()
-    message = (
-        f"{table.name}: {columns.hypothesis} holds lists, and the texts of each were joined. To "
-        f"take just one, give its number from 0: --hypothesis-column {columns.hypothesis}.NUMBER."
+    name, is_wanted = columns.hypothesis, (options.columns.hypothesis or "").endswith(_ALL_ITEMS)
+    if name not in table.joined_columns or is_wanted or _are_lists_of_words(table):
+        return
+    advice = "Give each hypothesis a row of its own."
+    if not isinstance(table, WideTable):
+        path = options.aim + name
+        advice = (
+            f"To take one of each list, fill in {option('hypothesis_column', f'{path}.NUMBER')}, "
+            f"counting from 0. To join them, add {option('hypothesis_column', path + _ALL_ITEMS)}."
+        )
+    raise BiasAuditError(
+        f"{table.name}: {name} holds lists of texts, which may be several hypotheses or the parts "
+        f"of one. {advice}"
     )
-    return (warn(message),)
+
+
+def _are_lists_of_words(table: RawTable) -> bool:
+    """Whether both sentences are, as in a corpus that was saved in tokens."""
+    sample = islice(table.data_records(), SAMPLE_RECORDS)
+    cells = (value_at(record, name) for _, record in sample for name in table.sentence_columns)
+    return all(
+        isinstance(cell, LISTS) and all(len(chunks_of(str(item))) <= 1 for item in cell)
+        for cell in cells
+    )
 
 
 def _check_script(sentences: pa.Array, name: str) -> tuple[str, ...]:
-    size = min(len(sentences), _SAMPLE_SENTENCES)
-    chosen = np.random.default_rng(0).choice(len(sentences), size, replace=False)
-    sample = sentences.take(to_arrow(chosen)).to_pylist()
-    if sum(map(is_cut_into_letters, sample)) < _NOTABLE_SHARE * size:
+    if not are_cut_into_letters(sentences):
         return ()
     message = (
         f"{name} has Thai, Lao, Tibetan, Burmese or Khmer text, which is cut into single letters. "
-        "Overlap, containment, length and n-grams then describe letters and not words. To audit "
-        "words, put spaces between them with a word segmenter, and add --pretokenized."
+        "Overlap, containment, length and n-grams then describe letters and not words, so none is "
+        "ever called absent. To audit words, put spaces between them with a word segmenter, and "
+        "add --pretokenized."
     )
     return (warn(message),)
 

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bias_audit.corpus.columns import Columns, column_key, matching, require_column
+from bias_audit.corpus.columns import (
+    Columns,
+    column_key,
+    joined_name,
+    matching,
+    parts_of,
+    require_column,
+)
 from bias_audit.corpus.unlabelled import NO_COLUMN
 from bias_audit.errors import BiasAuditError, listed, option
 
@@ -51,28 +58,35 @@ class ColumnChoice(NamedTuple):
     hypothesis: str | None = None
     label: str | None = None
 
+    @property
+    def named(self) -> list[str]:
+        return [part for name in self if name is not None for part in parts_of(name)]
+
+    @property
+    def is_by_number(self) -> bool:
+        return all(self) and all(name.isdecimal() for name in self.named)
+
     def is_header(self, cells: Sequence[str]) -> bool:
         """Whether these cells name both sentences."""
         if self._sentence_names(cells) is not None:
             return True
         # Of a path, only the first step is looked for, since the rest may lead into a list.
-        outer = ColumnChoice(*(name and name.partition(".")[0] for name in self))
+        outer = ColumnChoice(*(name and _first_steps(name) for name in self))
         has_paths = outer[:2] != self[:2]
         outer_cells = [cell.partition(".")[0] for cell in cells]
         return has_paths and outer._sentence_names(outer_cells) is not None
 
     def resolve(self, columns: Sequence[str], file: str, require_labels: bool = True) -> Columns:
         found = f"Its columns are: {listed(columns)}."
-        numbers = [name for name in self if name and name.isdecimal()]
-        if 0 < len(numbers) < 3 and not all(matching(number, columns) for number in numbers):
+        numbers = [name for name in self.named if name.isdecimal()]
+        if not self.is_by_number and not all(matching(number, columns) for number in numbers):
             raise BiasAuditError(
                 f"{file}: if it has no header, give all three columns by number, from 1: "
                 f"{listed(option(f'{role}_column') for role in self._fields)}. If it has one, "
                 f"give their names. Its first row is: {listed(columns)}."
             )
-        for named in self:
-            if named is not None:
-                require_column(named, columns, file)
+        for name in self.named:
+            require_column(name, columns, file)
         sentences = self._sentence_names(columns)
         if sentences is None:
             raise BiasAuditError(
@@ -89,13 +103,14 @@ class ColumnChoice(NamedTuple):
                 "if this is an unlabelled test split, use the dev split. Only `leakage` and "
                 "`split` work without labels."
             )
-        premise, hypothesis = (require_column(name, columns, file) for name in sentences)
+        premise = joined_name([require_column(n, columns, file) for n in parts_of(sentences[0])])
+        hypothesis = require_column(sentences[1], columns, file)
         label = NO_COLUMN if label is None else require_column(label, columns, file)
         chosen = Columns(premise, hypothesis, label)
-        if len(set(chosen)) < 3:
+        if len(set(chosen.in_table)) < len(chosen.in_table):
             raise BiasAuditError(
-                f"{file}: the two sentences and the label need three different columns, "
-                f"not {listed(chosen)}. {found}"
+                f"{file}: the two sentences and the label need different columns, "
+                f"not {listed(chosen.in_table)}. {found}"
             )
         return chosen
 
@@ -103,9 +118,17 @@ class ColumnChoice(NamedTuple):
         keys = set(map(column_key, columns))
         for usual_premise, usual_hypothesis in SENTENCE_COLUMNS:
             names = self.premise or usual_premise, self.hypothesis or usual_hypothesis
-            if keys.issuperset(map(column_key, names)):
+            if keys.issuperset(map(column_key, (*parts_of(names[0]), names[1]))):
                 return names
         return None
+
+
+def usual_premise(columns: Sequence[str]) -> str | None:
+    return next((name for name, _ in SENTENCE_COLUMNS if matching(name, columns)), None)
+
+
+def _first_steps(name: str) -> str:
+    return joined_name([path.partition(".")[0] for path in parts_of(name)])
 
 
 def _usual_label_columns(sentences: Sequence[str]) -> tuple[str, ...]:

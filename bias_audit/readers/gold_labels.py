@@ -88,22 +88,24 @@ def interpret(
     has_no_names = set(meanings.values()) <= {UNLABELLED}
     is_unnamed = bool(unknown) and has_no_names and all(map(is_integer, unknown.values()))
     if is_unnamed:
-        meanings |= _as_numbered(unknown, labelled, table.name, options)
+        meanings |= {value: spelling(value) for value in unknown}
     elif unknown:
         is_unknown = np.array([value in unknown for value in values])[value_ids] & is_whole
         rows: Counter[str] = Counter()
         for value, word in unknown.items():
             rows[word] += used[value]
         where = table.where(int(is_unknown.argmax()))
-        raise _unknown_labels(where, rows, meanings.values(), options.aim)
+        raise _unknown_labels(where, rows, meanings.values(), options)
+    if is_unnamed or names.integers:
+        meanings |= _minus_one(labelled, is_unnamed, table.name, options)
     labels = set(meanings.values()) - {UNLABELLED}
     schemes.require_few_labels(len(labels), table.name)
     if labels <= set(KNOWN_LABELS):
-        schemes.require_one_task(labels, table.name)
+        schemes.require_one_task(labels, table.name, options.naming)
     warnings += _check_names_are_used(labelled, table, columns.label, names)
     scheme = replace(scheme_of(labels), is_unnamed=is_unnamed)
     if is_unnamed:
-        warnings.append(warn(_how_to_name(scheme.labels, table.name, options.aim)))
+        warnings.append(warn(_how_to_name(scheme.labels, table.name, options)))
     meanings |= dict.fromkeys(headers, HEADER_AGAIN)
     return GoldLabels(
         [meanings.get(value, UNLABELLED) for value in values],
@@ -201,28 +203,33 @@ def _check_names_are_used(
     return [warn(message)] if unused else []
 
 
-def _as_numbered(
-    integers: Collection[str], values: Sequence[str], file: str, options: ReadOptions
+def _minus_one(
+    values: Sequence[str], is_unnamed: bool, file: str, options: ReadOptions
 ) -> dict[str, str]:
-    """Each of these unnamed integers as its own label, and -1 too if it is one."""
+    """Those of the values that are -1, as a label, unless they mark rows that have none."""
+    names = options.label_names
     minus_ones = [value for value in values if spelling(value) == "-1"]
-    is_label: bool | None = False
-    if minus_ones and "-1" not in options.label_names.meanings:
-        is_label = minus_one_is_a_label([int(spelling(value)) for value in integers])
-    if is_label is None:
-        numbers = sorted({"-1", *map(spelling, integers)}, key=int)
-        keeping = ",".join(f"{number}={number}" for number in numbers)
-        raise BiasAuditError(
-            f"{file} has the labels {listed(numbers)}, so -1 may be a label or may mark the rows "
-            f"that have none. To skip those rows, add {option('label_names', f'{options.aim}-1=-')}"
-            f". To keep them, add {option('label_names', options.aim + keeping)}, where names may "
-            "stand after the = signs."
-        )
-    return {value: spelling(value) for value in [*integers, *(minus_ones if is_label else ())]}
+    others = {spelling(value) for value in values if is_integer(value)}
+    if not (minus_ones and others) or "-1" in names.meanings:
+        return {}
+    is_label = minus_one_is_a_label(list(map(int, others)))
+    if is_unnamed and is_label:
+        return dict.fromkeys(minus_ones, "-1")
+    # Two names for 0 and 1 leave -1 out on purpose, but a third was probably meant for it.
+    if is_label is False or (is_label is None and set(names.integers) == others):
+        return {}
+    numbers = sorted({"-1", *others}, key=int)
+    keeping = options.aim + ",".join(f"{n}={n if is_unnamed else '?'}" for n in numbers)
+    raise BiasAuditError(
+        f"{file} has the labels {listed(numbers)}, so -1 may be a label or may mark the rows that "
+        f"have none. To skip those rows, add {option('label_names', options.naming('-1=-'))}. "
+        f"To keep them, give {option('label_names', keeping)}"
+        f"{'' if is_unnamed else ' instead, with a label for each ?'}."
+    )
 
 
-def _how_to_name(labels: Sequence[str], file: str, aim: str) -> str:
-    names = shlex.quote(aim + blanks(labels))
+def _how_to_name(labels: Sequence[str], file: str, options: ReadOptions) -> str:
+    names = shlex.quote(options.naming(blanks(labels)))
     return (
         f"Nothing says what the integer labels of {file} mean, so they are called "
         f"{listed(labels)}. To name them, fill in --label-names {names}."
@@ -230,7 +237,7 @@ def _how_to_name(labels: Sequence[str], file: str, aim: str) -> str:
 
 
 def _unknown_labels(
-    where: str, counts: Mapping[str, int], others: Collection[str], aim: str
+    where: str, counts: Mapping[str, int], others: Collection[str], options: ReadOptions
 ) -> BiasAuditError:
     """All at once, and with no guess at their meaning, which a user would paste."""
     found = listed(f"{shortened(value, 30)!r} ({count:,})" for value, count in counts.items())
@@ -238,7 +245,7 @@ def _unknown_labels(
     beside = f", beside the known {listed(known)}" if known else ""
     return BiasAuditError(
         f"{where}: unknown label{'s' if len(counts) > 1 else ''} {found}{beside}. Fill in "
-        f"{option('label_names', aim + blanks(counts))} with a label for each, or "
+        f"{option('label_names', options.naming(blanks(counts)))} with a label for each, or "
         f"{UNLABELLED} to skip its rows. To keep one as a label of your own task, repeat it: "
         "NAME=NAME."
     )

@@ -45,7 +45,7 @@ def asks_if_paraphrase(columns: Columns) -> bool:
 
 
 def minus_one_is_a_label(others: Collection[int]) -> bool | None:
-    """Whether it is one beside these unnamed integers, or marks a row with none. None if either.
+    """Whether it is one beside these integers, or marks a row with none. None if either.
 
     Corpora are labelled -1 and 1, or on a scale from -2 to 2. But -1, 0 and 1 may be three labels
     or two.

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bias_audit.corpus.schemes import NLI, OTHER_TASK, scheme_of, spelling
+from bias_audit.corpus.sources import without_shard_number
 from bias_audit.corpus.unlabelled import UNLABELLED
 from bias_audit.errors import BiasAuditError, UsageError, flag_of, listed, option, warn
 
@@ -150,7 +151,7 @@ class LabelNames:
 
     def claim_integers_for(self, file: str) -> None:
         """Files number their labels differently, so one list of names serves only one."""
-        if self._integer_file not in (None, file):
+        if without_shard_number(self._integer_file or file) != without_shard_number(file):
             raise BiasAuditError(
                 f"{self._integer_file} and {file} both have integer labels, so "
                 f"{option(self.keyword)} must say which file it is for. On the command line, give "

@@ -17,6 +17,10 @@ class ReadOptions:
     require_labels: bool = True
     aim: str = ""  # `FILE:`, if the command reads several corpora
 
+    def naming(self, entries: str) -> str:
+        """A value for `label_names` that works in place of the one given, and beside it too."""
+        return self.aim + ",".join(filter(None, [str(self.label_names), entries]))
+
     def settings(self) -> dict[str, str]:
         """Those that were given, as text for a result's signature."""
         chosen = {f"{role}_column": name for role, name in self.columns._asdict().items()}

@@ -1,12 +1,14 @@
 """`read_corpus`: from whatever the user has to a `Corpus`."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
+from bias_audit.corpus.columns import joined_name
 from bias_audit.corpus.pairs import Corpus, concatenate
 from bias_audit.corpus.schemes import MAX_LABELS, spelling
 from bias_audit.corpus.unlabelled import has_labels
@@ -19,14 +21,17 @@ from bias_audit.readers.in_memory import object_table
 from bias_audit.readers.label_names import LabelNames, NamesArgument
 from bias_audit.readers.options import ReadOptions
 from bias_audit.readers.raw import RawTable
+from bias_audit.readers.wide import hypothesis_columns
 
 CorpusLike = Any  # whatever `read_corpus` takes
+
+_READING_KEYWORD = re.compile(r"\b(\w+_column|label_names|encoding|input_format)=")
 
 
 def read_corpus(
     source: CorpusLike,
     *,
-    premise_column: str | None = None,
+    premise_column: str | Sequence[str] | None = None,
     hypothesis_column: str | None = None,
     label_column: str | None = None,
     label_names: NamesArgument | None = None,
@@ -47,6 +52,7 @@ def read_corpus(
         iterable of dicts or of (premise, hypothesis, label) triples, or a list of sources to join.
     premise_column, hypothesis_column, label_column
         The columns to read, if they do not have the usual names. Write a nested field as `a.b`.
+        With a list of premise columns, their texts are joined.
     label_names
         The labels that integers stand for, in order, or a mapping from other spellings to labels.
     encoding
@@ -71,6 +77,8 @@ def read_corpus(
     >>> bias_audit.read_corpus(rows, label_names="not_paraphrase,paraphrase", **columns).labels
     ['paraphrase']
     """
+    if not isinstance(premise_column, str | None):
+        premise_column = joined_name(list(premise_column)) or None
     options = ReadOptions(
         ColumnChoice(premise_column, hypothesis_column, label_column),
         LabelNames.parse(label_names),
@@ -81,7 +89,12 @@ def read_corpus(
     )
     sources = each_source(source)
     is_mixed = not all(isinstance(one, Corpus) for one in sources)
-    corpora = [read_source(one, options, beside_others=is_mixed) for one in sources]
+    try:
+        corpora = [read_source(one, options, beside_others=is_mixed) for one in sources]
+    except BiasAuditError as error:
+        if _READING_KEYWORD.search(str(error)):  # which `report` and the others do not take
+            error.args = (f"{error} Reading options go to read_corpus; pass on its result.",)
+        raise
     unlabelled = [corpus.name for corpus in corpora if not has_labels(corpus)]
     if 0 < len(unlabelled) < len(corpora):
         raise BiasAuditError(
@@ -123,7 +136,9 @@ def read_source(source: Any, options: ReadOptions, *, beside_others: bool = Fals
     if isinstance(source, RawTable):
         table = source
     elif isinstance(source, str | os.PathLike):
-        expected = Expected(options.columns.is_header, lambda rows: _is_headerless(rows, options))
+        expected = Expected(
+            lambda row: _is_header(row, options), lambda rows: _is_headerless(rows, options)
+        )
         table = open_table(os.fspath(source), expected, options.encoding, options.input_format)
     else:
         table = object_table(source)
@@ -152,9 +167,13 @@ def _with_warning(corpus: Corpus, unmet: Sequence[str], reason: str) -> Corpus:
     return replace(corpus, warnings=(*corpus.warnings, warn(message)))
 
 
+def _is_header(cells: Sequence[str], options: ReadOptions) -> bool:
+    return options.columns.is_header(cells) or bool(hypothesis_columns(cells, options))
+
+
 def _is_headerless(rows: Sequence[Sequence[str]], options: ReadOptions) -> bool:
     """Columns are chosen by number, or the third column, and only it, holds labels."""
-    if all(name and name.isdecimal() for name in options.columns):
+    if options.columns.is_by_number:
         return usual_width(rows) >= 3
 
     def holds_labels(column: int) -> bool:

@@ -124,9 +124,12 @@ def json_of(view: View, by: str | None = None) -> dict[str, Any]:
 
 
 def describe(corpus: Corpus) -> str:
-    columns = dict.fromkeys(", ".join(source.columns) for source in corpus.rows.used_sources())
+    columns = dict.fromkeys(
+        ", ".join([source.columns.premise, *(source.wide_columns or source.columns[1:])])
+        for source in corpus.rows.used_sources()
+    )
     return (
-        f"{count(len(corpus), 'pair')} from {count(len(corpus.rows), 'row')}; "
+        f"{count(len(corpus), 'pair')} from {count(corpus.rows.count_in_files(), 'row')}; "
         f"skipped: {corpus.rows.describe_skipped() or 'none'}. Columns: {'; '.join(columns)}."
     )
 

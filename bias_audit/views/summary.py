@@ -67,6 +67,16 @@ class SummaryView:
             )
         return " ".join([self._finding(), *self._open_questions()])
 
+    def not_checked(self) -> dict[str, list[str]]:
+        """The names of such shortcuts, by the reason."""
+        names: dict[str, list[str]] = {}
+        for each in self.summary.with_verdict(NOT_CHECKED):
+            reason = "the built-in word lists are English"
+            if self.views[each.name].shortcut.needs_words:
+                reason = "the text is not divided into words"
+            names.setdefault(reason, []).append(each.name)
+        return names
+
     def warnings(self) -> list[str]:
         return [*self._left_out(), *self._backwards()]
 
@@ -193,9 +203,9 @@ class SummaryView:
             )
             if pairs := summary.pairs_to_decide(undecided):
                 sentences.append(f"It would take about {pairs:,} pairs like these to decide.")
-        if unchecked := summary.with_verdict(NOT_CHECKED):
-            names = listed(self.in_sentence(each.name) for each in unchecked)
-            sentences.append(f"Not checked, since the built-in word lists are English: {names}.")
+        for reason, unchecked in self.not_checked().items():
+            names = listed(map(self.in_sentence, unchecked))
+            sentences.append(f"Not checked, since {reason}: {names}.")
         return [*sentences, *self.rare_label_doubts()]
 
     def _meaning(self, each: Ranked) -> str:

@@ -144,5 +144,6 @@ def test_an_own_cue_of_another_shape_is_refused(cue):
         bias_audit.cue_table([("a", "b", N), ("a", "d", E)], cue)
 
 
-def test_a_list_given_as_one_ngram_gets_a_warning():
-    assert "repeat --ngram" in bias_audit.negation(NEGATED, ngram="no,not").warnings[0]
+def test_a_list_given_as_one_ngram_is_refused():
+    with pytest.raises(bias_audit.BiasAuditError, match="repeat --ngram"):
+        bias_audit.negation(NEGATED, ngram="no,not")

@@ -109,10 +109,17 @@ def test_a_series_with_a_value_for_each_pair_goes_by_its_index():
     assert shortcuts(bias_audit.report(frame, cues={"mine": cue}))["mine"]["gain_points"] == 50
 
 
-def test_a_shuffled_series_for_a_corpus_without_an_index_gets_a_warning():
+def test_a_shuffled_series_for_a_corpus_without_an_index_is_refused():
     cue = pd.Series([label == C for *_, label in COUNTED]).sort_values()
-    with pytest.warns(bias_audit.BiasAuditWarning, match="by position"):
+    with pytest.raises(bias_audit.BiasAuditError, match=r"pass list\(cue\)"):
         bias_audit.cue_table(COUNTED, cue)
+    assert bias_audit.cue_table(COUNTED, list(cue)).pairs["cue"].tolist() == list(cue)
+
+
+def test_a_measure_that_is_missing_is_not_taken_for_0():
+    rows = [("p", "a", C), ("p", "b", C)]
+    with pytest.raises(bias_audit.BiasAuditError, match="a finite number"):
+        bias_audit.cue_table(rows, lambda premise, hypothesis: {"a": 0.7}.get(hypothesis))
 
 
 def test_a_number_that_is_mostly_0_has_bins_for_its_other_values():

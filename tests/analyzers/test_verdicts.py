@@ -290,6 +290,39 @@ def test_thai_is_split_into_letters_and_its_negation_is_found():
     assert found["baseline"]["gain_points"] > 45
     assert found["negation"]["verdict"] == "not_checked"
     assert summary(rows, ngram="ไม่", only="negation")["negation"]["gain_points"] == 50
+    unrelated_labels = [(sentence(), sentence(), x) for x in [E, C] * 200]
+    result = bias_audit.report(unrelated_labels, only="overlap,length", tolerance=50)
+    assert set(result.to_frame()["verdict"]) == {"not_checked"}
+    assert "not divided into words" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize(
+    "foreign",
+    [
+        ("Der Mann ist in dem Park", "Ein Kind schläft nicht"),
+        ("Seorang pria sedang duduk dekat taman kota", "Anak itu tidak sedang tidur"),
+        ("一个人在公园里", "孩子没有睡觉"),
+    ],
+)
+def test_english_lists_do_not_clear_a_corpus_that_is_only_partly_english(foreign):
+    english = ("The man is sitting in the park with his dog", "The child is not at home")
+    rows = [
+        (f"{p} {i}", f"{h} {i}", x) for i, x in enumerate([E, C] * 20) for p, h in [english] * 4
+    ]
+    assert summary(rows, only="negation", tolerance=50)["negation"]["verdict"] == "absent"
+    rows += [(f"{foreign[0]} {i}", f"{foreign[1]} {i}", x) for i, x in enumerate([E, C] * 10)]
+    assert summary(rows, only="negation", tolerance=50)["negation"]["verdict"] == "not_checked"
+
+
+def test_a_spanish_list_may_be_just_no():
+    rows = [
+        (f"El niño come {i}", f"El niño {'no ' * (i % 9 == 0)}bebe {i}", x)
+        for i, x in enumerate([E, C] * 45)
+    ]
+    assert summary(rows, only="negation", tolerance=50)["negation"]["verdict"] == "not_checked"
+    assert (
+        summary(rows, only="negation", tolerance=50, ngram="no")["negation"]["verdict"] == "absent"
+    )
 
 
 def test_dutch_is_not_taken_for_english():

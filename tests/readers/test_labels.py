@@ -112,6 +112,13 @@ def test_parts_ignore_slips_of_typing_and_count_their_own_skipped_rows():
     ]
 
 
+def test_a_column_called_file_is_not_mixed_with_the_names_of_files():
+    frames = [pd.DataFrame(labelled(E)).assign(file="x"), pd.DataFrame(labelled(C))]
+    with pytest.raises(BiasAuditError, match="use by='source file'"):
+        bias_audit.length(frames, by="file")
+    assert len(bias_audit.length(frames, by="source file").parts) == 2
+
+
 def test_a_mistyped_name_gets_a_warning():
     assert "'nuetral'" in read_corpus(labelled(E, N), label_names="nuetral=-").warnings[0]
 

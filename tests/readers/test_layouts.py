@@ -12,7 +12,7 @@ import pytest
 from helpers import TRIPLES, C, E, N, jsonl, read, records, triples_of, write
 
 import bias_audit
-from bias_audit import BiasAuditError, BiasAuditWarning, read_corpus
+from bias_audit import BiasAuditError, read_corpus
 from bias_audit.readers import json_scanner
 
 ROWS = records(TRIPLES)
@@ -138,9 +138,13 @@ def test_passages_are_joined(tmp_path):
         )
 
 
-def test_joining_hypotheses_gets_a_warning():
-    with pytest.warns(BiasAuditWarning, match="hypothesis holds lists"):
-        assert read_corpus([("a", ["b", "c"], E)]).hypotheses == ["b c"]
+def test_a_list_of_hypotheses_is_joined_only_on_request_or_if_the_corpus_is_in_tokens():
+    with pytest.raises(BiasAuditError, match="hypothesis holds lists"):
+        read_corpus([("a", ["b", "c"], E)])
+    assert read_corpus([("a", ["b", "c"], E)], hypothesis_column="hypothesis.*").hypotheses == [
+        "b c"
+    ]
+    assert read_corpus([(["a", "."], ["b", "c"], E)]).hypotheses == ["b c"]
 
 
 def test_a_nested_class_label_brings_its_names():

@@ -36,9 +36,8 @@ def _gains(view: ReportView, summary: Mapping[str, Any]) -> Iterator[str]:
     checked = {name: each for name, each in view.shortcuts.items() if name not in unchecked}
     shortcuts = count(len(checked), "shortcut")
     yield f"We audited {named(view.corpus)} for {shortcuts} with {wording.PROGRAM}."
-    if unchecked:
-        names = joined(title.lower() for title in unchecked.values())
-        yield f"We did not check {names}, for want of word lists in the corpus's language."
+    for reason, names in view.summary.not_checked().items():
+        yield f"We did not check {joined(unchecked[n].lower() for n in names)}, since {reason}."
     yield wording.tokens(view.corpus)
     yield f"{GAIN} Gains were estimated by {audits.FOLDING}."
     yield from definitions_and_rules(checked)

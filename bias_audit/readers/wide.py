@@ -1,0 +1,99 @@
+"""A wide corpus: each row has a premise, and a hypothesis for each label in a column of its own."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from bias_audit.corpus.columns import column_key, matching, parts_of, require_column
+from bias_audit.corpus.schemes import OTHER_TASK, scheme_of, spelling
+from bias_audit.corpus.sources import Record
+from bias_audit.readers.columns import usual_premise
+from bias_audit.readers.label_names import KNOWN_LABELS, LabelNames, is_integer, usual_label
+from bias_audit.readers.options import ReadOptions
+from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable
+from bias_audit.readers.records import cell_text, value_at
+
+HYPOTHESIS, LABEL = "hypothesis", "label"
+
+_NOUN = r"(?:hypothes[ie]s|hypo?|h|sentence|sent|claim|statement|text)"
+_HEADER = re.compile(rf"{_NOUN}?\d*(.+?){_NOUN}?\d*")
+_SCORE_OR_TICK = re.compile(r"[\W\d_]*(e[-+]?\d+)?|.|true|false|yes|no|nan|na|n/a", re.IGNORECASE)
+
+
+class WideTable(RawTable):
+    """A record for each pair, with the columns `hypothesis` and `label` and the row's others."""
+
+    def __init__(self, base: RawTable, labels: Mapping[str, str]) -> None:
+        """`labels` has the label of each column of hypotheses."""
+        self.base, self.labels, self.pairs_per_row = base, labels, len(labels)
+        self.name, self.paths, self.index = base.name, base.paths, base.index
+        self.position_unit = base.position_unit
+        self.columns = self._long(base.columns)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        keys = set(map(column_key, self.labels))
+        for position, row in self.base.data_records():
+            others = {name: value for name, value in row.items() if column_key(name) not in keys}
+            for column, label in self.labels.items():
+                text = value_at(row, column)
+                is_header = isinstance(text, str) and text.strip() == column
+                yield position, others | {HYPOTHESIS: text, LABEL: LABEL if is_header else label}
+        self.empty_rows = self.base.empty_rows
+
+    def data_records(self) -> Iterator[tuple[int, Record]]:
+        return self.records()
+
+    def all_columns(self) -> list[str]:
+        return self._long(self.base.all_columns())
+
+    def spaces_follow_separator(self) -> bool:
+        return self.base.spaces_follow_separator()
+
+    def _long(self, columns: Sequence[str]) -> list[str]:
+        return [*(column for column in columns if column not in self.labels), HYPOTHESIS, LABEL]
+
+
+def lengthened(table: RawTable, options: ReadOptions) -> RawTable:
+    """A wide table with a record for each pair, and any other as it is."""
+    if not hypothesis_columns(table.columns, options):
+        return table
+    columns = table.all_columns()
+    labels = hypothesis_columns(columns, options)
+    sample = [record for _, record in islice(table.data_records(), SAMPLE_RECORDS)]
+    if not labels or any(_holds_scores(column, sample) for column in labels):
+        return table
+    for column in labels:
+        require_column(column, columns, table.name)
+    return WideTable(table, labels)
+
+
+def hypothesis_columns(columns: Sequence[str], options: ReadOptions) -> dict[str, str]:
+    """If this header is a wide corpus's, the label of each column that is named after one."""
+    choice = options.columns
+    premise = choice.premise or usual_premise(columns)
+    is_long = choice.is_header(columns) or matching(HYPOTHESIS, columns) or matching(LABEL, columns)
+    if premise is None or is_long or choice.hypothesis or choice.label:
+        return {}
+    labels = {
+        column: label
+        for column in columns
+        if not matching(column, parts_of(premise))
+        and (label := _label_in(column, options.label_names))
+    }
+    found = set(labels.values())
+    is_one_task = scheme_of(found).task != OTHER_TASK or not found <= set(KNOWN_LABELS)
+    return labels if len(found) > 1 and is_one_task else {}
+
+
+def _label_in(header: str, names: LabelNames) -> str | None:
+    """The label in a header such as `neutral`, `hypothesis_neutral` or `Neutral hypothesis 2`."""
+    if spelling(header) in names.meanings and not is_integer(header):
+        return header
+    parts = _HEADER.fullmatch(re.sub(r"[\W_]", "", header.casefold()))
+    label = parts and usual_label(parts[1])
+    return label if label in KNOWN_LABELS else None
+
+
+def _holds_scores(column: str, sample: Sequence[Record]) -> bool:
+    cells = [text for record in sample if (text := cell_text(value_at(record, column)))]
+    return sum(bool(_SCORE_OR_TICK.fullmatch(cell)) for cell in cells) > len(cells) / 2
