@@ -2,8 +2,10 @@
 
 import json
 import random
+import re
 import resource
 import sys
+import unicodedata
 from itertools import islice
 
 from make_corpus import corpus_file
@@ -11,22 +13,27 @@ from measure import arguments, run
 from tabulate import tabulate
 
 from bias_audit import read_corpus
-from bias_audit.corpus.matching import is_leaked
+from bias_audit.corpus.matching import is_leaked, matches
+from bias_audit.corpus.treebank import tokenize
 
 CORPORA = {
     "SNLI": ("snli/train_mixed_132k.jsonl.gz", "snli/snli_1.0_dev.jsonl.gz"),
     "MRPC": ("tasks/mrpc_train.tsv.gz", "tasks/mrpc_test.tsv.gz"),
     "QQP": ("tasks/qqp_dev.tsv.gz", None),
+    "OCNLI": ("corpora/ocnli_dev.json", None),
 }
 PLANTED = 2000
 chooser = random.Random(0)
 
 
 def at_a_word(change):
-    """An edit that puts `change(word)` in the place of one word, as white space divides them."""
+    """An edit that puts `change(word)` in the place of one word, as white space divides them.
+
+    In a sentence with no space, such as a Chinese one, each character is a word.
+    """
 
     def edit(sentence):
-        words = sentence.split()
+        words = sentence.split() if sentence.isascii() or " " in sentence else list(sentence)
         index = chooser.randrange(len(words))
         return " ".join([*words[:index], change(words[index]), *words[index + 1 :]]).strip() or "x"
 
@@ -38,8 +45,17 @@ def mistyped(word):
     return word[:index] + chooser.choice("abcdefghijklmnopqrstuvwxyz") + word[index + 1 :]
 
 
-def retyped(sentence):
-    return sentence.lower().replace(",", "").rstrip(".?") + "!"
+def with_marks_as(text):
+    """An edit that puts this text in the place of all but letters, digits and spaces."""
+    return lambda sentence: re.sub(r"[^\w\s]|_", text, sentence).strip() or sentence
+
+
+def curled(sentence):
+    return unicodedata.normalize("NFD", sentence.translate(str.maketrans("'\"-", "’”–")))
+
+
+def on_both_sides(edit):
+    return lambda p, h: (edit(p), edit(h))
 
 
 def on_one_side(edit):
@@ -48,8 +64,16 @@ def on_one_side(edit):
 
 added = at_a_word(lambda word: f"really {word}")
 replaced = at_a_word(lambda word: "thing")
-EDITS = {
-    "case and punctuation": lambda p, h: (retyped(p), retyped(h)),
+stripped = with_marks_as("")
+RETYPINGS = {
+    "in capitals": on_both_sides(str.upper),
+    "punctuation and symbols stripped": on_both_sides(stripped),
+    "punctuation and symbols made spaces": on_both_sides(with_marks_as(" ")),
+    "tokenised": on_both_sides(lambda sentence: " ".join(tokenize(sentence))),
+    "curly quotes, dashes and NFD": on_both_sides(curled),
+}
+EDITS = RETYPINGS | {
+    "stripped, and a word added": lambda p, h: (stripped(p), added(stripped(h))),
     "a word added": on_one_side(added),
     "a word removed": on_one_side(at_a_word(lambda word: "")),
     "a word replaced": on_one_side(replaced),
@@ -65,11 +89,18 @@ def leaked(pairs, training):
     return f"{flags.mean():.1%} ({flags.sum():,})"
 
 
+def same(pairs, training):
+    flags = matches(read_corpus([(*pair, "neutral") for pair in pairs]), training)["same_pair"]
+    return f"{flags.mean():.1%} ({flags.sum():,})"
+
+
 def recall_and_false_matches(training, held_out):
     pairs = chooser.sample(list(zip(training.premises, training.hypotheses, strict=True)), PLANTED)
     found = {
         name: leaked([edit(*pair) for pair in pairs], training) for name, edit in EDITS.items()
     }
+    for name, edit in RETYPINGS.items():
+        found[f"as the same pair: {name}"] = same([edit(*pair) for pair in pairs], training)
     # Both sentences are in the corpus, but were not written for each other.
     crossed = [(p, h) for (p, _), (_, h) in zip(pairs, [*pairs[1:], pairs[0]], strict=True)]
     found["false: sentences of two pairs"] = leaked(crossed, training)
@@ -104,13 +135,17 @@ def show_times(options):
     print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
 
 
-if __name__ == "__main__":
-    options = arguments(__doc__, "--split")
-    show_times(options)  # first, since a child's peak memory starts from its parent's
+def show_recall(data):
     chooser.seed(0)
     columns = [
-        recall_and_false_matches(*(name and read_corpus(options.data / name) for name in files))
+        recall_and_false_matches(*(name and read_corpus(data / name) for name in files))
         for files in CORPORA.values()
     ]
     table = [[edit, *(column.get(edit) for column in columns)] for edit in columns[0]]
     print(tabulate(table, ["Found as leaked", *CORPORA], "github"))
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__, "--split")
+    show_times(options)  # first, since a child's peak memory starts from its parent's
+    show_recall(options.data)

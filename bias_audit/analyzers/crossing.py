@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bias_audit.corpus.arrays import Flags, Integers, combined_ids, count_cells
-from bias_audit.corpus.families import pair_ids
+from bias_audit.corpus.matching import sides_of
+from bias_audit.corpus.near_duplicates import copies_in
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import pairs_of
 
@@ -42,8 +43,9 @@ def crossings_in(whole: Corpus, parts: Mapping[str, Corpus]) -> Crossings:
         pairs, other_parts = found.nonzero()
         return count_cells(part_ids[pairs], other_parts, (len(names), len(names)))
 
-    copies = copies_in_each_part(pair_ids(whole))
-    with_its_label = copies_in_each_part(combined_ids(pair_ids(whole), whole.label_ids))
+    pair_ids = combined_ids(*copies_in([whole]).same[sides_of(whole)])
+    copies = copies_in_each_part(pair_ids)
+    with_its_label = copies_in_each_part(combined_ids(pair_ids, whole.label_ids))
     repeated, conflicting = between_parts(copies), between_parts(copies - with_its_label)
     rows = [
         Crossing(names[i], names[j], int(repeated[i, j]), int(conflicting[i, j]))

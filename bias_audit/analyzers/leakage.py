@@ -12,10 +12,12 @@ from bias_audit import stats
 from bias_audit.analyzers.remembering import Remembering, commonest_label, remember
 from bias_audit.analyzers.sharing import share_of, sharing_in
 from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.matching import PAIR_KINDS, SENTENCE_KINDS, Matching, matching_of
-from bias_audit.corpus.near_duplicates import Keys, first_with_a_key
+from bias_audit.corpus.matching import PAIR_KINDS, SENTENCE_KINDS, Matcher, Matching, sides_of
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.partly_labelled import is_labelled, with_unlabelled
+from bias_audit.corpus.schemes import require_names
 from bias_audit.corpus.sources import numbered_apart
+from bias_audit.corpus.unlabelled import has_labels
 
 LEAK, BY_CHANCE, TELLS_LABEL = "leak", "by_chance", "tells_label"
 NO_SIGN, NOT_CHECKED, NONE = "no_sign", "not_checked", "none"
@@ -24,6 +26,7 @@ NO_SIGN, NOT_CHECKED, NONE = "no_sign", "not_checked", "none"
 # they do not all but settle the label.
 SHORT_SENTENCE = 9  # words
 _NEARLY_ALL, _FEW_PAIRS, _SETTLES_THE_LABEL = 0.9, 1 / 3, 0.85
+_MUCH_GAIN = 0.01  # of accuracy
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +51,15 @@ class Kind:
         is_settled = accuracy is not None and accuracy.low > _SETTLES_THE_LABEL
         if self.short_share >= _NEARLY_ALL and self.pairs.mean() < _FEW_PAIRS and not is_settled:
             return BY_CHANCE
-        if self.remembering is None:
+        if self.remembering is None or accuracy is None:
             return NOT_CHECKED
         return TELLS_LABEL if self.remembering.differs_from_chance else NO_SIGN
+
+    @property
+    def gains_much(self) -> bool:
+        """Whether copying these pairs' labels is shown to gain, and by enough to matter."""
+        gain = self.remembering.gain if self.remembering else None
+        return gain is not None and gain.low > 0 and gain.value >= _MUCH_GAIN
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,16 @@ class Leakage:
 
     @property
     def corpus(self) -> Corpus:
+        """The split, with its rows that have no label."""
         return self.matching.scored
+
+    @cached_property
+    def is_labelled(self) -> Flags:
+        return is_labelled(self.corpus)
+
+    @cached_property
+    def _clusters(self) -> stats.Clusters:
+        return sharing_in(self.corpus).clusters.take(self.is_labelled)
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -89,7 +107,12 @@ class Leakage:
         for kind in SENTENCE_KINDS:
             pairs[kind] = (matching.partners[kind] >= 0) & ~matching.is_leaked
         return {
-            kind: Kind(kind, flags, self._short_share(kind, flags), remember(matching, kind, flags))
+            kind: Kind(
+                kind,
+                flags,
+                self._short_share(kind, flags),
+                remember(matching, kind, flags, self._clusters),
+            )
             for kind, flags in pairs.items()
         }
 
@@ -98,13 +121,15 @@ class Leakage:
         """The commonest training label, and its accuracy here."""
         if (labels := self.matching.labels) is None:
             return None
-        label, clusters = commonest_label(labels), sharing_in(self.corpus).clusters
-        return labels.names[label], share_of(labels.scored == label, clusters)
+        label = commonest_label(labels)
+        is_right = labels.scored[self.is_labelled] == label
+        return labels.names[label], share_of(is_right, self._clusters)
 
     @cached_property
     def subsets(self) -> dict[str, Flags]:
-        """The pairs that a model is scored on. The last two subsets together are `rest`."""
-        leaked, shares_a_sentence = self.matching.is_leaked, self.matching.flags["any_sentence"]
+        """Of the labelled pairs, which a model is scored on. The last two together are `rest`."""
+        leaked = self.matching.is_leaked[self.is_labelled]
+        shares_a_sentence = self.matching.flags["any_sentence"][self.is_labelled]
         return {
             "all": np.ones(len(leaked), bool),
             "leaked": leaked,
@@ -120,7 +145,7 @@ class Leakage:
         return np.select([each >= 0 for each in partners], partners, -1)
 
     def score(self, model: str, is_right: Flags) -> ModelOnLeak:
-        clusters, subsets = sharing_in(self.corpus).clusters, self.subsets.items()
+        clusters, subsets = self._clusters, self.subsets.items()
         return ModelOnLeak(
             model, {name: share_of(is_right[own], clusters.take(own)) for name, own in subsets}
         )
@@ -130,21 +155,23 @@ class Leakage:
         if kind not in SENTENCE_KINDS or not pairs.any():
             return None
         corpus, (ours, theirs) = self.corpus, self.matching.keys[kind]
-        sides = {"same_premise": [0], "same_hypothesis": [1], "other_side": [0, 1]}[kind]
-        sentences = np.column_stack([corpus.premise_ids, corpus.hypothesis_ids])[:, sides].ravel()
-        each_alone = Keys(np.arange(len(sentences)), ours.keys)
-        is_shared = first_with_a_key(each_alone, theirs, len(sentences)) >= 0
-        shared = corpus.tokens.take(sentences[is_shared & pairs[ours.pairs]])
+        side = ours.keys % 2 if kind == "other_side" else int(kind == "same_hypothesis")
+        sentences = sides_of(corpus)[side, ours.pairs]
+        shared = corpus.tokens.take(sentences[np.isin(ours.keys, theirs.keys) & pairs[ours.pairs]])
         return float(np.mean(shared.keeping(shared.is_word).lengths <= SHORT_SENTENCE))
 
 
 def find_leakage(training: Corpus, evals: Sequence[Corpus]) -> list[Leakage]:
-    named = dict(zip(numbered_apart([corpus.name for corpus in evals]), evals, strict=True))
+    labelled = filter(has_labels, [training, *evals])
+    require_names("Comparing the labels of the splits", *labelled, alike_will_do=True)
+    names = numbered_apart([corpus.name for corpus in evals])
+    matcher = Matcher.of(list(map(with_unlabelled, [training, *evals])))
+    numbers = {name: number for number, name in enumerate(names, 1)}
     return [
         Leakage(
             name,
-            matching_of(corpus, training),
-            {other: matching_of(corpus, named[other]) for other in named if other != name},
+            matcher.matching(number, 0),
+            {other: matcher.matching(number, numbers[other]) for other in names if other != name},
         )
-        for name, corpus in named.items()
+        for name, number in numbers.items()
     ]

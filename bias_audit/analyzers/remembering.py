@@ -5,14 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from bias_audit import stats
-from bias_audit.analyzers.sharing import share_of, sharing_in
+from bias_audit.analyzers.sharing import share_of
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.matching import PAIR_KINDS, CommonLabels, Matching
+from bias_audit.corpus.near_duplicates import first_with_a_key
 
 
 @dataclass(frozen=True)
 class Remembering:
-    """Some pairs get the label of their match, and all others the commonest training label."""
+    """Some pairs get the label of their match, and all others the commonest training label.
+
+    Only pairs that have a label are scored, and only those are copied from.
+    """
 
     accuracy: stats.Estimate | None  # on the pairs that have a match
     chance: float | None  # of the same answers, on pairs drawn at random from the split
@@ -27,22 +31,25 @@ class Remembering:
 
 
 def commonest_label(labels: CommonLabels) -> int:
-    return int(np.bincount(labels.training).argmax())
+    return int(_training_counts(labels).argmax())
 
 
-def remember(matching: Matching, kind: str, among: Flags) -> Remembering | None:
+def remember(
+    matching: Matching, kind: str, among: Flags, clusters: stats.Clusters
+) -> Remembering | None:
     """Look up the pairs `among`; None if the two corpora have no labels in common.
 
-    The kind `leaked` stands for the three kinds of repeated pair.
+    The kind `leaked` stands for the three kinds of repeated pair. `clusters` are those of
+    the pairs that have a label.
     """
     if (labels := matching.labels) is None:
         return None
-    if kind == "leaked":
-        of_kinds = [_answers(matching, labels, each) for each in PAIR_KINDS]
-        answers = np.select([matching.flags[each] for each in PAIR_KINDS], of_kinds)
-    else:
-        answers = _answers(matching, labels, kind)
-    gold, clusters = labels.scored, sharing_in(matching.scored).clusters
+    of_kinds = [
+        _answers(matching, labels, each) for each in (PAIR_KINDS if kind == "leaked" else [kind])
+    ]
+    is_scored = labels.scored >= 0
+    answers = np.select([each >= 0 for each in of_kinds], of_kinds, -1)[is_scored]
+    gold, among = labels.scored[is_scored], among[is_scored] & (answers >= 0)
     majority_is_right = gold == commonest_label(labels)
     is_right = np.where(among, answers == gold, majority_is_right)
     shares = np.bincount(gold, minlength=len(labels.names)) / len(gold)
@@ -54,19 +61,26 @@ def remember(matching: Matching, kind: str, among: Flags) -> Remembering | None:
     )
 
 
+def _training_counts(labels: CommonLabels) -> Integers:
+    return np.bincount(labels.training + 1, minlength=len(labels.names) + 1)[1:]
+
+
 def _answers(matching: Matching, labels: CommonLabels, kind: str) -> Integers:
-    """The commonest label of each pair's matches. A tie goes to the commoner training label."""
-    if kind == "near_duplicate":  # two pairs may share many keys, which would be as many votes
-        return labels.training[matching.partners[kind]]
+    """The commonest label of each pair's matches, or -1. A tie goes to the commoner label."""
     (ours, theirs), size = matching.keys[kind], len(labels.names)
+    theirs = theirs.of_pairs(labels.training >= 0)
+    if kind == "near_duplicate":  # two pairs may share many keys, which would be as many votes
+        partners = first_with_a_key(ours, theirs, len(labels.scored))
+        return np.where(partners >= 0, labels.training[partners], -1)
     keys, key_ids = np.unique(ours.keys, return_inverse=True)
-    found = np.searchsorted(keys, theirs.keys).clip(max=len(keys) - 1)
-    is_match = keys[found] == theirs.keys
+    is_match = np.isin(theirs.keys, keys)
+    found = np.searchsorted(keys, theirs.keys[is_match])
+    their_labels = labels.training[theirs.pairs[is_match]]
     of_keys, votes = np.zeros((len(keys), size)), np.zeros((len(labels.scored), size))
-    np.add.at(of_keys, (found[is_match], labels.training[theirs.pairs[is_match]]), 1)
+    np.add.at(of_keys, (found, their_labels), 1)
     np.add.at(votes, ours.pairs, of_keys[key_ids])
-    less_than_a_vote = np.bincount(labels.training, minlength=size) / (len(labels.training) + 1)
-    return np.asarray((votes + less_than_a_vote).argmax(axis=1))
+    less_than_a_vote = _training_counts(labels) / (len(labels.training) + 1)
+    return np.where(votes.any(axis=1), (votes + less_than_a_vote).argmax(axis=1), -1)
 
 
 def _gain(is_right: Flags, other_is_right: Flags, clusters: stats.Clusters) -> stats.Estimate:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bias_audit.analyzers.leakage import Leakage, find_leakage
+from bias_audit.analyzers.leakage import find_leakage
+from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.unlabelled import has_labels
 from bias_audit.errors import BiasAuditError, UsageError, option, require_at_least, warn
 from bias_audit.files import guards_inputs
@@ -24,6 +25,7 @@ def leakage(
 
     A pair is leaked if a training pair is the same, the same swapped, or a near-duplicate. Pairs
     that share only a sentence are counted too. The result says what copying their labels is worth.
+    Case, spacing and punctuation play no part, and rows with no label are compared too.
 
     Parameters
     ----------
@@ -58,23 +60,23 @@ def leakage(
     evals = [read_corpus(source, require_labels=False) for source in each_source(eval)]
     found = find_leakage(training, evals)
     probes = {
-        each.name: _probe(each, entry)
-        for each, entry in zip(found, _one_for_each(predictions, found), strict=True)
+        each.name: _probe(split, entry)
+        for each, split, entry in zip(found, evals, _one_for_each(predictions, evals), strict=True)
         if entry is not None
     }
-    view = LeakageView(training, found, examples, probes)
+    view = LeakageView(found[0].matching.training, found, examples, probes)
     for note in view.warnings_about_tasks():
         warn(note)
     return Result(view)
 
 
-def _one_for_each(predictions: Any, evals: Sequence[Leakage]) -> list[Any]:
+def _one_for_each(predictions: Any, evals: Sequence[Corpus]) -> list[Any]:
     """An entry for each split. With one split, `predictions` may be that entry itself."""
     if predictions is None:
         return [None] * len(evals)
     is_one_each = isinstance(predictions, list | tuple) and len(predictions) == len(evals)
     # For a split of a single pair, a list of one item is that pair's label.
-    if len(evals) == 1 and not (is_one_each and len(evals[0].corpus) > 1):
+    if len(evals) == 1 and not (is_one_each and len(evals[0]) > 1):
         return [predictions]
     if not is_one_each:
         raise UsageError(
@@ -84,14 +86,12 @@ def _one_for_each(predictions: Any, evals: Sequence[Leakage]) -> list[Any]:
     return list(predictions)
 
 
-def _probe(split: Leakage, entry: Any) -> "ProbeView":
+def _probe(split: Corpus, entry: Any) -> "ProbeView":
     from bias_audit.api.probing import load_predictions, probe_view
 
-    if not has_labels(split.corpus):
+    if not has_labels(split):
         raise BiasAuditError(f"{split.name} has no labels, so predictions cannot be scored on it.")
-    return probe_view(
-        entry if _holds_models(entry) else load_predictions(entry), split.corpus, {}, None
-    )
+    return probe_view(entry if _holds_models(entry) else load_predictions(entry), split, {}, None)
 
 
 def _holds_models(entry: Any) -> bool:

@@ -1,9 +1,9 @@
 """Which pairs of one corpus repeat the pairs, or the sentences, of another.
 
-Sentences are the same if their lower-cased tokens are.
+Sentences are the same if they differ only in case, spacing or punctuation: see `retyping`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.near_duplicates import Keys, first_with_a_key, keys_of, variants_of
-from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.corpus.near_duplicates import Copies, Keys, copies_in, first_with_a_key, keys_of
+from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.partly_labelled import with_unlabelled
 from bias_audit.corpus.schemes import spelling
-from bias_audit.corpus.tokens import Tokens
-from bias_audit.corpus.unlabelled import has_labels
+from bias_audit.corpus.unlabelled import UNLABELLED, has_labels
 from bias_audit.errors import BiasAuditError, option
 
 PAIR_KINDS = ("same_pair", "swapped", "near_duplicate")  # a pair is of the first that fits
@@ -23,7 +23,7 @@ SENTENCE_KINDS = ("same_premise", "same_hypothesis", "other_side")
 
 
 class CommonLabels(NamedTuple):
-    """The labels of both corpora, as indices into `names`."""
+    """The labels of both corpora, as indices into `names`, or -1 for a pair that has none."""
 
     names: tuple[str, ...]
     scored: Integers
@@ -37,7 +37,10 @@ class Matching:
     scored: Corpus
     training: Corpus
     keys: Mapping[str, tuple[Keys, Keys]]
-    labels: CommonLabels | None
+
+    @cached_property
+    def labels(self) -> CommonLabels | None:
+        return _common_labels(self.scored, self.training)
 
     @cached_property
     def partners(self) -> dict[str, Integers]:
@@ -71,84 +74,101 @@ class Matching:
         if self.labels is None:
             return partners
         ours, theirs = self.keys["same_pair"]
-        repeated = self.partners["same_pair"] >= 0
-        for label in np.unique(self.labels.scored[repeated]):
-            has_it, lacks_it = self.labels.scored == label, self.labels.training != label
-            others = Keys(theirs.pairs[lacks_it], theirs.keys[lacks_it])
+        scored, training = self.labels.scored, self.labels.training
+        for label in np.unique(scored[(self.partners["same_pair"] >= 0) & (scored >= 0)]):
+            has_it, others = scored == label, theirs.of_pairs((training != label) & (training >= 0))
             partners[has_it] = first_with_a_key(ours, others, len(partners))[has_it]
         return partners
+
+
+class Matcher:
+    """Several corpora, of which any two can be matched. Each one's keys are made once.
+
+    Only what two corpora have can make a match, and that is little, so nothing else gets a key.
+    """
+
+    def __init__(
+        self, corpora: Sequence[Corpus], copies: Copies, sides: Sequence[Integers]
+    ) -> None:
+        """`sides` has, for each corpus, a row of premises and one of hypotheses among `copies`."""
+        variants = copies.variants.copy()
+        in_each = [variants[own.ravel()].indices for own in sides]
+        variants.data = _is_in_several(in_each, variants.shape[1])[variants.indices]
+        variants.eliminate_zeros()
+        is_shared = _is_in_several([copies.same[own] for own in sides], len(copies.same))
+        self._corpora = corpora
+        self._keys = [
+            _keys_by_kind(copies.same[own].astype(np.int64), is_shared, keys_of(variants, *own))
+            for own in sides
+        ]
+
+    @classmethod
+    def of(cls, corpora: Sequence[Corpus]) -> "Matcher":
+        first = corpora[0]
+        for other in corpora:
+            if other.pretokenized != first.pretokenized:
+                raise BiasAuditError(
+                    f"Only one of {first.name} and {other.name} was read with "
+                    f"{option('pretokenized', True)}, so their tokens would not compare. Read both "
+                    "in the same way."
+                )
+        starts = np.cumsum([0, *(len(corpus.sentences) for corpus in corpora[:-1])])
+        sides = [sides_of(corpus) + start for corpus, start in zip(corpora, starts, strict=True)]
+        return cls(corpora, copies_in(corpora), sides)
+
+    def matching(self, scored: int, training: int) -> Matching:
+        ours, theirs = self._keys[scored], self._keys[training]
+        keys = {kind: (ours[kind][0], theirs[kind][1]) for kind in ours}
+        return Matching(self._corpora[scored], self._corpora[training], keys)
+
+
+def sides_of(corpus: Corpus) -> Integers:
+    return np.array([corpus.premise_ids, corpus.hypothesis_ids])
 
 
 def matches(scored: Corpus, training: Corpus) -> Mapping[str, Flags]:
     """For each kind of match, which pairs of `scored` have it in `training`.
 
     `same_pair`, `swapped` and `near_duplicate` exclude each other. `same_pair_other_label` is part
-    of `same_pair`. The three kinds of shared sentence count the repeated pairs too.
+    of `same_pair`. The three kinds of shared sentence count the repeated pairs too. The rows of
+    `training` that have no label count like the others.
     """
-    return matching_of(scored, training).flags
+    return _matching_of(scored, training).flags
 
 
 def is_leaked(scored: Corpus, training: Corpus) -> Flags:
     """Which pairs of `scored` are in `training`, with any label: as they are, swapped or nearly."""
-    return matching_of(scored, training).is_leaked
+    return _matching_of(scored, training).is_leaked
 
 
-@per_corpus
-def matching_of(scored: Corpus, training: Corpus) -> Matching:
-    if scored.pretokenized != training.pretokenized:
-        raise BiasAuditError(
-            f"Only one of {scored.name} and {training.name} was read with "
-            f"{option('pretokenized', True)}, so their tokens would not compare. Read both in the "
-            "same way."
-        )
-    tokens = _joined(training.tokens, scored.tokens)
-    ours = np.array([scored.premise_ids, scored.hypothesis_ids]) + len(training.tokens)
-    theirs = np.array([training.premise_ids, training.hypothesis_ids])
-    premises, hypotheses = tokens.sequence_ids[ours].astype(np.int64)
-    their_premises, their_hypotheses = tokens.sequence_ids[theirs].astype(np.int64)
+def _matching_of(scored: Corpus, training: Corpus) -> Matching:
+    return Matcher.of([scored, with_unlabelled(training)]).matching(0, 1)
 
-    def pair_keys(first: Integers, second: Integers) -> Keys:
-        return _keys(np.ravel_multi_index((first, second), (len(tokens), len(tokens))))
 
-    their_pairs = pair_keys(their_premises, their_hypotheses)
-    keys = {
-        "same_pair": (pair_keys(premises, hypotheses), their_pairs),
-        "swapped": (pair_keys(hypotheses, premises), their_pairs),
-        "near_duplicate": _near_keys(tokens, ours, theirs),
-        "same_premise": (_keys(premises), _keys(their_premises)),
-        "same_hypothesis": (_keys(hypotheses), _keys(their_hypotheses)),
-        # Odd keys stand for our premise as their hypothesis, and even ones for the reverse.
-        "other_side": (
-            _keys(2 * premises + 1, 2 * hypotheses),
-            _keys(2 * their_hypotheses + 1, 2 * their_premises),
-        ),
+def _is_in_several(ids_of_each: Sequence[Integers], size: int) -> Flags:
+    counts = np.zeros(size, np.int32)
+    for ids in ids_of_each:
+        counts[ids] += 1  # once, however often an id recurs
+    return counts > 1
+
+
+def _keys_by_kind(sides: Integers, is_shared: Flags, near: Keys) -> dict[str, tuple[Keys, Keys]]:
+    """A corpus's keys for when it is scored, and for when it is the training corpus."""
+    (premises, hypotheses), shared = sides, is_shared[sides]
+    pairs, size = np.flatnonzero(shared.all(axis=0)), len(is_shared)
+    in_order = Keys(pairs, premises[pairs] * size + hypotheses[pairs])
+    first, second = (Keys(np.flatnonzero(shared[i]), sides[i][shared[i]]) for i in (0, 1))
+    owners, side = np.nonzero(shared.T)
+    doubled = 2 * sides[side, owners]
+    return {
+        "same_pair": (in_order, in_order),
+        "swapped": (Keys(pairs, hypotheses[pairs] * size + premises[pairs]), in_order),
+        "near_duplicate": (near, near),
+        "same_premise": (first, first),
+        "same_hypothesis": (second, second),
+        # Even keys stand for our premise as their hypothesis, and odd ones for the reverse.
+        "other_side": (Keys(owners, doubled + side), Keys(owners, doubled + 1 - side)),
     }
-    return Matching(scored, training, keys, _common_labels(scored, training))
-
-
-def _keys(*columns: Integers) -> Keys:
-    """From columns that each have a key for every pair."""
-    return Keys(np.arange(len(columns[0])).repeat(len(columns)), np.column_stack(columns).ravel())
-
-
-def _near_keys(tokens: Tokens, ours: Integers, theirs: Integers) -> tuple[Keys, Keys]:
-    """Only the variants that both corpora have can make a match, and they are few."""
-    variants = variants_of(tokens)
-    in_ours, in_theirs = (
-        np.bincount(variants[sentences.ravel()].indices, minlength=variants.shape[1]) > 0
-        for sentences in (ours, theirs)
-    )
-    variants.data = (in_ours & in_theirs)[variants.indices]
-    variants.eliminate_zeros()
-    return keys_of(variants, *ours), keys_of(variants, *theirs)
-
-
-def _joined(first: Tokens, second: Tokens) -> Tokens:
-    """The sentences of both, in one vocabulary."""
-    index = dict(first.index)
-    ids = np.array([index.setdefault(word, len(index)) for word in second.vocabulary], np.int32)
-    offsets = np.append(first.offsets, first.offsets[-1] + second.offsets[1:])
-    return Tokens(np.append(first.ids, ids[second.ids]), offsets, list(index))
 
 
 def _common_labels(scored: Corpus, training: Corpus) -> CommonLabels | None:
@@ -159,13 +179,16 @@ def _common_labels(scored: Corpus, training: Corpus) -> CommonLabels | None:
     if scale.is_inference and training.scheme.is_two_way and not scale.is_two_way:
         scale = scale.two_way()
     ours, theirs = (corpus.scheme.counterparts(scale) for corpus in (scored, training))
-    if not theirs:
+    # Two tasks may have a label or two in common, as sentiment and inference have `neutral`.
+    if len(theirs) < min(len(scale.labels), len(training.scheme.labels)):
         return None
-    own = [ours[label] for label in scored.label_names]
+    own = [ours.get(label, label) for label in scored.label_names]
     learnt = [theirs.get(label, label) for label in training.label_names]
-    names = tuple({spelling(label): label for label in [*learnt, *own]}.values())
-    spellings = list(map(spelling, names))
+    names = {spelling(label): label for label in [*learnt, *own] if label != UNLABELLED}
+    ids = {key: number for number, key in enumerate(names)}
     own_ids, learnt_ids = (
-        np.array([spellings.index(spelling(label)) for label in each]) for each in (own, learnt)
+        np.array([ids.get(spelling(label), -1) for label in each]) for each in (own, learnt)
     )
-    return CommonLabels(names, own_ids[scored.label_ids], learnt_ids[training.label_ids])
+    return CommonLabels(
+        tuple(names.values()), own_ids[scored.label_ids], learnt_ids[training.label_ids]
+    )

@@ -1,20 +1,33 @@
-"""Find near-duplicate pairs without comparing each pair with every other.
+"""Find the copies of sentences and the near-duplicates of pairs, without comparing all with all.
 
-Two sentences are near-copies if they have the same words, whatever their case and punctuation, or
-the same three or more words once at most one is left out of each. Two pairs are near-duplicates if
-both of their sentences are near-copies, in the same order or swapped.
+Two sentences are near-copies if they have the same letters and digits in the same order, once at
+most one word is left out of each that has four or more. Two pairs are near-duplicates if both of
+their sentences are near-copies, in the same order or swapped.
 
 Unlike a family in `near_copies`, this depends on the two pairs only, and not on the other pairs.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from bias_audit.corpus.arrays import Integers, first_of_each, offsets_of
-from bias_audit.corpus.near_copies import shared_hashes
+from bias_audit.corpus.arrays import (
+    Flags,
+    Integers,
+    combined_ids,
+    compacted,
+    distinct,
+    first_of_each,
+    offsets_of,
+    to_arrow,
+)
+from bias_audit.corpus.near_copies import WordHashes, shared_hashes
+from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.retyping import content_of, letters_of
 from bias_audit.corpus.tokens import Tokens
 
 if TYPE_CHECKING:
@@ -29,29 +42,73 @@ class Keys(NamedTuple):
     pairs: Integers  # in rising order
     keys: Integers
 
+    def of_pairs(self, is_wanted: Flags) -> Keys:
+        kept = is_wanted[self.pairs]
+        return Keys(self.pairs[kept], self.keys[kept])
 
-def variants_of(tokens: Tokens) -> csr_array:
-    """A row for each sentence and a column for each variant: its words, or all but one of them.
 
-    Sentences are near-copies if they have a variant in common.
-    """
+class Copies(NamedTuple):
+    """How the sentences of some corpora, laid end to end, resemble each other."""
+
+    same: Integers  # a number that those share which have the same `content_of`
+    same_letters: Integers  # likewise for `letters_of`, where there are any
+    variants: csr_array  # a row for each sentence; near-copies have a column in common
+
+
+def copies_in(corpora: Sequence[Corpus]) -> Copies:
+    """A sentence's variants are its letters, and those of all of its words but one."""
     from scipy.sparse import csr_array
 
-    words = tokens.keeping(tokens.is_word)
-    spellings = words.sequence_ids
-    distinct = words.take(first_of_each(spellings))
-    sentences, is_whole, variants = shared_hashes(distinct)
-    words_in_common = distinct.lengths[sentences] - np.where(is_whole, 0, 1)
-    is_long = words_in_common >= _FEWEST_WORDS_IN_COMMON
-    sentences, variants = sentences[is_long], variants[is_long]
-    if not words.lengths.all():  # a sentence of symbols alone is only a copy of itself
-        spellings = np.where(words.lengths > 0, spellings, len(distinct) + tokens.sequence_ids)
+    tokens = joined_tokens([corpus.tokens for corpus in corpora])
+    hashes = WordHashes.of_letters(list(map(letters_of, tokens.vocabulary)))
+    words = tokens.keeping(hashes.widths > 0)
+    wordings = words.sequence_ids
+    each_once = words.take(first_of_each(wordings))
+    sentences, is_whole, variants = shared_hashes(each_once, hashes)
+    is_enough = is_whole | (each_once.lengths[sentences] > _FEWEST_WORDS_IN_COMMON)
+    sentences, is_whole, variants = sentences[is_enough], is_whole[is_enough], variants[is_enough]
 
-    size = int(spellings.max(initial=0)) + 1
+    wholes = variants.max(initial=0) + 1 + np.arange(len(each_once) + len(words))
+    wholes[sentences[is_whole]] = variants[is_whole]
+    texts = pa.chunked_array([corpus.sentences for corpus in corpora])
+    same = _told_apart(wholes[wordings], texts)
+    # A sentence with no letter or digit is only a copy of itself.
+    wordings = np.where(words.lengths > 0, wordings, len(each_once) + same)
+
+    size = int(wordings.max()) + 1
     alone = np.flatnonzero(np.bincount(sentences, minlength=size) == 0)
-    own_variants = variants.max(initial=0) + 1 + np.arange(len(alone))
-    rows, columns = np.append(sentences, alone), np.append(variants, own_variants)
-    return csr_array((np.ones(len(rows), bool), (rows, columns)))[spellings]
+    rows, columns = np.append(sentences, alone), np.append(variants, wholes[alone])
+    matrix = csr_array((np.ones(len(rows), bool), (rows, columns)))
+    return Copies(same, compacted(wholes[wordings])[1], matrix[wordings])
+
+
+def joined_tokens(parts: Sequence[Tokens]) -> Tokens:
+    """The sentences of all, in one vocabulary."""
+    first, *others = parts
+    if not others:
+        return first
+    index, ids = dict(first.index), [first.ids]
+    for part in others:
+        own = np.array([index.setdefault(word, len(index)) for word in part.vocabulary], np.int32)
+        ids.append(own[part.ids])
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Tokens(np.concatenate(ids), offsets_of(lengths), list(index))
+
+
+def _told_apart(letters: Integers, texts: pa.ChunkedArray) -> Integers:
+    """Only the few texts that have the letters of another text need a closer look."""
+    repeated = np.flatnonzero(np.bincount(letters)[letters] > 1)
+    typings, typing_ids = distinct(texts.take(to_arrow(repeated)))
+    of_typings = letters[repeated[first_of_each(typing_ids)]]
+    unsure = np.flatnonzero(np.bincount(of_typings)[of_typings] > 1)
+    known: dict[str, int] = {}
+    contents, of_sentences = np.zeros(len(typings), np.int64), np.zeros(len(letters), np.int64)
+    contents[unsure] = [
+        known.setdefault(content_of(text), len(known))
+        for text in typings.take(to_arrow(unsure)).to_pylist()
+    ]
+    of_sentences[repeated] = contents[typing_ids]
+    return combined_ids(letters, of_sentences)
 
 
 def keys_of(variants: csr_array, premises: Integers, hypotheses: Integers) -> Keys:
@@ -71,7 +128,7 @@ def first_with_a_key(wanted: Keys, among: Keys, size: int) -> Integers:
     """For each of `size` pairs, the first pair of `among` that has one of its keys, or -1."""
     nowhere = np.iinfo(np.int64).max
     keys, key_ids = np.unique(wanted.keys, return_inverse=True)
-    if len(keys) == 0:
+    if len(keys) == 0 or len(among.keys) == 0:
         return np.full(size, -1)
     found = np.searchsorted(keys, among.keys).clip(max=len(keys) - 1)
     is_wanted = keys[found] == among.keys

@@ -13,10 +13,10 @@ import numpy as np
 
 from bias_audit.corpus.arrays import Flags, Floats, Integers, compacted, components
 from bias_audit.corpus.dealing import deal
-from bias_audit.corpus.matching import Matching, matching_of
-from bias_audit.corpus.near_duplicates import Keys, keys_of, variants_of
+from bias_audit.corpus.matching import Matcher, Matching, sides_of
+from bias_audit.corpus.near_duplicates import Copies, Keys, copies_in, keys_of
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import SIDES
+from bias_audit.corpus.partly_labelled import with_unlabelled
 from bias_audit.errors import BiasAuditError, option
 
 # What a group holds together, from the strictest to the loosest.
@@ -30,7 +30,8 @@ _MOST_IN_LARGE_GROUPS = 0.5  # of the corpus; past this, the small splits would 
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    corpus: Corpus
+    corpus: Corpus  # with the rows that have no label
+    copies: Copies
     shares: Mapping[str, float]  # as they were asked for
     grouped_by: str
     groups: Integers
@@ -43,9 +44,12 @@ class Splits:
 
     @cached_property
     def shared(self) -> dict[tuple[str, str], Matching]:
-        """Each split against each earlier one, found anew as `leakage` would."""
-        parts = self.parts
-        return {(b, a): matching_of(parts[b], parts[a]) for a, b in combinations(parts, 2)}
+        """Each split against each earlier one, as `leakage` would find it."""
+        names, sides = list(self.shares), sides_of(self.corpus)
+        of_each = [sides[:, self.split_ids == i] for i in range(len(names))]
+        matcher = Matcher(list(self.parts.values()), self.copies, of_each)
+        earlier_and_later = combinations(range(len(names)), 2)
+        return {(names[j], names[i]): matcher.matching(j, i) for i, j in earlier_and_later}
 
     @property
     def is_dropped(self) -> Flags:
@@ -53,10 +57,11 @@ class Splits:
 
 
 def split_corpus(corpus: Corpus, shares: Mapping[str, float], seed: int) -> Splits:
-    wanted = np.array(list(shares.values()))
-    near = keys_of(variants_of(corpus.tokens), corpus.premise_ids, corpus.hypothesis_ids)
+    corpus, wanted = with_unlabelled(corpus), np.array(list(shares.values()))
+    copies = copies_in([corpus])
+    near = keys_of(copies.variants, corpus.premise_ids, corpus.hypothesis_ids)
     near = Keys(near.pairs, np.unique(near.keys, return_inverse=True)[1])
-    grouping, groups, tied = _grouped(corpus, near, wanted)
+    grouping, groups, tied = _grouped(corpus, copies.same_letters[sides_of(corpus)], near, wanted)
     split_ids = deal(groups, corpus.label_ids, wanted, seed)
     if grouping == BY_PREMISE:
         split_ids = _without_near_duplicates(split_ids, near, np.argsort(-wanted, kind="stable"))
@@ -67,23 +72,24 @@ def split_corpus(corpus: Corpus, shares: Mapping[str, float], seed: int) -> Spli
                 f"every pair of {name} would nearly repeat one of another split. Nothing was "
                 "written. Split such a corpus by its templates or by its words."
             )
-    return Splits(corpus, shares, grouping, groups, split_ids, tied)
+    return Splits(corpus, copies, shares, grouping, groups, split_ids, tied)
 
 
-def _grouped(corpus: Corpus, near: Keys, shares: Floats) -> tuple[str, Integers, dict[str, int]]:
+def _grouped(
+    corpus: Corpus, sentences: Integers, near: Keys, shares: Floats
+) -> tuple[str, Integers, dict[str, int]]:
     """The grouping that was chosen, each pair's group, and how many pairs each attempt tied."""
-    pairs, premises = np.arange(len(corpus)), compacted(corpus.wordings("premise"))[1]
+    pairs, premises = np.arange(len(corpus)), compacted(sentences[0])[1]
     if premises.max() + 1 < len(shares):
         raise BiasAuditError(
             f"{corpus.name} cannot fill {len(shares)} splits that share no "
             f"{corpus.scheme.noun('premise')}, since it has only {premises.max() + 1}. Check that "
             f"{option('premise_column')} names the right column."
         )
-    sentences = np.column_stack([corpus.wordings(side) for side in SIDES]).ravel()
     limit = max(_LARGE_GROUP * shares.min() * len(corpus), _NEVER_LARGE)
     tied = {}
     for grouping, shared, most_tied in (
-        (BY_SENTENCE, Keys(pairs.repeat(2), sentences), 0),
+        (BY_SENTENCE, Keys(pairs.repeat(2), sentences.T.ravel()), 0),
         (BY_PREMISE_AND_PAIR, Keys(pairs, premises), min(_MOST_IN_LARGE_GROUPS, shares.max())),
     ):
         groups = _linked([shared, near], len(corpus))

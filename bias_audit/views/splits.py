@@ -12,7 +12,7 @@ import numpy as np
 from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.splitting import BY_PREMISE, BY_PREMISE_AND_PAIR, BY_SENTENCE, Splits
-from bias_audit.corpus.unlabelled import has_labels
+from bias_audit.corpus.unlabelled import UNLABELLED, has_labels
 from bias_audit.output.blocks import Block, Hint, Paragraph, Table
 from bias_audit.output.charts import Chart, Intervals
 from bias_audit.output.numbers import count, percent
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _UNEVEN_SIZE, _UNEVEN_LABELS = 0.02, 0.05  # differences in share that are worth a warning
+_NO_LABEL = "(no label)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +132,8 @@ class SplitView(View):
         return len(part) / sum(map(len, self.splits.parts.values()))
 
     def _label_shares(self, part: Corpus) -> dict[str, float]:
-        return part.by_label(part.count_labels() / len(part)) if has_labels(part) else {}
+        shares = part.by_label(part.count_labels() / len(part)) if has_labels(part) else {}
+        return {_NO_LABEL if label == UNLABELLED else label: own for label, own in shares.items()}
 
     def _split_json(self, name: str) -> dict[str, Any]:
         part = self.splits.parts[name]
@@ -182,7 +184,7 @@ class SplitView(View):
             uneven = [
                 f"{label} is {percent(own)} against {percent(whole[label])}"
                 for label, own in self._label_shares(part).items()
-                if abs(own - whole[label]) > _UNEVEN_LABELS or own == 0
+                if abs(own - whole[label]) > _UNEVEN_LABELS or (own == 0 and label != _NO_LABEL)
             ]
             if uneven:
                 yield f"The labels of {name} differ from the corpus's: {'; '.join(uneven)}."

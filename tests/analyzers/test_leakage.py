@@ -1,6 +1,7 @@
 """`leakage`, in the library, on the command line and in a report."""
 
 import json
+import re
 from collections import Counter
 
 import pandas as pd
@@ -23,7 +24,7 @@ TEST = [
     ("a dog runs in the park.", "a dog is outside.", E),  # the same
     ("A cat sleeps on the mat.", "The cat is awake.", N),  # with another label
     ("The girls are sisters.", "Two girls play chess at home.", N),  # swapped
-    ("A man cooks beans for dinner.", "Somebody makes a meal", E),  # a near-duplicate
+    ("A man cooks beans for dinner.", "Somebody makes one meal.", E),  # a near-duplicate
     ("A bird sings at dawn.", "Nothing can be heard.", C),  # the same premise
     ("A drummer rehearses.", "It is loud.", E),  # the same hypothesis
     ("Snow falls.", "It is summer.", C),
@@ -70,14 +71,16 @@ def test_counts_and_the_worth_of_remembering():
 
 
 small_corpora = st.lists(
-    st.tuples(st.sampled_from("abcd"), st.sampled_from("abcd"), st.sampled_from(LABELS)),
+    st.tuples(st.sampled_from("abcd"), st.sampled_from("abcd"), st.sampled_from([*LABELS, "-"])),
     min_size=1,
     max_size=15,
-)
+).filter(lambda rows: any(label != "-" for *_, label in rows))
 
 
 @given(small_corpora, small_corpora)
 def test_remembering_agrees_with_a_plain_loop(train, test):
+    found = first_eval(train, test)
+    train, test = ([row for row in rows if row[2] != "-"] for rows in (train, test))
     overall = Counter(label for *_, label in train)
 
     def answer(p, h):
@@ -86,7 +89,7 @@ def test_remembering_agrees_with_a_plain_loop(train, test):
         return max(LABELS, key=lambda label: (votes[label], overall[label]))
 
     expected = sum(answer(p, h) == label for p, h, label in test) / len(test)
-    assert first_eval(train, test)["remembering"]["accuracy"]["value"] == pytest.approx(expected)
+    assert found["remembering"]["accuracy"]["value"] == pytest.approx(expected)
 
 
 def test_pairs_are_marked_with_their_closest_training_row():
@@ -137,7 +140,7 @@ def test_only_a_few_short_sentences_are_put_down_to_chance(words, shared, label_
     assert {kind["name"]: kind["verdict"] for kind in kinds}["same_hypothesis"] == verdict
 
 
-def test_snlis_recurring_hypotheses_are_harmless(snli_40k, snli_dev):
+def test_snlis_recurring_hypotheses_are_put_down_to_chance(snli_40k, snli_dev):
     kinds = {kind["name"]: kind["verdict"] for kind in first_eval(snli_40k, snli_dev)["kinds"]}
     assert kinds["same_hypothesis"] == "by_chance"
 
@@ -153,6 +156,87 @@ def test_splits_without_labels_work_on_either_side(label):
         assert found.items() >= (COUNTS | {"same_pair_other_label": None}).items()
         assert found["remembering"] is None
         assert "read without" in str(result).replace("\n", " ")
+
+
+def without_labels(triples, *rows):
+    return [(p, h, "-" if i in rows else label) for i, (p, h, label) in enumerate(triples)]
+
+
+def test_unlabelled_rows_of_the_split_are_counted_but_not_scored():
+    result = bias_audit.leakage(TRAIN, without_labels(TEST, 0, 1, 7), predictions=PREDICTED[2:7])
+    found = result.to_dict()["evals"][0]
+    assert found.items() >= (COUNTS | {"same_pair_other_label": 0, "labelled_pairs": 5}).items()
+    # Of the five with labels, two are entailments, and remembering also gets the swapped pair.
+    assert found["remembering"]["accuracy"]["value"] == 3 / 5
+    assert found["remembering"]["gain_points"] == pytest.approx(20)
+    (model,) = found["models"]
+    assert (model["leaked"]["pairs"], model["leaked"]["accuracy"]["value"]) == (2, 1)
+    assert model["rest"]["accuracy"]["value"] == 1 / 3
+    assert result.pairs.row.tolist() == list(range(1, 9))
+    assert result.pairs.label.isna().tolist() == [True, True, *[False] * 5, True]
+    assert "for the 5 labelled pairs" in " ".join(str(result).split())
+
+
+def test_unlabelled_training_rows_leak_but_have_no_label_to_copy(cli, files, tmp_path):
+    train = records(without_labels(TRAIN, 1, 2))
+    write(tmp_path / "a.jsonl", jsonl(train[:2]))
+    write(tmp_path / "b.jsonl", jsonl([train[0] | {"premise": ""}, *train[2:]]))
+    arguments = ["a.jsonl", "b.jsonl", "--eval", "test.jsonl", "--pairs", "p.csv"]
+    result = json.loads(cli("leakage", *arguments, "--format", "json").stdout)
+    found = result["evals"][0]
+    assert found.items() >= (COUNTS | {"same_pair_other_label": 0}).items()
+    assert (found["kinds"][0]["accuracy"]["value"], found["remembering"]["gain_points"]) == (1, 0)
+    assert (result["corpus"]["pairs"], result["corpus"]["skipped"]) == (5, {"empty_sentence": 1})
+    assert pd.read_csv(tmp_path / "p.csv").training_row[:4].tolist() == [1, 2, 2, 3]
+
+
+def test_a_leak_of_unlabelled_rows_alone_is_not_said_to_be_worth_nothing():
+    text = " ".join(str(bias_audit.leakage(TRAIN, without_labels(TEST, 0, 1, 2, 3))).split())
+    assert "4 of the 8 pairs" in text
+    assert "What that is worth cannot be told" in text
+
+
+def test_the_headline_says_when_shared_sentences_are_worth_much():
+    def headline(label_in_test):
+        text = str(bias_audit.leakage(*sharing_hypotheses(15, 150, label_in_test)))
+        return next(" ".join(each.split()) for each in text.split("\n\n") if "No pair" in each)
+
+    # Copying gets all 150 right, of which the commonest label gets 50: 100 more of 300.
+    assert "150 pairs share the hypothesis" in headline(lambda i: i)
+    assert "gains +33.3" in headline(lambda i: i)
+    assert "gains" not in headline(lambda i: i // 3)
+
+
+@pytest.mark.parametrize("train", ["train.jsonl", "ints.jsonl"])
+def test_bare_integers_are_not_matched_with_other_labels(cli, files, tmp_path, train):
+    for name, order in (("ints", (E, N, C)), ("turned", (C, N, E))):
+        rows = records((p, h, order.index(label)) for p, h, label in TRAIN)
+        write(tmp_path / f"{name}.jsonl", jsonl(rows))
+    arguments = ["leakage", train, "--eval", "turned.jsonl", "--format", "json"]
+    request = cli(*arguments, status=1).stderr.partition("Error")[2]
+    for file, blanks in re.findall(r"'(\w+)\.jsonl:([^']*)'", request):
+        names = (E, N, C) if file == "ints" else (C, N, E)
+        arguments += ["--label-names", f"{file}.jsonl:" + blanks.replace("?", "{}").format(*names)]
+    assert json.loads(cli(*arguments).stdout)["evals"][0]["remembering"]["gain_points"] == 40
+
+
+def test_bare_integers_need_no_names_beside_a_split_without_labels():
+    train = [(p, h, LABELS.index(label)) for p, h, label in TRAIN]
+    assert first_eval(train, without_labels(TEST, *range(8)))["leaked"] == 4
+
+
+def test_tasks_with_one_label_in_common_are_not_compared():
+    feelings = {E: "glad", N: N, C: "sad"}
+    test = bias_audit.read_corpus(
+        [(p, h, feelings[x]) for p, h, x in TEST], label_names="glad=glad,sad=sad"
+    )
+    assert first_eval(TRAIN, test)["remembering"] is None
+
+
+def test_many_splits_get_a_row_each():
+    evals = [bias_audit.read_corpus([TEST[6], TEST[i]]) for i in range(4)]
+    text = str(bias_audit.leakage(TRAIN, evals))
+    assert len(re.findall(r" 2 +1 \(50\.0%\) +1 \(50\.0%\)", text)) == 4
 
 
 def test_no_audit_takes_a_corpus_without_labels():
@@ -211,7 +295,10 @@ def test_a_report_includes_the_leakage_of_each_eval():
 
 
 def test_a_report_by_file_says_which_duplicates_cross_files(cli, files, tmp_path):
-    write(tmp_path / "test.jsonl", jsonl(records([*TEST, TEST[0], TEST[7]])))
+    write(
+        tmp_path / "test.jsonl",
+        jsonl(records([*TEST, ("a dog runs in the park", *TEST[0][1:]), TEST[7]])),
+    )
     arguments = ["report", "train.jsonl", "test.jsonl", "--by", "file", "--only", "length"]
     found = json.loads(cli(*arguments, "--format", "json", "--pairs", "p.csv").stdout)
     assert found["duplicates_across_parts"] == [

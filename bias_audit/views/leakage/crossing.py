@@ -17,7 +17,7 @@ def crossing_blocks(crossings: Crossings, names: Mapping[str, str]) -> list[Bloc
         [names[row.part], names[row.also_in], count(row.pairs), count(row.other_label)]
         for row in crossings.rows[:_MOST_ROWS]
     ]
-    reading = "Only exact duplicates are counted."
+    reading = "Pairs are the same if they differ only in case, spacing or punctuation."
     hint = Hint(
         "`--pairs FILE` marks these pairs in its column in_other_part. `bias-audit leakage` also "
         "finds swapped pairs and near-duplicates."

@@ -9,7 +9,6 @@ import numpy as np
 
 from bias_audit.analyzers.leakage import Kind, Leakage, ModelOnLeak
 from bias_audit.corpus.matching import Matching
-from bias_audit.corpus.unlabelled import has_labels
 from bias_audit.output.numbers import flat, in_points, plain
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ def eval_json(leakage: Leakage, models: Sequence[ModelOnLeak]) -> dict[str, Any]
     return {
         "name": leakage.name,
         "pairs": len(leakage.corpus),
+        "labelled_pairs": int(leakage.is_labelled.sum()),
         **counts_of(leakage.matching),
         "remembering": _remembering_json(leakage),
         "kinds": [_kind_json(kind) for kind in leakage.kinds.values()],
@@ -63,8 +63,10 @@ def marked_pairs(leakage: Leakage) -> pd.DataFrame:
     marks: dict[str, Any] = {"leaked": matching.is_leaked, **matching.flags}
     if matching.labels is None:
         marks["same_pair_other_label"] = None
-    if not has_labels(leakage.corpus):
-        marks["label"] = None
+    if not leakage.is_labelled.all():
+        marks["label"] = np.where(
+            leakage.is_labelled, frame["label"].to_numpy(object), np.array(None)
+        )
     for name, values in matching.training.files_and_rows().items():
         of_closest = values[leakage.closest].astype(object)
         of_closest[leakage.closest < 0] = None

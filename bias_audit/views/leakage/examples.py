@@ -10,7 +10,7 @@ from bias_audit.analyzers.leakage import Leakage
 from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import SIDES, LabelScheme
-from bias_audit.corpus.unlabelled import has_labels
+from bias_audit.corpus.unlabelled import UNLABELLED
 from bias_audit.output.blocks import Block, Example, Examples
 from bias_audit.views.examples import example_records, examples_block, spread_over
 from bias_audit.views.leakage.tables import titles_of
@@ -74,12 +74,10 @@ def _differing(scored: Corpus, pair: int, training: Corpus, partner: int) -> tup
 
 def _example(where: str, corpus: Corpus, pair: int, marks: Marks) -> Example:
     block = examples_block("", corpus, np.array([pair]), lambda _: (marks[0], marks[1]))
-    about = block.items[0].about
-    if not has_labels(corpus):
-        about = about.partition(", ")[2]
+    about = block.items[0].about.removeprefix(f"{UNLABELLED}, ")
     return replace(block.items[0], about=f"{where}: {about}")
 
 
 def _record(corpus: Corpus, pair: int) -> dict[str, Any]:
     record = example_records(corpus, np.array([pair]))[0]
-    return record if has_labels(corpus) else record | {"label": None}
+    return record | {"label": None} if record["label"] == UNLABELLED else record

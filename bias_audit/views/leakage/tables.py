@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from bias_audit.analyzers import leakage as verdicts
 from bias_audit.analyzers.leakage import Kind, Leakage, ModelOnLeak
 from bias_audit.corpus.matching import SENTENCE_KINDS, Matching
@@ -13,11 +15,12 @@ from bias_audit.views.leakage.data import counts_of
 
 _VERDICTS = {
     verdicts.LEAK: "leak",
-    verdicts.BY_CHANCE: "harmless",
+    verdicts.BY_CHANCE: "by chance",
     verdicts.TELLS_LABEL: "tells the label",
     verdicts.NO_SIGN: "no sign of harm",
 }
 _KINDS_OF_LEAK = ("same_pair", "same_pair_other_label", "swapped", "near_duplicate")
+BETWEEN = "Pairs of one evaluated split that match a pair in another"
 SUBSETS = {
     "all": "All",
     "leaked": "Leaked",
@@ -52,8 +55,8 @@ def counts_table(caption: str, columns: Mapping[str, Matching], scheme: LabelSch
     ]
     reading = (
         "A pair is leaked if the other corpus has the same two sentences, in the same order or "
-        "swapped, or a near-duplicate: a pair that differs only in punctuation or by one word in "
-        "each sentence."
+        "swapped, or a near-duplicate: a pair that differs by at most one word in each sentence. "
+        "Case, spacing and punctuation play no part."
     )
     if has_leaks:
         reading += " The rows for shared sentences include the leaked pairs."
@@ -61,11 +64,48 @@ def counts_table(caption: str, columns: Mapping[str, Matching], scheme: LabelSch
     return Table(caption, ["Kind", *columns], [all_pairs, *rows], reading)
 
 
+def between_table(evals: Sequence[Leakage], names: Mapping[str, str]) -> Table:
+    """A row for each split, where there are too many to give a column to every two."""
+    rows = []
+    for each in evals:
+        others, pairs = each.others.values(), len(each.corpus)
+        leaked = np.any([other.is_leaked for other in others], axis=0).sum()
+        shared = np.any([other.flags["any_sentence"] for other in others], axis=0).sum()
+        worst = max(each.others, key=lambda name: each.others[name].is_leaked.sum())
+        numbers = count(pairs), _with_share(leaked, pairs), _with_share(shared, pairs)
+        rows.append([names[each.name], *numbers, names[worst] if leaked else ""])
+    return Table(
+        BETWEEN,
+        ["Split", "Pairs", "Leaked pairs", "Any shared sentence", "Most leaked are in"],
+        rows,
+        "The JSON and the CSV have every kind of match for every two splits.",
+        text_columns=(0, 4),
+    )
+
+
 def shares_anything(matching: Matching) -> bool:
     return bool(matching.is_leaked.any() or matching.flags["any_sentence"].any())
 
 
-def headline(leakage: Leakage, name: str) -> str:
+def headline(leakage: Leakage, name: str, scheme: LabelScheme) -> str:
+    """What is leaked and what that is worth, and any shared sentences that are worth much."""
+    sentences = [_leaked_pairs(leakage, name)]
+    for key, what in _shared_sentences(scheme).items():
+        if (kind := leakage.kinds[key]).gains_much and kind.remembering:
+            opening = "Besides," if leakage.matching.is_leaked.any() or sentences[1:] else "But"
+            sentences.append(
+                f"{opening} {count(kind.pairs.sum(), 'pair')} {what}, and copying its label gains "
+                f"{with_interval(kind.remembering.gain, signed=True)} points."
+            )
+    leaked = leakage.kinds["leaked"].remembering
+    has_figures = sentences[1:] or (leaked and leaked.accuracy)
+    if has_figures and not leakage.is_labelled.all():
+        labelled = count(leakage.is_labelled.sum(), "labelled pair")
+        sentences.append(f"Accuracies and gains are for the {labelled}.")
+    return " ".join(sentences)
+
+
+def _leaked_pairs(leakage: Leakage, name: str) -> str:
     leaked, pairs = leakage.kinds["leaked"], len(leakage.corpus)
     number = int(leaked.pairs.sum())
     if not shares_anything(leakage.matching):
@@ -78,12 +118,22 @@ def headline(leakage: Leakage, name: str) -> str:
     )
     if leaked.remembering is None or leakage.majority is None:
         return found
+    if leaked.remembering.accuracy is None:
+        return f"{found} What that is worth cannot be told, as no leaked pair has a label in both."
     label, accuracy = leakage.majority
     return (
         f"{found} Always answering {label} gets {percent(accuracy)} right. Copying the training "
         f"label for the leaked pairs makes that {percent(leaked.remembering.whole_accuracy)}, a "
         f"gain of {with_interval(leaked.remembering.gain, signed=True)} points."
     )
+
+
+def _shared_sentences(scheme: LabelScheme) -> dict[str, str]:
+    return {
+        "same_premise": f"share {scheme.the('premise')} with a training pair",
+        "same_hypothesis": f"share {scheme.the('hypothesis')} with a training pair",
+        "other_side": "have a sentence that a training pair has in the other position",
+    }
 
 
 def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
@@ -99,7 +149,7 @@ def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
             _VERDICTS[kind.verdict],
         ]
         for name, kind in leakage.kinds.items()
-        if name != "leaked" and kind.remembering and kind.pairs.any()
+        if name != "leaked" and kind.remembering and kind.remembering.accuracy
     ]
     return Table(
         "What a model would gain by copying the label of the matching training pair",
@@ -107,23 +157,19 @@ def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
         rows,
         "Right is how often the copied label is right for these pairs, and Chance how often the "
         "same labels would be right for pairs drawn at random. Gain is the rise in accuracy on "
-        f"the whole split, over always giving the commonest training label. {terms.INTERVALS}",
+        f"the whole split, over always giving the commonest training label. Only pairs that have a "
+        f"label in both corpora are copied. {terms.INTERVALS}",
         text_columns=(0, 5),
     )
 
 
 def sentence_remarks(leakage: Leakage, name: str, scheme: LabelScheme) -> list[Paragraph]:
-    shared = {
-        "same_premise": f"share {scheme.the('premise')} with a training pair",
-        "same_hypothesis": f"share {scheme.the('hypothesis')} with a training pair",
-        "other_side": "have a sentence that a training pair has in the other position",
-    }
     return [
         Paragraph(
             f"Pairs of {name} that are not leaked, but {what}: {count(kind.pairs.sum())}. "
             f"{_meaning(kind)}"
         )
-        for key, what in shared.items()
+        for key, what in _shared_sentences(scheme).items()
         if (kind := leakage.kinds[key]).pairs.any()
     ]
 
@@ -148,16 +194,16 @@ def model_blocks(leakage: Leakage, models: Sequence[ModelOnLeak]) -> list[Block]
 def _meaning(kind: Kind) -> str:
     remembering = kind.remembering
     if kind.verdict == verdicts.BY_CHANCE:
-        harmless = (
-            f"Harmless: short sentences recur by chance, and {percent(kind.short_share)} of these "
-            f"have at most {verdicts.SHORT_SENTENCE} words."
+        by_chance = (
+            f"Short sentences recur by chance, and {percent(kind.short_share)} of these have at "
+            f"most {verdicts.SHORT_SENTENCE} words."
         )
         if remembering and remembering.differs_from_chance:
-            harmless += (
-                " They do say something about the label, but that is a shortcut in their wording "
-                "and not a leak."
+            by_chance += (
+                " They do say something about the label. That is more likely a shortcut in their "
+                "wording than a leak."
             )
-        return harmless
+        return by_chance
     if remembering is None or remembering.accuracy is None:
         return "Whether that matters cannot be told without labels to compare."
     if kind.verdict == verdicts.NO_SIGN:

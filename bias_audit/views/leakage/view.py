@@ -11,8 +11,10 @@ from bias_audit.analyzers.leakage import LEAK, TELLS_LABEL, Leakage, ModelOnLeak
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.corpus.unlabelled import has_labels
+from bias_audit.errors import option
 from bias_audit.output.blocks import Block, Heading, Hint, Paragraph, Section, last_parts
 from bias_audit.output.charts import Chart, Intervals
+from bias_audit.output.numbers import count
 from bias_audit.stats import Estimate
 from bias_audit.views.base import View, describe
 from bias_audit.views.corpus_names import short_names
@@ -24,9 +26,10 @@ from bias_audit.views.probe.view import ProbeView
 if TYPE_CHECKING:
     import pandas as pd
 
+_MOST_COLUMNS = 6  # enough for every two of three splits
 _REMEDY = (
     "What to do: drop the leaked pairs, which `bias-audit leakage --pairs FILE` marks and "
-    "`bias-audit mend` removes, or make new splits with `bias-audit split`."
+    "`bias-audit mend --trained-on` removes, or make new splits with `bias-audit split`."
 )
 
 
@@ -81,7 +84,7 @@ class LeakageView(View):
         return [
             f"{each.name} and {self.corpus.name} have the labels of different tasks, so only "
             "their sentences are compared. If the task is the same, give both the same labels with "
-            "--label-names."
+            f"{option('label_names')}."
             for each in self.evals
             if each.matching.labels is None and has_labels(each.corpus) and has_labels(self.corpus)
         ]
@@ -105,7 +108,7 @@ class LeakageView(View):
         blocks = [*self._headlines(), *self._counts()]
         for each in self.evals:
             name, models = self._short_names[each.name], self._models[each.name]
-            blocks += [Heading(f"Leakage into {name}"), Paragraph(describe(each.corpus))]
+            blocks += [Heading(f"Leakage into {name}"), Paragraph(_described(each))]
             blocks.append(tables.copying_table(each, self._scheme))
             blocks += tables.sentence_remarks(each, name, self._scheme)
             blocks += tables.model_blocks(each, models)
@@ -145,7 +148,7 @@ class LeakageView(View):
         ]
         gains = {
             names[each.name]: [
-                kind.remembering.gain if kind.remembering and kind.pairs.any() else None
+                kind.remembering.gain if kind.remembering and kind.remembering.accuracy else None
                 for kind in each.kinds.values()
             ]
             for each in self.evals
@@ -170,7 +173,10 @@ class LeakageView(View):
         return charts
 
     def _headlines(self) -> list[Block]:
-        return [Paragraph(tables.headline(e, self._short_names[e.name])) for e in self.evals]
+        return [
+            Paragraph(tables.headline(e, self._short_names[e.name], self._scheme))
+            for e in self.evals
+        ]
 
     def _counts(self) -> list[Block]:
         names, scheme = self._short_names, self._scheme
@@ -185,12 +191,19 @@ class LeakageView(View):
         if any(map(tables.shares_anything, with_training.values())):
             caption = "Pairs that match a training pair"
             blocks.append(tables.counts_table(caption, with_training, scheme))
-        if between:
-            caption = "Pairs of one evaluated split that match a pair in another"
-            table = tables.counts_table(caption, between, scheme)
+        if len(between) > _MOST_COLUMNS:
+            blocks.append(tables.between_table(self.evals, names))
+        elif between:
+            table = tables.counts_table(tables.BETWEEN, between, scheme)
             blocks.append(replace(table, reading="") if blocks else table)  # define "leaked" once
         elif len(self.evals) > 1:
             blocks.append(Paragraph("The evaluated splits share nothing with each other."))
         if any(each.is_leaked.any() for each in [*with_training.values(), *between.values()]):
             blocks.append(Hint(_REMEDY))
         return blocks
+
+
+def _described(leakage: Leakage) -> str:
+    unlabelled = (~leakage.is_labelled).sum()
+    note = f" Pairs with no label: {count(unlabelled)}." if unlabelled else ""
+    return describe(leakage.corpus) + note

@@ -8,6 +8,10 @@ from bias_audit.views.base import View
 from bias_audit.views.methods import wording
 from bias_audit.views.methods.wording import joined, named
 
+_SAME_SENTENCE = (
+    "Sentences were compared without regard to case, spacing, punctuation or Unicode form, and "
+    "pairs with no gold label were included."
+)
 _GROUPINGS = {
     "sentence": "Pairs that share any sentence, or are near-duplicates, were kept in one split.",
     "premise_and_near_duplicate": "Pairs that share {premise}, or are near-duplicates, were kept "
@@ -29,7 +33,7 @@ def leakage(view: View) -> Iterator[str]:
         yield (
             "To measure what a leak is worth, we scored a predictor that copies the commonest "
             "label of the matching training pairs (for a near-duplicate, that of the first), and "
-            "otherwise gives the commonest training label. "
+            "otherwise gives the commonest training label. It was scored on the labelled pairs. "
             "Its accuracy has a 95% Wilson interval [@wilson1927], and its gain over always "
             "giving that label has the interval of @bonett2012. Both are widened by a design "
             "effect for pairs that share a sentence [@kish1965]."
@@ -46,6 +50,7 @@ def matching() -> Iterator[str]:
         "An evaluated pair is leaked if the training corpus has the same two sentences, in either "
         "order, or a near-duplicate of the pair."
     )
+    yield _SAME_SENTENCE
     yield wording.NEAR_DUPLICATES
     yield "Pairs that share only a sentence with the training corpus were counted apart."
 
@@ -58,6 +63,7 @@ def split(view: View) -> Iterator[str]:
     shares = joined(f"{100 * each['share_asked_for']:g}%" for each in figures["splits"])
     yield f"We divided {named(view.corpus)} into {splits} with {wording.PROGRAM}."
     yield _GROUPINGS[figures["grouped_by"]].format(premise=view.corpus.scheme.the("premise"))
+    yield _SAME_SENTENCE
     yield wording.NEAR_DUPLICATES
     of_what = "each label" if has_labels(view.corpus) else "the pairs"
     yield (

@@ -16,9 +16,9 @@ SHARED_SENTENCES = (
     "a design effect [@kish1965] that is estimated from the corpus [@moulton1986; @aronow2015]."
 )
 NEAR_DUPLICATES = (
-    "Two pairs are near-duplicates if, without case and punctuation, each sentence of one has the "
-    "same words as a sentence of the other, or the same three or more words once at most one word "
-    "is left out of each."
+    "Two pairs are near-duplicates if each sentence of one has the same letters and digits as a "
+    "sentence of the other, either whole or once a word is left out of one or both, provided that "
+    "three words remain."
 )
 
 
