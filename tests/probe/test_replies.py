@@ -1,7 +1,12 @@
+import ast
+
 import pytest
 from helpers import C, E, N, write
 
 from bias_audit import BiasAuditError, probe, read_corpus
+from bias_audit.corpus.schemes import FACT_VERIFICATION, NLI, PARAPHRASE, TWO_WAY_NLI, scheme_of
+from bias_audit.probe.stored.interpreting import Interpreter
+from bias_audit.readers.label_names import LabelNames
 
 NOT = "not_entailment"
 
@@ -39,6 +44,7 @@ def read_as(reply, labels, **options):
         ("I do not think that this is entailment.", None, None),
         ("Entailment is not the answer.", None, None),
         ("Neither entailment nor contradiction.", None, None),
+        ("It is not an entailment or a contradiction.", None, NOT),
         ("Entailment? No, not entailment.", None, NOT),
         ("Entailment or neutral", None, None),
         ("Neutral or contradiction", None, NOT),
@@ -81,11 +87,277 @@ def test_replies_on_nli(reply, three_way, two_way):
         ("The answer is no", ["yes", "no"], "no"),
         ("Yes, with no doubt.", ["yes", "no"], "yes"),
         ("I would say it is a tie.", ["a", "b", "tie"], "tie"),
+        ("They agree on little.\nStance: discuss", ["agree", "discuss"], "discuss"),
         ("Strongly agree!", ["agree", "strongly agree"], "strongly agree"),
     ],
 )
 def test_replies_on_other_tasks(reply, labels, label):
     assert read_as(reply, labels) == label
+
+
+ASIDE = "A hasty reader sees entailment or a contradiction. Entailment looks right to some."
+STATED = [
+    "Answer: @",
+    "**Answer:** @",
+    "**Answer**: **@**.",
+    "Final answer: @",
+    "FINAL ANSWER - @",
+    "The final answer is $\\boxed{@}$.",
+    "\\[\n\\boxed{\\text{@}}\n\\]",
+    "\\boxed{\\textbf{@}}",
+    "Label: `@`",
+    "NLI label = '@'",
+    "Verdict: ✅ @",
+    "- Predicted label: @ (90% confident)",
+    "Answer (entailment, neutral or contradiction): @",
+    "| Label | @ |",
+    "Relationship: @",
+    "I'd label this **@**.",
+    "The answer is @, as the man may not be the same.",
+    'The correct label is "@".',
+    "Since we cannot tell whether he is tall, the answer is: @",
+    "The relationship between the two sentences is best described as **@**.",
+    "I would classify this pair as @.",
+    "I'd go with @.",
+    "**@** is the best fit.",
+    "**@**",
+    "__@__",
+    "@",
+    "# @",
+    "### Final Answer\n\n@",
+    "**Verdict**\n- @: the sentences say so",
+    "Answer:\n\n**@** because of the verb",
+    "Answer: It is a case of @.",
+    "Answer: (B) @",
+    "Answer: C. @",
+    "<answer>@</answer>",
+    "<answer>\n@\n</answer>",
+    "<label>@</label>",
+    "<final_answer>@</final_answer> rather than entailment",
+    "[[@]]",
+    "<|begin_of_box|>@<|end_of_box|>",
+    "答案：@",
+    '{"reasoning": "The answer is entailment? No: \\"contradiction\\".", "label": "@"}',
+    '```json\n{\n  "final_answer": "@",\n  "confidence": 0.9\n}\n```',
+    "{'prediction': '@', 'alternative_label': 'entailment'}",
+    '{"result": {"label": ["@"], "scores": {"entailment": 0.2, "contradiction": 0.1}}}',
+    '{"label": "@", "explanation": "The answer is entailment for those wh',
+]
+
+
+def read_all(replies, scheme=NLI, names=None):
+    """Each reply's label, as if it were the only one in its file."""
+    interpreter = Interpreter(scheme, LabelNames.parse(names))
+    return [interpreter.labels_of([reply], {}).get(reply) for reply in replies]
+
+
+@pytest.mark.parametrize("form", STATED)
+@pytest.mark.parametrize(
+    ("scheme", "names", "word", "label"),
+    [
+        (NLI, None, "Neutral", N),
+        (TWO_WAY_NLI, None, "not_entailment", NOT),
+        (FACT_VERIFICATION, None, "NOT ENOUGH INFO", "not_enough_info"),
+        (PARAPHRASE, None, "Not a paraphrase", "not_paraphrase"),
+        (scheme_of(["agree", "strongly agree"]), None, "Strongly agree", "strongly agree"),
+        (NLI, "yes=entailment,maybe=neutral,no=contradiction", "Maybe", N),
+        (NLI, "yes=entailment,no=neutral", "No", N),
+        (NLI, "a=entailment,b=neutral,c=neutral", "B", N),
+        (NLI, "entailment,contradiction,neutral", "2", N),
+    ],
+)
+def test_a_stated_verdict_outranks_the_explanation(form, scheme, names, word, label):
+    verdict = form.replace("@", word)
+    replies = [verdict, f"{ASIDE}\n\n{verdict}", f"{verdict}\n\n{ASIDE}"]
+    assert read_all(replies, scheme, names) == [label] * 3
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<think>\n", "\n</think>\n\n"),
+        ("<Thinking>", "</Thinking>"),
+        ("<reasoning>", "</reasoning>"),
+        ("<seed:think>", "</seed:think>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("Here is my thought process:\n", "\nHere is my response:\n"),
+        ("Here are my reasoning steps:\n", "\n[BEGIN FINAL RESPONSE]\n"),
+        ("Thinking...\n", "\n...done thinking.\n\n"),
+    ],
+)
+def test_reasoning_is_skipped(opening, closing):
+    draft = "Final answer: entailment."
+    whole, opened_by_prompt = f"{opening}{draft}{closing}Neutral", f"{draft}{closing}Neutral"
+    cut_off = [f"{opening}{draft}", f"{opening}{draft}{closing}"]
+    assert read_all([whole, opened_by_prompt, *cut_off]) == [N, N, None, None]
+
+
+def test_where_the_prompt_opens_the_reasoning_a_reply_must_close_it():
+    replies = ["Hm.</think>Neutral", "Ah.</think>Neutral", "He is outside, so it is entailment."]
+    assert list(Interpreter(NLI, LabelNames()).labels_of(replies, {})) == replies[:2]
+
+
+PAIR = "Premise: A man sleeps.\nHypothesis: He is tall.\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        # Revised
+        "Answer: entailment\n\nWait, he may be short.\n\nAnswer: neutral",
+        "Answer: entailment. Actually, it's neutral.",
+        "Entailment. Wait, no. Neutral.",
+        "**Entailment**\nOn second thought, the answer is neutral.",
+        "**Entailment**\nHe may be short, though.\nFinal answer: neutral",
+        "Initial answer: entailment\nAnswer: neutral",
+        "At first I thought the answer is entailment. It is neutral.",
+        "Answer: neutral\nWait, let me check. Yes, that holds.",
+        "Answer: neutral\nThe premise does not actually say so, as entailment demands.",
+        "Answer: contradiction\nHold on. I should change my answer to neutral.",
+        "Label: neutral\nSome see more in it. In that case, the label is entailment.",
+        "Answer: neutral\nWait times are not given, as entailment demands.",
+        "Answer: neutral\nActually playing it is not stated, so it's not entailment.",
+        "Label: neutral\nNo entailment or contradiction.",
+        # The prompt is echoed
+        "Options: entailment, neutral, contradiction\nAnswer: neutral",
+        "Options:\n- entailment\n- neutral\n- contradiction\n\nNeutral",
+        "entailment\nneutral\ncontradiction\n\nneutral",
+        "Answer: [entailment/neutral/contradiction]\nNeutral",
+        "Answer: <label>\nAnswer: neutral",
+        "Entailment: it must be true.\nContradiction: it must be false.\nSo this is neutral.",
+        "If it follows, answer: entailment. If not, say so.\nNeutral",
+        f"To find the entailment relation:\n{PAIR}Answer: neutral",
+        f"Example 1:\n{PAIR}Answer: entailment\n\n{PAIR}Answer: neutral",
+        "Premise: The report was full of contradiction and error.\nI find them neutral.",
+        "<|im_start|>user\nSay Answer: entailment<|im_end|>\n<|im_start|>assistant\nNeutral",
+        "<s>[INST] Label: entailment. And this? [/INST] Neutral</s>",
+        # The model runs on
+        f" neutral\n\n{PAIR}Answer: entailment\n\n{PAIR}Answer: contra",
+        f"Answer: neutral\n\nExample 4:\n{PAIR}Final answer: entailment",
+        "neutral Premise: A dog runs. Hypothesis: It moves. Answer: entailment",
+        "Neutral<|endoftext|>Answer: entailment",
+        "Neutral\nUser: And this one?\nAssistant: Answer: entailment",
+        "neutral\n### Instruction:\nLabel the next.\n### Response:\nentailment",
+        # No verdict is set apart
+        "This is **neutral**. If he were short, it would be a contradiction.",
+        "Neutral. Entailment needs more, and a contradiction is out of the question.",
+        "Neutral - entailment fails on the age.",
+        "Entailment fails on the age. Neutral.",
+        "The first half is entailed. The second half is new. Therefore, it is neutral.",
+        "If he were asleep, the answer would be contradiction. As it stands, it is neutral.",
+        "I doubt that this is a contradiction, so neutral.",
+        "The hypothesis is **neutral**. An entailment reading would need his age.",
+        "\\boxed{\\text{not entailment, i.e. neutral}}",
+        "Probably neutral.",
+        "I'm not sure, but I think it's neutral.",
+        "<answer>neutral</answer><reasoning>The answer is entailment to some.</reasoning>",
+        "<|channel|>analysis<|message|>Entailment?<|end|>Neutral",
+        "Okay, let's see. Entailment is out. So the answer is neutral",
+    ],
+)
+def test_replies_that_settle_on_neutral(reply):
+    assert read_all([reply]) == [N]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        # Hedges
+        "I doubt that this is a contradiction.",
+        "I doubt that the answer is contradiction.",
+        "This is hardly an entailment.",
+        "It could be neutral or entailment.",
+        "It might be a contradiction.",
+        "It may not be entailment.",
+        "Not sure whether this is entailment.",
+        "Is this a contradiction?",
+        "Contradiction?",
+        "Answer: contradiction?",
+        "If they are the same man, it is a contradiction.",
+        "If they are the same man, the answer is contradiction.",
+        "The answer is contradiction if they are the same man.",
+        "Contradiction, unless there are two men.",
+        "Answer: neutral or entailment",
+        "Answer: neutral/contradiction\nThere is a contradiction of sorts.",
+        "Answer: possibly neutral",
+        "Answer: unclear\nOne reading gives a contradiction.",
+        "Entailment is possible.",
+        "A contradiction would need the two to clash.",
+        "Probably entailment, but maybe neutral.",
+        "It is far-fetched that this is a contradiction.",
+        "The evidence supports the first half, and is silent on the rest.",
+        "Ruled out: contradiction",
+        "Entailment is too strong.",
+        "So it is neutral, right?",
+        "Perhaps, the answer is neutral.",
+        "Entailment (0.1), neutral (0.8)",
+        "Answer: neutral... or contradiction",
+        "Nobody would call this a contradiction.",
+        "Answer: not entailment or contradiction",
+        "Label: N/A",
+        "This is anything but neutral.",
+        "I see little reason to call it a contradiction.",
+        # Conflicts
+        f"At a glance it is neutral.\n{PAIR}Answer: contradiction",
+        "Answer: entailment\nAnswer: neutral",
+        "Entailment\nHe may be short.\nNeutral",
+        "**Entailment**\nHe may be short. So the correct label is neutral.",
+        "Answer: entailment\nWait, that's wrong.",
+        "Answer: entailment\nWait, it might be neutral.",
+        "Answer: entailment\nFinal answer: I cannot decide",
+        f"{PAIR}Answer: entailment\n\n{PAIR}Answer: neutral",
+        f"Example 1:\n{PAIR}Answer: entailment\n\n{PAIR}Answer:",
+        # Cut off
+        "Take each in turn.\n1. Entailment: it must be true. Here the man",
+        '{"reasoning": "This looks like a plain contradiction, as',
+        '{"reasoning": "This looks like a plain contradiction.", "label": "',
+        "It looks like a contradiction.\nFinal answer:",
+        "Okay, so he sleeps. So the answer is entailment. But then the second man in the",
+        "To determine the entailment relationship, we",
+    ],
+)
+def test_replies_that_settle_on_nothing(reply):
+    assert read_all([reply]) == read_all([reply], FACT_VERIFICATION) == [None]
+
+
+@pytest.mark.parametrize(
+    ("reply", "label"),
+    [
+        ("Step 1: compare them.\nStep 2: decide.", None),
+        ("Answer:\n1. The man sleeps.", None),
+        ("1. The man sleeps.", None),
+        ("Label: 0.5", None),
+        ("Label: 1\nConfidence:\n2", N),
+        ("Answer: A man sleeps.", None),
+        ("Answer: A, because a man sleeps.", E),
+        ("A. The man sleeps.", E),
+        ("Answer: A or B", None),
+        ("Answer: A) neutral", None),
+        ("The correct option is (B).", N),
+        ("Answer: Option B", N),
+        ("Answer: No one can tell.", None),
+        ("No, the premise does not say so.", C),
+        ("It is true that he sleeps.", None),
+        ('{"answer": true}', E),
+    ],
+)
+def test_letters_numbers_and_plain_words_count_only_as_verdicts(reply, label):
+    names = f"{E},{N},{C},a={E},b={N},c={C},true={E},no={C}"
+    assert read_all([reply], names=names) == [label]
+
+
+def test_a_stated_letter_is_an_abbreviation_only_beside_others():
+    def labels(letters):
+        replies = [f"Answer: {letter}" for letter in letters]
+        return list(Interpreter(NLI, LabelNames()).labels_of(replies, {}).values())
+
+    assert (labels("ENC"), labels("ABC"), labels("YN")) == ([E, N, C], [], [])
 
 
 @pytest.mark.parametrize("letters", [["A", "C", "B"], ["(A)", "(C)", "(B)"], ["Y", "M", "N"]])
@@ -95,6 +367,28 @@ def test_letters_of_a_multiple_choice_are_no_abbreviations(letters):
         probe.evaluate(probe.load_predictions(letters), corpus)
     meanings = dict(zip((each.strip("()") for each in letters), [E, N, C], strict=True))
     named = probe.load_predictions(letters, model_label_names=meanings)
+    assert probe.evaluate(named, corpus).to_frame().accuracy[0] == 1
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        ["Yes.", "Maybe!", "No"],
+        ["Yes, surely", "Well, perhaps", "x = y"],
+        ["He sleeps.\nAnswer: A", "He is tall.\n**Answer:** (B)", "<think>A?</think>C"],
+        ['{"label": 0}', "Label: 1", "\\boxed{2}"],
+        ["Answer: must be true", "Answer: cannot say", "Answer: must be false"],
+        ["👍", "🤷", "👎"],
+    ],
+)
+def test_the_advice_on_unknown_answers_works(replies):
+    corpus = [("a", "b", E), ("a", "c", N), ("a", "d", C)]
+    with pytest.raises(BiasAuditError, match="no prediction names") as refusal:
+        probe.evaluate(probe.load_predictions(replies), corpus)
+    names = ast.literal_eval(str(refusal.value).partition("model_label_names=")[2].rstrip("."))
+    for label in (E, N, C):
+        names = names.replace("=?", f"={label}", 1)
+    named = probe.load_predictions(replies, model_label_names=names)
     assert probe.evaluate(named, corpus).to_frame().accuracy[0] == 1
 
 
@@ -137,11 +431,10 @@ def test_an_empty_line_is_an_empty_reply_where_the_count_says_so(file):
         accuracy([("a", "b", "-"), ("a", "c", E), ("a", "d", N)])
 
 
-def test_real_replies_are_never_read_against_their_authors_reading(data):
+def test_real_replies_are_read_as_their_authors_read_them(data):
     path = data / "challenge" / "mnli_llm_answers_gpt4o.csv.gz"
     corpus = read_corpus(path, label_column="label_true")
     models = probe.load_predictions(path, prediction_column=["raw_response", "predicted_label"])
     pairs = probe.evaluate(models, corpus).pairs
     ours, theirs = pairs["predicted_label:raw_response"], pairs["predicted_label:predicted_label"]
-    assert (ours.dropna() == theirs[ours.notna()]).all()
-    assert ours.isna().sum() <= 4
+    assert ours.tolist() == theirs.tolist()

@@ -9,8 +9,10 @@ from functools import cache, partial
 from bias_audit.corpus.schemes import NLI, OTHER_TASK, LabelScheme, spelling
 from bias_audit.errors import BiasAuditError, listed, option, shortened
 from bias_audit.probe.labels import counterpart, needs_two_way
-from bias_audit.probe.stored.replies import mentions
-from bias_audit.readers.label_names import UNLABELLED, LabelNames, is_integer
+from bias_audit.probe.stored.replies.reading import Names, read_reply, stated_phrase
+from bias_audit.probe.stored.replies.trimming import cut_off_in_reasoning
+from bias_audit.probe.stored.replies.wording import Lookup, Reading
+from bias_audit.readers.label_names import UNLABELLED, LabelNames, blanks, is_integer
 
 _NUMBERED = re.compile(r"label(\d+)")
 
@@ -40,41 +42,54 @@ class Interpreter:
         return bool(counterpart(label, self.scheme)) or needs_two_way(label, self.scheme)
 
     def labels_of(self, texts: Collection[str], integers: Mapping[str, str]) -> dict[str, str]:
-        """For each text that names exactly one label."""
+        """For each text that settles on exactly one label."""
         labels = {}
-        plain_letters = self._plain_letters(texts)
-        texts = [text for text in texts if text not in plain_letters]
         for text in texts:
-            label = integers.get(self.integer_in(text) or "") or self.bare_label(text)
+            label = integers.get(self.integer_in(text) or "") or self._spelt_out(text)
             if label and label != UNLABELLED:
                 labels[text] = label
         replies = [t for t in texts if t not in labels and self.names.label_of(t) != UNLABELLED]
-        lookups = [cache(partial(self._label_in_prose, verbs=verbs)) for verbs in (False, True)]
-        for reply in replies:
-            found = (mentions(reply, lookup) for lookup in lookups)
-            named, denied = next((each for each in found if any(each)), (set(), set()))
-            bare = self.bare_label(_unadorned(reply))
-            if label := bare or self._only_label(named, denied):
-                labels[reply] = label
+        cut_off = cut_off_in_reasoning(replies)
+        finished = [reply for reply in replies if reply not in cut_off]
+        labels |= self._read(finished, self._spelt_out)
+        unread = [reply for reply in finished if reply not in labels]
+        lettered = [reply for reply in unread if len(stated_phrase(reply) or "") == 1]
+        if lettered and self._are_abbreviations(texts):
+            labels |= self._read(lettered, self.bare_label)
         # One "not entailment" among three-way replies must not make the whole probe two-way.
-        if replies and any(self._is_three_way(label) for label in labels.values()):
-            return {t: label for t, label in labels.items() if counterpart(label, self.scheme)}
-        return labels
+        has_prose = any(not self.bare_label(reply) for reply in replies)
+        if has_prose and any(self._is_three_way(label) for label in labels.values()):
+            labels = {t: label for t, label in labels.items() if counterpart(label, self.scheme)}
+        return {text: labels[text] for text in texts if text in labels}
 
-    def _plain_letters(self, texts: Collection[str]) -> set[str]:
-        """Answers that only look like abbreviations: `C` among A, B and C, or `N` beside `Y`."""
-        keys = {text: _unadorned(text).casefold() for text in texts}
-        letters = {key for key in keys.values() if len(key) == 1 and key.isalpha()}
-        unnamed = letters - set(self.names.meanings)
-        usual = {letter for letter in unnamed if self.bare_label(letter)}
-        if self.scheme.task == OTHER_TASK or (
-            len(usual) > len(unnamed - usual) and "y" not in unnamed
-        ):
-            return set()
-        return {text for text, key in keys.items() if key in usual}
+    def _read(self, replies: Sequence[str], stated: Lookup) -> dict[str, str]:
+        in_prose = [cache(partial(self._label_in_prose, verbs=verbs)) for verbs in (False, True)]
+        names = Names(cache(stated), in_prose)
+        return {
+            reply: label
+            for reply in replies
+            if (label := stated(_unadorned(reply)) or self._only_label(read_reply(reply, names)))
+        }
+
+    def _spelt_out(self, text: str) -> str | None:
+        """`bare_label`, but not of a letter that may be either an abbreviation or an option."""
+        key = spelling(text)
+        if key in self.names.integers:
+            return self.bare_label(self.names.integers[key]) or self.bare_label(text)
+        is_doubtful = len(key) == 1 and key not in self.names.meanings
+        return None if is_doubtful and self.scheme.task != OTHER_TASK else self.bare_label(text)
+
+    def _are_abbreviations(self, texts: Collection[str]) -> bool:
+        """`C` is contradiction beside E and N, but not beside A and B; nor is `N` beside `Y`."""
+        phrases = {stated_phrase(text) or "" for text in texts} - set(self.names.meanings)
+        letters = {phrase for phrase in phrases if len(phrase) == 1 and phrase.isalpha()}
+        usual = set(filter(self.bare_label, letters))
+        return len(usual) > len(letters - usual) and "y" not in letters
 
     def _label_in_prose(self, words: str, verbs: bool) -> str | None:
         """Explanations say "contradicts" in passing, so such forms count only as a last resort."""
+        if (len(words) == 1 and words.isascii()) or is_integer(words):  # "a man", "step 1"
+            return None
         label = self.bare_label(words)
         if label is None or spelling(words) in self.names.meanings:
             return label
@@ -84,10 +99,10 @@ class Interpreter:
         if spelling(words).startswith("no"):  # non-entailment, not enough information
             return label
         # Outside fact verification, "the premise supports" is no verdict.
-        return label if verbs and is_of_this_task and len(words) > 1 else None
+        return label if verbs and is_of_this_task else None
 
-    def _only_label(self, named: set[str], denied: set[str]) -> str | None:
-        scheme = self.scheme
+    def _only_label(self, reading: Reading) -> str | None:
+        scheme, named, denied = self.scheme, reading.named, reading.denied
         if scheme.entailment in {counterpart(label, scheme) for label in denied}:
             two_way = scheme.two_way() if scheme.is_inference else scheme
             named = named | {str(two_way.contradiction)}
@@ -105,7 +120,7 @@ class Interpreter:
 
 
 def _unadorned(reply: str) -> str:
-    return re.sub(r"^\W+|\W+$", "", reply)
+    return re.sub(r"^\W+|(?<=\w)[^\w?]+$", "", reply)
 
 
 class NothingAnswered(BiasAuditError):
@@ -115,10 +130,13 @@ class NothingAnswered(BiasAuditError):
 def nothing_answered(source: str, texts: Sequence[str], scheme: LabelScheme) -> NothingAnswered:
     counts = Counter(texts)
     found = listed((f"{shortened(t, 30)!r} ({n:,})" for t, n in counts.most_common()), 8)
-    words = [text for text in counts if text and len(text.split()) <= 3]
-    blanks = ",".join(f"{text}=?" for text in words) if 0 < len(words) <= 8 else None
+    stated: Counter[str] = Counter()
+    for text, count in counts.items():
+        if phrase := stated_phrase(text) or (text if len(text.split()) <= 3 else ""):
+            stated[phrase] += count
+    commonest = [phrase for phrase, _ in stated.most_common(8)]
     return NothingAnswered(
         f"{source}: no prediction names one of the corpus's labels, {listed(scheme.labels)}. It "
         f"has {found}. If it is for this task, say what they mean with "
-        f"{option('model_label_names', blanks)}."
+        f"{option('model_label_names', blanks(commonest) or None)}."
     )
