@@ -31,6 +31,10 @@ def gated(corpus):
     return bias_audit.report(corpus, fail_above=2)
 
 
+def finds_a_shortcut(report):
+    return any(each["present"] for each in report["summary"]["shortcuts"])
+
+
 rows = []
 for name, how in {
     "balanced": {},
@@ -42,9 +46,9 @@ for name, how in {
             name,
             alarms(bias_audit.ngrams, lambda r: r["ngrams_significant"], training, **how),
             alarms(bias_audit.baseline, lambda r: r["better_than_majority"], dev, size=3000, **how),
-            alarms(gated, lambda r: not r["summary"]["clean"], dev, size=300, **how),
+            alarms(gated, finds_a_shortcut, dev, size=300, **how),
             alarms(gated, lambda r: not r["gate"]["passed"], dev, size=300, **how),
         ]
     )
-headers = ["Random labels", "ngrams", "baseline", "report: not clean", "report: gate fails"]
+headers = ["Random labels", "ngrams", "baseline", "report: a shortcut", "report: gate fails"]
 print(tabulate(rows, headers, "github"))

@@ -15,10 +15,11 @@ from bias_audit.analyzers.gain import Gain, best_label, gain_of
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.summary import NOT_CHECKED, Ranked, Summary
+from bias_audit.analyzers.summary import Ranked, Summary
 from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import pairs_of
+from bias_audit.stats.finding import NOT_CHECKED
 
 
 @dataclass(frozen=True)

@@ -16,48 +16,29 @@ from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.corpus.arrays import Flags
 from bias_audit.corpus.folds import Folds, folds_of
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.stats.finding import PRESENT, UNDECIDED, Finding, judged
 from bias_audit.work import in_threads, progress
 
-PRESENT, ABSENT, UNDECIDED, NOT_CHECKED = "present", "absent", "undecided", "not_checked"
 SHORTCUTS, MINOR, CLEAN = "shortcuts", "minor", "clean"
 
 _Z_FOR_POWER = 0.84  # so that the number of pairs that would decide does so 4 times in 5
 
 
-@dataclass(frozen=True)
-class Ranked:
-    """One shortcut's verdict, which follows from its gain and from nothing else."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ranked(Finding):
+    """The finding on one shortcut, whose size is its gain."""
 
-    name: str
     measured: Gain | None
-    test: stats.Test | None  # corrected over all the shortcuts
     coverage: float  # the share of the pairs that it applies to
-    is_checked: bool
     among: int  # how many shortcuts were measured
-    tolerance: float  # in points
 
     @property
     def gain(self) -> stats.Estimate | None:
-        return self.measured.estimate() if self.measured else None
+        return self.size
 
     @property
     def corrected_gain(self) -> stats.Estimate | None:
         return self.measured.estimate(self.among) if self.measured else None
-
-    @property
-    def is_present(self) -> bool:
-        return bool(self.test and self.test.significant)
-
-    def is_shown_under(self, points: float) -> bool:
-        return bool(self.is_checked and self.gain and 100 * self.gain.high < points)
-
-    @property
-    def verdict(self) -> str:
-        if self.is_present:
-            return PRESENT
-        if not self.is_checked:
-            return NOT_CHECKED
-        return ABSENT if self.is_shown_under(self.tolerance) else UNDECIDED
 
     @property
     def growth_to_decide(self) -> float | None:
@@ -153,25 +134,21 @@ def remembered_by(shortcuts: Iterable[Shortcut], folds: Folds) -> Flags | None:
 
 
 def rank(scored: Mapping[str, Scored], labels: JudgedLabels, tolerance: float) -> list[Ranked]:
-    """Those that are present first, by falling gain."""
     measured = [name for name, each in scored.items() if each.is_measured and labels.can_measure]
     gains = {name: _gain(scored[name], labels, len(measured)) for name in measured}
-    corrected = stats.holm_tests([gain.test() for gain in gains.values()])
-    tests = dict(zip(gains, corrected, strict=True))
-    ranked = [
+    return judged(
         Ranked(
-            name,
-            measured=gains.get(name),
-            test=tests.get(name),
-            coverage=each.coverage,
-            is_checked=each.is_checked,
-            among=len(gains),
+            name=name,
+            measured=(gain := gains.get(name)),
+            size=gain.estimate() if gain else None,
+            test=gain.test() if gain else None,
             tolerance=tolerance,
+            is_checked=each.is_checked,
+            coverage=each.coverage,
+            among=len(gains),
         )
         for name, each in scored.items()
-    ]
-    order = (PRESENT, UNDECIDED, ABSENT, NOT_CHECKED)
-    return sorted(ranked, key=lambda e: (order.index(e.verdict), -e.gain.value if e.gain else 0))
+    )
 
 
 def _gain(scored: Scored, labels: JudgedLabels, among: int) -> Gain:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bias_audit.analyzers.gate import Gate
-from bias_audit.analyzers.summary import NOT_CHECKED
+from bias_audit.stats.finding import NOT_CHECKED
 from bias_audit.views.summary import SummaryView, points
 
 

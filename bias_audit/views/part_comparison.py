@@ -7,11 +7,12 @@ from typing import Any
 
 from bias_audit.analyzers.part_comparison import PartGain
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
-from bias_audit.analyzers.summary import CLEAN, MINOR, NOT_CHECKED, SHORTCUTS, UNDECIDED
+from bias_audit.analyzers.summary import CLEAN, MINOR, SHORTCUTS
 from bias_audit.output.blocks import Block, Heading, Paragraph, Table, last_parts
 from bias_audit.output.charts import Chart, Intervals
 from bias_audit.output.numbers import count, in_points, pvalue, with_interval
 from bias_audit.stats import Estimate
+from bias_audit.stats.finding import NOT_CHECKED, UNDECIDED
 from bias_audit.views import terms
 from bias_audit.views.summary import SummaryView
 

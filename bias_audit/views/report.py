@@ -8,7 +8,6 @@ from bias_audit.analyzers.crossing import Crossings
 from bias_audit.analyzers.gate import Gate
 from bias_audit.analyzers.repeats import repeats_in
 from bias_audit.analyzers.selection import free_name
-from bias_audit.analyzers.summary import NOT_CHECKED
 from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.output.blocks import (
@@ -25,6 +24,7 @@ from bias_audit.output.blocks import (
 from bias_audit.output.charts import Chart, Intervals, Series
 from bias_audit.output.numbers import count, with_interval
 from bias_audit.stats import Estimate
+from bias_audit.stats.finding import NOT_CHECKED
 from bias_audit.views import terms
 from bias_audit.views.base import View, describe, json_of, signature_of, warnings_of
 from bias_audit.views.corpus_names import short_names

@@ -6,19 +6,12 @@ from typing import Any
 
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.registry import SHORTCUTS
-from bias_audit.analyzers.summary import (
-    CLEAN,
-    MINOR,
-    NOT_CHECKED,
-    PRESENT,
-    UNDECIDED,
-    Ranked,
-    Summary,
-)
+from bias_audit.analyzers.summary import CLEAN, MINOR, Ranked, Summary
 from bias_audit.errors import listed
 from bias_audit.output.blocks import Advice, Block, Hint, Table
 from bias_audit.output.numbers import MISSING, count, in_points, percent, pvalue, with_interval
 from bias_audit.stats import Estimate
+from bias_audit.stats.finding import NOT_CHECKED, PRESENT, UNDECIDED
 from bias_audit.views import terms
 from bias_audit.views.shortcut import ShortcutView
 
@@ -47,7 +40,7 @@ class SummaryView:
         summary = self.summary
         return {
             "verdict": summary.verdict,
-            "clean": not summary.with_verdict(PRESENT),
+            "clean": summary.verdict == CLEAN,
             "tolerance": summary.tolerance,
             "pairs_to_decide": summary.pairs_to_decide(summary.ranked),
             "shortcuts": self.records(),
@@ -244,7 +237,7 @@ class SummaryView:
             **in_points("gain_points", each.gain),
             **corrected,
             "coverage": each.coverage,
-            "log10_pvalue_holm": each.test and each.test.log10_pvalue,
+            "log10_pvalue_holm": each.corrected and each.corrected.log10_pvalue,
             "pairs_to_decide": self.summary.pairs_to_decide([each]),
             "meaning": self._meaning(each) if is_explained else None,
             "remedy": remedy if is_explained else None,
@@ -254,7 +247,7 @@ class SummaryView:
 def _cells(each: Ranked) -> list[str]:
     if each.verdict == NOT_CHECKED:
         return [MISSING] * 3
-    return [with_interval(each.gain), percent(each.coverage), pvalue(each.test)]
+    return [with_interval(each.gain), percent(each.coverage), pvalue(each.corrected)]
 
 
 def points(number: float) -> str:

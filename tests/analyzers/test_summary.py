@@ -64,8 +64,8 @@ def test_the_gate_fails_with_status_3_and_names_the_shortcuts(cli):
 def test_files_side_by_side(cli, tmp_path, example):
     write(tmp_path / "shuffled", jsonl(records(with_random_labels(example, seed=0))))
     output = cli("report", EXAMPLE, "shuffled", "--by", "file", "--format", "json").stdout
-    parts = [(part["name"], part["summary"]["clean"]) for part in json.loads(output)["parts"]]
-    assert parts == [(str(EXAMPLE), False), ("shuffled", True)]
+    parts = [(part["name"], part["summary"]["verdict"]) for part in json.loads(output)["parts"]]
+    assert parts == [(str(EXAMPLE), "shortcuts"), ("shuffled", "undecided")]
 
 
 def test_snli_dev_has_the_reference_gains(snli_dev):

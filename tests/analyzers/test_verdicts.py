@@ -88,7 +88,7 @@ def test_a_large_random_corpus_is_clean_and_a_small_one_undecided(cli, tmp_path)
     )
     assert "This corpus is clean" in str(large)
     found = small.to_dict()
-    assert (found["summary"]["verdict"], found["summary"]["clean"]) == ("undecided", True)
+    assert (found["summary"]["verdict"], found["summary"]["clean"]) == ("undecided", False)
     assert 2000 < found["summary"]["pairs_to_decide"] < 30_000
     assert "clean" not in str(small)
     write(tmp_path / "small", jsonl(records(unrelated(400))))

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bias_audit.analyzers.rare_labels import judged_labels
-from bias_audit.analyzers.summary import NOT_CHECKED
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.output.numbers import count
+from bias_audit.stats.finding import NOT_CHECKED
 from bias_audit.views.methods import audits, wording
 from bias_audit.views.methods.leakage import matching
 from bias_audit.views.methods.probe import probe
