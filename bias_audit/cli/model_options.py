@@ -43,7 +43,8 @@ class Models(NamedTuple):
         tuple[int, ...],
         Option(
             "--infersent-version 1|2",
-            "A checkpoint's version of InferSent. [default: what it records, or else 1]",
+            "A checkpoint's version of InferSent. [default: what it records, or else 1 with "
+            "GloVe vectors]",
         ),
     ]
     pooling: Annotated[
@@ -122,7 +123,7 @@ class Models(NamedTuple):
         is_prompted = any(loader_for(name).takes("prompt") for name in self.model)
         if is_prompted and corpus is not None and has_labels(corpus):
             for prompt in prompts or [None]:
-                prompt_for(corpus.scheme, prompt)
+                prompt_for(corpus, prompt)
         return prompts
 
     def _options_of_each(self, pretokenized: bool) -> list[dict[str, Any]]:

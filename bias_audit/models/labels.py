@@ -10,6 +10,7 @@ from bias_audit.readers.label_names import (
     UNLABELLED,
     LabelNames,
     NamesArgument,
+    is_integer,
     usual_label,
 )
 
@@ -33,9 +34,32 @@ def output_labels(names: NamesArgument, own: Sequence[str], model: str) -> tuple
         for label in labels
     )
     if len(meanings) != len(own) or UNLABELLED in labels or has_placeholder:
-        raise BiasAuditError(
-            f"{model} has {len(own)} outputs, called {listed(own)}. Fill in "
-            f"{option('model_label_names', ','.join('?' * len(own)))} with the label of each, in "
-            "order. The model's documentation or its training script should have them."
-        )
+        raise _request(f"{model} has {len(own)} outputs, called {listed(own)}.", len(own))
     return tuple(labels)
+
+
+def labels_from_user(names: NamesArgument, outputs: int, model: str, why: str) -> tuple[str, ...]:
+    """The label of each output, where nothing else tells them. `why` is a sentence that says so."""
+    if not LabelNames.parse(names, "model_label_names").integers:
+        raise _request(why, outputs)
+    return output_labels(names, list(map(str, range(outputs))), model)
+
+
+def are_numbers(labels: Sequence[str]) -> bool:
+    """Whether these are the integers of a corpus that did not name them."""
+    return bool(labels) and all(map(is_integer, labels))
+
+
+def names_of_numbers(names: LabelNames, numbers: Sequence[str], model: str) -> tuple[str, ...]:
+    """Name the integers that a model was trained on, by their values or else in order."""
+    if set(numbers) <= set(names.integers):
+        by_output = {str(output): names.integers[number] for output, number in enumerate(numbers)}
+        names = LabelNames(by_output, names.keyword)
+    return output_labels(names, numbers, model)
+
+
+def _request(why: str, outputs: int) -> BiasAuditError:
+    return BiasAuditError(
+        f"{why} Fill in {option('model_label_names', ','.join('?' * outputs))} with the label of "
+        "each output, in order. The model's documentation or its training script should have them."
+    )

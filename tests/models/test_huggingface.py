@@ -69,9 +69,20 @@ def test_labels_that_are_numbered_from_1_need_names(tmp_path):
     assert probe.load_model(name, model_label_names=[N, E, C]).predict(["a"], ["b"]) == [N]
 
 
-def test_a_config_whose_two_lists_of_labels_disagree_gets_a_warning(tmp_path):
-    with pytest.warns(match="id2label and label2id .* disagree"):
-        probe.load_model(with_config(tmp_path, label2id={C: 0, N: 1, E: 2}))
+def test_a_config_whose_two_lists_of_labels_disagree_needs_names(tmp_path):
+    name = with_config(tmp_path, label2id={C: 0, N: 1, E: 2})
+    with pytest.raises(BiasAuditError, match=r"label2id .* disagree.*model_label_names="):
+        probe.load_model(name)
+    assert probe.load_model(name, model_label_names=[C, N, E]).predict(["a"], ["b"]) == [C]
+
+
+def test_names_given_for_all_inputs_settle_a_config_that_disagrees_with_itself(tmp_path, cli):
+    name = with_config(tmp_path / "model", label2id={C: 0, N: 1, E: 2})
+    write(tmp_path / "corpus", "a b\tb a\tcontradiction\n")
+    write(tmp_path / "guesses", "0\n")
+    options = ["--predictions", "guesses", "--model-label-names", "c,n,e", "--format", "json"]
+    models = json.loads(cli("probe", "corpus", "--model", name, *options).stdout)["models"]
+    assert [model["accuracy"] for model in models] == [1, 1]
 
 
 def test_names_meant_for_another_input_leave_the_configs_alone(tmp_path, cli):
@@ -232,14 +243,57 @@ def test_an_adapter_that_was_saved_without_its_classifier_is_refused(tmp_path):
         probe.load_model(name, model_label_names=[E, C])
 
 
-def test_labels_that_an_adapter_takes_from_its_base_are_said_to_be_assumed(tmp_path):
+def test_an_adapter_does_not_take_its_labels_from_its_base(tmp_path):
     saved(tmp_path / "base", tiny(), word_tokenizer())
     base = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path / "base")
     name = saved(
         tmp_path / "adapter", peft.get_peft_model(base, peft.LoraConfig(task_type="SEQ_CLS"))
     )
-    with pytest.warns(match="were assumed: entailment, neutral, contradiction"):
+    with pytest.raises(BiasAuditError, match=r"does not name them.*model_label_names="):
         probe.load_model(name)
+    assert probe.load_model(name, model_label_names=[C, E, N]).label_names == (C, E, N)
+    base.config.save_pretrained(tmp_path / "adapter")
+    assert probe.load_model(name).label_names == LABELS
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"model_type": "newer"}, "does not know its architecture. Upgrade"),
+        ({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}, "code of its own"),
+        ({"intermediate_size": 4}, "do not have the sizes that config.json gives"),
+        ({"quantization_config": {"quant_method": "hqq", "quant_config": {}}}, "not installed"),
+    ],
+)
+def test_a_config_that_cannot_be_loaded_is_not_blamed_on_the_network(tmp_path, changes, cause):
+    with pytest.raises(BiasAuditError, match=cause) as error:
+        probe.load_model(with_config(tmp_path, **changes))
+    assert "network" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("config.json", None, "has no config.json"),
+        ("config.json", "{", "files are whole"),
+        ("model.safetensors", None, "files are whole"),
+        ("model.safetensors", "version https://git-lfs.github.com/spec/v1", "files are whole"),
+    ],
+)
+def test_a_damaged_folder_is_not_blamed_on_the_network(tmp_path, file, content, cause):
+    name = tiny_bert(tmp_path, LABELS)
+    (tmp_path / file).unlink()
+    if content:
+        write(tmp_path / file, content)
+    with pytest.raises(BiasAuditError, match=cause):
+        probe.load_model(name)
+
+
+def test_an_adapter_whose_base_has_moved_says_so(tmp_path):
+    name = saved(tmp_path / "adapter", adapted(tmp_path / "base", "roberta"))
+    shutil.move(tmp_path / "base", tmp_path / "moved")
+    with pytest.raises(BiasAuditError, match=r"no such folder.*base_model_name_or_path"):
+        probe.load_model(name, model_label_names=LABELS)
 
 
 def test_code_beside_a_model_is_not_run(tmp_path):

@@ -28,6 +28,9 @@ ARCHITECTURES = {
     "gpt2": SIZES | {"initializer_range": 0.3},
     "llama": DECODER,
     "mistral": DECODER | {"sliding_window": 6},
+    "gemma2": DECODER | {"head_dim": 8, "attn_logit_softcapping": 0.5, "query_pre_attn_scalar": 1},
+    "bamba": DECODER | {"attn_layer_indices": [1], "mamba_n_heads": 4, "mamba_chunk_size": 8},
+    "recurrent_gemma": DECODER | {"num_hidden_layers": 3, "attention_window_size": 6},
     "bloom": SIZES | {"initializer_range": 0.3},
     "mamba": {"hidden_size": 16, "num_hidden_layers": 2, "initializer_range": 0.3},
     "openai-gpt": SIZES | {"initializer_range": 0.3},  # it has no cache
@@ -37,6 +40,7 @@ ARCHITECTURES = {
     "bart": {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "init_std": 0.3},
 }
 PROMPT = {"template": "{premise} | {hypothesis}?", "answers": {E: "yes", N: "yet no", C: "n"}}
+BRANCHING = PROMPT | {"answers": {E: "yes", N: "maybe", C: "no"}}
 TOML = '''template = """
 {premise}
 So {hypothesis}?
@@ -53,6 +57,7 @@ HYPOTHESES = ["it moves", "it sings", "it is wet", "b", "it moves"]
 def character_tokenizer(**options):
     characters = tokenizers.Tokenizer(tokenizers.models.BPE(VOCABULARY, [], unk_token="<unk>"))
     characters.add_special_tokens(SPECIAL)
+    characters.decoder = tokenizers.decoders.Fuse()
     characters.post_processor = tokenizers.processors.TemplateProcessing(
         "<s> $A </s>", None, [("<s>", START), ("</s>", END)]
     )
@@ -67,7 +72,7 @@ def tiny(kind="gpt2"):
     torch.manual_seed(0)
     if config.is_encoder_decoder:
         return transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
-    return transformers.AutoModelForCausalLM.from_config(config).eval()
+    return transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager").eval()
 
 
 def saved(folder, model=None, **tokenizer_options):
@@ -119,6 +124,55 @@ def test_scores_are_the_log_likelihoods_of_each_pair_alone(tmp_path, kind):
     for batch_size in (1, 2, 16):
         loaded = probe.load_model(saved(tmp_path, model), prompt=PROMPT, batch_size=batch_size)
         assert loaded.logits(PREMISES, HYPOTHESES) == pytest.approx(np.array(expected), abs=1e-4)
+    expected = by_the_loss(model, asked("a", "b"), [" yes", " maybe", " no"])
+    logits = loaded.with_prompt(BRANCHING).logits(["a"], ["b"])
+    assert logits[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_cache_that_forgets_its_position_is_not_used(name, monkeypatch):
+    forward = transformers.GPT2Model.forward
+
+    def from_position_0(self, input_ids, **options):
+        options["position_ids"] = torch.arange(input_ids.shape[1])[None]
+        return forward(self, input_ids, **options)
+
+    monkeypatch.setattr(transformers.GPT2Model, "forward", from_position_0)
+    expected = by_the_loss(tiny(), asked("a", "b"), [" yes", " maybe", " no"])
+    logits = probe.load_model(name, prompt=BRANCHING).logits(["a"], ["b"])
+    assert logits[0] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["mistral3", "llava"])
+def test_a_model_of_images_and_text_is_prompted_in_its_processors_template(tmp_path, kind):
+    config = transformers.AutoConfig.for_model(
+        kind,
+        text_config=DECODER | {"model_type": "mistral", "vocab_size": len(VOCABULARY)},
+        vision_config=SIZES | {"model_type": "pixtral", "intermediate_size": 16, "image_size": 32},
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModelForImageTextToText.from_config(config).eval()
+    name = saved(tmp_path, model)
+    write(tmp_path / "chat_template.json", json.dumps({"chat_template": CHAT}))
+    turn = [START, USER, *ids("a | b?"), END, BOT]
+    logits = probe.load_model(name, prompt=PROMPT).logits(["a"], ["b"])
+    assert logits[0] == pytest.approx(
+        by_the_loss(model, turn, ["\nyes", "\nyet no", "\nn"]), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("kind", ["vit", "speech_to_text"])
+def test_a_model_that_takes_no_text_is_refused_as_that(tmp_path, kind):
+    transformers.AutoConfig.for_model(kind).save_pretrained(tmp_path)
+    with pytest.raises(BiasAuditError, match=f"type {kind}, which cannot answer a prompt"):
+        probe.load_model(f"lm:{tmp_path}")
+
+
+def test_a_model_that_sees_its_answer_though_its_config_hides_that_is_refused(tmp_path):
+    sizes = SIZES | {"dim_head": 8, "dim_ff": 8, "vocab_size": len(VOCABULARY)}
+    torch.manual_seed(0)
+    model = transformers.CpmAntForCausalLM(transformers.CpmAntConfig(**sizes))
+    with pytest.raises(BiasAuditError, match="in both directions"):
+        probe.load_model(saved(tmp_path, model), prompt=PROMPT).predict(["a"], ["b"])
 
 
 @pytest.mark.parametrize("answers", [("y", "m", "n"), ("y", "mab", "n"), ("abc", "abd", "ae")])
@@ -131,7 +185,7 @@ def test_answers_that_share_more_or_fewer_tokens(name, answers):
 
 @pytest.mark.parametrize("kind", ["llama", "t5"])
 def test_a_prompt_is_read_once_for_all_answers(tmp_path, kind):
-    loaded, read = probe.load_model(saved(tmp_path, tiny(kind)), prompt=PROMPT), []
+    loaded, read = probe.load_model(saved(tmp_path, tiny(kind)), prompt=BRANCHING), []
     for module in loaded.pretrained.model.modules():
         if isinstance(module, torch.nn.Embedding):
             module.register_forward_hook(lambda _, inputs, __: read.extend(inputs[0].flatten()))
@@ -150,6 +204,95 @@ def test_the_chat_template_is_used_unless_the_prompt_says_no(tmp_path):
     assert plain.logits(["a"], ["b"])[0] == pytest.approx(expected, abs=1e-4)
     models = probe.evaluate([in_chat, plain], TRIPLES).to_dict()["models"]
     assert len({model["settings"]["prompt_digest"] for model in models}) == 2
+
+
+def chat(started, finished="{{ m.content }}", system=""):
+    """A template that writes these after the assistant's mark."""
+    return (
+        f"<s>{system}{{% for m in messages %}}"
+        "{% if m.role == 'user' %}<|user|>{{ m.content }}"
+        f"{{% else %}}<|bot|>{finished}{{% endif %}}</s>{{% endfor %}}"
+        f"{{% if add_generation_prompt %}}<|bot|>{{{{ {started!r} }}}}{{% endif %}}"
+    )
+
+
+def with_reasoning(key, before, after):
+    return f"{{% if m.{key} %}}{before}{{{{ m.{key} }}}}{after}{{% endif %}}{{{{ m.content }}}}"
+
+
+@pytest.mark.parametrize(
+    ("template", "reply"),
+    [
+        (chat(""), ""),
+        (chat("", " {{ m.content }}"), " "),
+        (chat("<think>\n"), "<think>\n\n</think>\n\n"),
+        (chat("<thought>"), "<thought></thought>"),
+        (chat("<think>", "<think>{{ m.content }}"), "<think></think>"),
+        (chat("<think>", "<think>\n</think>\n{{ m.content }}"), "<think>\n</think>\n"),
+        (chat("", "<think></think>{{ m.content }}"), "<think></think>"),
+        (chat("<think></think>"), "<think></think>"),
+        (chat("<|part>thought<part|>"), "<|part>thought<part|>"),
+        (chat("", "<|channel|>final<|text|>{{ m.content }}"), "<|channel|>final<|text|>"),
+        (chat("Steps:", with_reasoning("reasoning_content", "", "[FINAL]")), "Steps:[FINAL]"),
+        (chat("<|a|><|b|>", with_reasoning("thinking", "<|a|>", "<|b|>")), "<|a|><|b|>"),
+        (chat("", system="Reply as [THINK]a draft[/THINK]the answer."), "[THINK][/THINK]"),
+        (chat("").replace("m.content", "m.content[0].text"), ""),
+    ],
+)
+def test_the_answer_is_scored_where_the_final_answer_starts(tmp_path, template, reply):
+    loaded = probe.load_model(saved(tmp_path, chat_template=template), prompt=PROMPT)
+    answers = loaded.answer(read_corpus([("a", "b", E)]))
+    system, _, rest = answers.settings["prompt"]["as_sent"].partition("<|user|>")
+    assert rest == f"{PROMPT['template']}</s><|bot|>{reply}"
+    turn = [START, *ids(system[3:]), USER, *ids("a | b?"), END, BOT, *ids(reply.rstrip())]
+    gap = reply.removeprefix(reply.rstrip())
+    expected = by_the_loss(tiny(), turn, [gap + each for each in PROMPT["answers"].values()])
+    assert answers.scores[0] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("started", ["Let me see: ", "<|ponder|>"])
+def test_a_reply_that_starts_with_no_way_to_the_answer_is_refused(tmp_path, started):
+    loaded = probe.load_model(saved(tmp_path, chat_template=chat(started)), prompt=PROMPT)
+    with pytest.raises(BiasAuditError, match=r"where the final answer starts.*chat = false"):
+        loaded.predict(["a"], ["b"])
+    assert loaded.with_prompt(PROMPT | {"chat": False}).predict(["a"], ["b"])
+
+
+def reciting(tokens):
+    """A model that goes on from each of these tokens with the next, and is unsure after others."""
+    size = len(VOCABULARY)
+    sizes = {"hidden_size": size, "vocab_size": size, "num_attention_heads": 1}
+    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**DECODER | sizes))
+    for name, weight in model.named_parameters():
+        weight.data.fill_("norm" in name)
+    model.model.embed_tokens.weight.data = torch.eye(size)
+    model.lm_head.weight.data[tokens[1:], tokens[:-1]] = 1
+    return model
+
+
+def test_a_block_that_the_model_opens_unasked_is_closed(tmp_path):
+    name = saved(tmp_path, reciting([BOT, *ids("<think>\n")]), chat_template=chat(""))
+    prompt = probe.load_model(name).answer(read_corpus(TRIPLES)).settings["prompt"]
+    assert prompt["as_sent"].endswith("<|bot|><think>\n\n</think>\n\n")
+
+
+def test_a_model_that_starts_with_a_mark_which_its_template_lacks_is_refused(tmp_path):
+    name = saved(tmp_path, reciting([BOT, USER]), chat_template=chat(""))
+    with pytest.raises(BiasAuditError, match=r"follows the model's <\|user\|>"):
+        probe.load_model(name).predict(["a"], ["b"])
+
+
+def test_a_line_break_that_is_one_token_with_the_tag_before_it_stays_in_the_prompt(tmp_path):
+    name, merged = saved(tmp_path), VOCABULARY["~"]
+    vocabulary = {">\n" if token == "~" else token: n for token, n in VOCABULARY.items()}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [(">", "\n")]))
+    tokenizer.add_special_tokens(SPECIAL)
+    transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, chat_template=chat("</think>\n")
+    ).save_pretrained(tmp_path)
+    turn = [START, USER, *ids("a | b?"), END, BOT, *ids("</think"), merged]
+    logits = probe.load_model(name, prompt=PROMPT).logits(["a"], ["b"])
+    assert logits[0] == pytest.approx(by_the_loss(tiny(), turn, ["yes", "yet no", "n"]), abs=1e-4)
 
 
 def test_a_chat_template_that_fails_is_a_clear_error(tmp_path):
@@ -228,9 +371,22 @@ def test_a_task_of_your_own_needs_a_prompt_with_its_labels(name):
     assert model_of(probe.evaluate(model, rows))["accuracy"] == expected
 
 
-def test_a_label_with_no_answer_gets_a_warning(name):
+def test_a_label_with_no_answer_is_refused_if_some_pair_has_it(name):
     model = probe.load_model(name, prompt=PROMPT | {"answers": {E: "y", C: "n"}})
-    assert "no answer for neutral" in probe.evaluate(model, TRIPLES).warnings[0]
+    with pytest.raises(BiasAuditError, match=r"no answer for neutral.*label_names='neutral=-'"):
+        probe.evaluate(model, TRIPLES)
+    assert len(model.answer(read_corpus(TRIPLES, label_names="neutral=-")).label_ids) == 2
+    with pytest.raises(BiasAuditError, match="no answer for not_enough_info"):
+        probe.evaluate(model, [("a", "b", "supports"), ("b", "a", "not_enough_info")])
+
+
+def test_integer_labels_need_names_or_an_answer_each(name):
+    corpus = read_corpus([("a", "b", 0), ("b", "a", 1), ("a", "a", 2)])
+    for prompt in (None, PROMPT):
+        with pytest.raises(BiasAuditError, match="A prompt needs their names"):
+            probe.load_model(name, prompt=prompt).answer(corpus)
+    model = probe.load_model(name, prompt=PROMPT | {"answers": {0: "n", 1: "m", 2: "y"}})
+    assert model.answer(corpus).label_names == ("0", "1", "2")
 
 
 def test_an_answer_that_is_almost_never_given_gets_a_warning(name):

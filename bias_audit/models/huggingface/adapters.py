@@ -56,11 +56,11 @@ class Adapter:
         return getattr(self.config, "num_virtual_tokens", None) or 0
 
     def has_tokenizer(self) -> bool:
-        return self._has("tokenizer_config.json")
+        return find_file(self.source, "tokenizer_config.json") is not None
 
     def borrows_labels(self) -> bool:
         """PEFT saves no label names, so they come from the base unless a config was added."""
-        return not self._has("config.json")
+        return find_file(self.source, "config.json") is None
 
     def model_config(self) -> Any:
         """The base's, with as many outputs as the adapter's own classifier has."""
@@ -82,8 +82,10 @@ class Adapter:
         missing = {*(_PREFIX + name for name in untrained), *expected} - set(self.weights)
         return model, {name.removeprefix(_PREFIX) for name in missing}
 
-    def _has(self, file: str) -> bool:
-        try:
-            return cached_file(self.source, file) is not None
-        except OSError:
-            return False
+
+def find_file(source: str, name: str) -> str | None:
+    """The path of a file that a model, in a folder or on the hub, may or may not have."""
+    try:
+        return cached_file(source, name)
+    except OSError:
+        return None

@@ -9,6 +9,7 @@ from bias_audit.corpus.arrays import Floats
 from bias_audit.errors import BiasAuditError, option, shortened, warn
 from bias_audit.models.device import memory_explained
 
+MODEL_ERRORS = (RuntimeError, ValueError, LookupError, TypeError, AttributeError, AssertionError)
 _MANY_UNREADABLE = 0.1  # of the pairs
 
 
@@ -17,7 +18,7 @@ def failure_explained(name: str, length: int) -> Iterator[None]:
     try:
         with hf_memory_explained():
             yield
-    except (RuntimeError, ValueError, IndexError, TypeError, AssertionError) as error:
+    except MODEL_ERRORS as error:
         raise BiasAuditError(
             f"{name} fails on a pair of {length:,} tokens ({one_line(error)}). Check that its "
             "tokenizer is the one it was trained with, and that model_max_length in its "

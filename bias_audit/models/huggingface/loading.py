@@ -9,7 +9,7 @@ from bias_audit.errors import BiasAuditError, listed, option, warn
 from bias_audit.models.huggingface.adapters import Adapter
 from bias_audit.models.huggingface.classifier import HuggingFace
 from bias_audit.models.huggingface.pretrained import is_saved_as, load_pretrained
-from bias_audit.models.labels import output_labels
+from bias_audit.models.labels import labels_from_user, output_labels
 from bias_audit.models.loaders import LoadOptions
 from bias_audit.readers.label_names import usual_label
 
@@ -27,18 +27,14 @@ def load_classifier(name: str, options: LoadOptions, notes: list[str]) -> Huggin
     if adapter is None:
         _skip_unread_tokens(pretrained.model)
 
-    own = _own_labels(config)
-    labels = output_labels(options.model_label_names or (), own, name)
-    if options.model_label_names is None:
-        notes += _check_label2id(name, config, own)
-    if any(usual_label(a) not in (None, b) for a, b in zip(own, labels, strict=True)):
-        notes.append(warn(f"{name} calls its outputs {listed(own)}; using yours, as you asked."))
-    elif adapter and adapter.borrows_labels() and options.model_label_names is None:
-        message = (
-            f"{name} does not name its outputs, so those of {adapter.base} were assumed: "
-            f"{listed(own)}. If it was trained with others, give --model-label-names."
-        )
-        notes.append(warn(message))
+    own, names = _own_labels(config), options.model_label_names or ()
+    if doubt := _doubt_about(own, name, config, adapter):
+        labels = labels_from_user(names, len(own), name, doubt)
+    else:
+        labels = output_labels(names, own, name)
+        if any(usual_label(a) not in (None, b) for a, b in zip(own, labels, strict=True)):
+            message = f"{name} calls its outputs {listed(own)}; using yours, as you asked."
+            notes.append(warn(message))
     return HuggingFace(name, labels, pretrained, options.batch_size or _BATCH_SIZE, notes)
 
 
@@ -63,17 +59,19 @@ def _own_labels(config: Any) -> list[str]:
     return [str(config.id2label[output]) for output in outputs]
 
 
-def _check_label2id(name: str, config: Any, own: list[str]) -> list[str]:
-    """A config holds its labels twice, and fine-tuning may have changed only one of the two."""
+def _doubt_about(own: list[str], name: str, config: Any, adapter: Adapter | None) -> str | None:
+    """Why the config's names may not be those that the model was trained with."""
+    if adapter and adapter.borrows_labels():
+        return (
+            f"{name} has {len(own)} outputs and does not name them. Training may have ordered "
+            f"them otherwise than {adapter.base} does."
+        )
+    # A config holds its labels twice, and fine-tuning may have changed only one of the two.
     numbers = {spelling(label): str(n) for label, n in (config.label2id or {}).items()}
     is_comparable = set(numbers) == set(map(spelling, own)) and len(numbers) == len(own)
-    if not is_comparable or all(numbers[spelling(label)] == str(n) for n, label in enumerate(own)):
-        return []
-    message = (
-        f"The id2label and label2id of {name} disagree. Its id2label was used: {listed(own)}. "
-        "If it was trained with the other order, give --model-label-names."
-    )
-    return [warn(message)]
+    if is_comparable and any(numbers[spelling(label)] != str(n) for n, label in enumerate(own)):
+        return f"The id2label and label2id of {name} disagree on the order of {listed(own)}."
+    return None
 
 
 def _allow_batches(config: Any) -> None:

@@ -1,5 +1,6 @@
 """Load a model and its tokenizer from the hub or a folder, without running any code of theirs."""
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,14 +11,15 @@ from typing import Any
 import torch
 import transformers
 
-from bias_audit.errors import BiasAuditError
+from bias_audit.errors import BiasAuditError, listed
 from bias_audit.files import note_input
 from bias_audit.models.device import choose_device
-from bias_audit.models.huggingface.adapters import Adapter
+from bias_audit.models.huggingface.adapters import Adapter, find_file
 from bias_audit.models.huggingface.failures import hf_memory_explained, one_line
 from bias_audit.models.loaders import LoadOptions
 
 _NO_LIMIT = 2**20
+_CONFIGS = ("config.json", "adapter_config.json")
 # Other files in a model's folder, such as earlier results, may be replaced.
 _MODEL_FILES = (
     *("*.safetensors", "*.bin", "*.index.json", "*config.json", "*.model", "tokenizer.json"),
@@ -40,6 +42,11 @@ class Pretrained:
     def dtype(self) -> str:
         return str(self.model.dtype).removeprefix("torch.")
 
+    @property
+    def network(self) -> Any:
+        """With any adapter's layers, but without PEFT's wrapper, which hides its arguments."""
+        return self.model.get_base_model() if self.adapter else self.model
+
     def count_unreadable(self, rows: list[list[int]]) -> int:
         """How many rows of token ids have the token for text that the vocabulary lacks."""
         unknown = self.tokenizer.unk_token_id
@@ -54,14 +61,18 @@ def load_pretrained(
 ) -> Pretrained:
     """`choose_class` sees the config before any weight is fetched, and may refuse the model."""
     source, device = _source_of(name), choose_device(options.device)
-    with _explained(name):
+    with _explained(name, source):
         adapter = Adapter.find(source)
-        base = adapter.base if adapter else source
+    base = adapter.base if adapter else source
+    if adapter and _is_no_folder(base):
+        raise BiasAuditError(
+            f"{name} adapts {base}, and there is no such folder. Correct base_model_name_or_path "
+            "in its adapter_config.json."
+        )
+    with _explained(f"{name} on {base}" if adapter else name, base):
         config = adapter.model_config() if adapter else _load(transformers.AutoConfig, source)
         model_class = choose_class(name, config, adapter)
-        tokenizer = _load(
-            transformers.AutoTokenizer, source if not adapter or adapter.has_tokenizer() else base
-        )
+        tokenizer = _tokenizer(source if not adapter or adapter.has_tokenizer() else base)
         is_quantized = getattr(config, "quantization_config", None) is not None
         model, report = _load(
             model_class,
@@ -69,10 +80,17 @@ def load_pretrained(
             config=config,
             dtype=options.dtype or ("auto" if is_quantized else "float32"),
             device_map=device if is_quantized else None,  # it cannot be moved afterwards
-            ignore_mismatched_sizes=adapter is not None,
+            attn_implementation="eager" if _caps_attention(config) else None,
+            ignore_mismatched_sizes=True,  # they are refused below, by name
             output_loading_info=True,
         )
-        untrained = {*report["missing_keys"], *map(_key_of, report["mismatched_keys"])}
+        misfits = {key for key, *_ in report["mismatched_keys"]}
+        if misfits and not adapter:  # an adapter may bring a classifier of another size
+            raise BiasAuditError(
+                f"In {name}, {listed(sorted(misfits), 3)} do not have the sizes that config.json "
+                "gives. Put back the config.json that was saved with these weights."
+            )
+        untrained = {*report["missing_keys"], *misfits}
         max_length = _length_limit(model, tokenizer)
         if adapter:
             model, untrained = adapter.apply(model, untrained)
@@ -95,24 +113,43 @@ def is_saved_as(config: Any, *endings: str) -> bool:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explained(name: str, source: str) -> Iterator[None]:
     try:
         with hf_memory_explained():
             yield
     except BiasAuditError:
         raise
     except Exception as error:  # the hub, tokenizers and safetensors each have their own errors
-        raise BiasAuditError(
-            f"Cannot load {name}: {one_line(error)} Check the name or folder, and the network."
-        ) from error
+        raise BiasAuditError(f"Cannot load {name}: {_cause(error, source)}") from error
+
+
+def _cause(error: Exception, source: str) -> str:
+    """transformers' own advice is left out where it cannot be followed here."""
+    text, is_folder = one_line(error), Path(source).is_dir()
+    run_it = "run it yourself and probe its answers as a file of predictions"
+    if "trust_remote_code" in str(error):
+        return f"it needs code of its own, which is never run. Upgrade transformers, or {run_it}."
+    if "does not recognize this architecture" in str(error):
+        version = transformers.__version__
+        return f"transformers {version} does not know its architecture. Upgrade that, or {run_it}."
+    if isinstance(error, ImportError):
+        return f"it needs a library that is not installed. {text}"
+    if "gated repo" in str(error):
+        return "it is gated. Ask for access on its page on the hub, and log in: hf auth login"
+    if is_folder and not any((Path(source) / file).exists() for file in _CONFIGS):
+        return "it has no config.json. Give the folder that `save_pretrained` wrote."
+    if is_folder:
+        return f"{text} Check that its files are whole, as `save_pretrained` wrote them."
+    return (
+        f"{text} Check the name or folder, and the network." if isinstance(error, OSError) else text
+    )
 
 
 def _source_of(name: str) -> str:
     """A shell leaves the tilde in `hf:~/folder` alone."""
     prefix, _, source = name.partition(":")
     source = os.path.expanduser(source)  # noqa: PTH111 (Path would drop `./`)
-    is_path = Path(source).is_absolute() or source.startswith((".", "~"))
-    if not source or ((is_path or Path(source).exists()) and not Path(source).is_dir()):
+    if not source or _is_no_folder(source):
         raise BiasAuditError(
             f"{name}: no such folder. After {prefix}: give a model's name on the hub, or the "
             "folder that `save_pretrained` wrote."
@@ -120,13 +157,28 @@ def _source_of(name: str) -> str:
     return source
 
 
+def _is_no_folder(source: str) -> bool:
+    """Whether this is a path, and so no name on the hub, but not that of a folder."""
+    is_path = Path(source).is_absolute() or source.startswith((".", "~")) or Path(source).exists()
+    return is_path and not Path(source).is_dir()
+
+
 def _load(kind: Any, source: str, **options: Any) -> Any:
     return kind.from_pretrained(source, trust_remote_code=False, **options)
 
 
-def _key_of(mismatch: Any) -> str:
-    """transformers 5 reports a weight's name with its two shapes, and version 4 the name alone."""
-    return mismatch if isinstance(mismatch, str) else mismatch[0]
+def _tokenizer(source: str) -> Any:
+    # Where mistral-common is installed, the default would be its tokenizer, with no chat template.
+    tokenizer = _load(transformers.AutoTokenizer, source, mistral_format=False)
+    # A model of images may keep its chat template in a file that only its processor reads.
+    if not tokenizer.chat_template and (file := find_file(source, "chat_template.json")):
+        tokenizer.chat_template = json.loads(Path(file).read_bytes())["chat_template"]
+    return tokenizer
+
+
+def _caps_attention(config: Any) -> bool:
+    """Gemma 2 and its kin do, which PyTorch's fused attention would silently leave out."""
+    return bool(getattr(config.get_text_config(decoder=True), "attn_logit_softcapping", None))
 
 
 def _length_limit(model: Any, tokenizer: Any) -> int:

@@ -1,4 +1,4 @@
-"""Warnings about labels that a prompted model cannot give, or hardly ever does."""
+"""A warning about labels that a prompted model hardly ever gives."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,20 +7,12 @@ import numpy as np
 
 from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import LabelScheme, scheme_of, spelling
-from bias_audit.errors import listed, warn
+from bias_audit.corpus.schemes import LabelScheme, scheme_of
+from bias_audit.errors import warn
 from bias_audit.models.prompted.prompts import Prompt
 
 _RARE = 0.1  # of the pairs that have the label
 _FEWEST_PAIRS = 20
-
-
-def check_answers(prompt: Prompt, scheme: LabelScheme) -> list[str]:
-    answered = set(map(spelling, prompt.labels))
-    if not answered < set(map(spelling, scheme.labels)):
-        return []
-    lacking = listed(label for label in scheme.labels if spelling(label) not in answered)
-    return [warn(f"The prompt {prompt.name} has no answer for {lacking}, so no pair can get that.")]
 
 
 def check_lean(

@@ -12,11 +12,12 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
-import jinja2
-
 from bias_audit.errors import BiasAuditError
-from bias_audit.models.huggingface.failures import one_line
+from bias_audit.models.huggingface.failures import failure_explained
 from bias_audit.models.huggingface.pretrained import Pretrained
+from bias_audit.models.prompted.calibration import reference_pairs
+from bias_audit.models.prompted.chat import in_chat
+from bias_audit.models.prompted.likelihood import sure_tokens
 from bias_audit.models.prompted.prompts import Prompt, fill
 
 _MARKUP = re.compile(r"<.+>|\[.+\]")
@@ -27,11 +28,14 @@ class PromptEncoder:
         self.name, self.prompt, self.tokenizer = name, prompt, pretrained.tokenizer
         self.is_causal = not pretrained.config.is_encoder_decoder
         self.is_chat = prompt.chat and bool(self.tokenizer.chat_template)
-        self.as_sent = self._in_chat_template() if self.is_chat else prompt.template
-        self._template = self.as_sent.rstrip()
+        self.as_sent = self._in_chat(pretrained) if self.is_chat else prompt.template
+        # The white space that ends a prompt is read as the start of its answer, unless it is one
+        # token with the text before it, as a line break after `>` may be.
+        stripped, whole = self._tokens([self.as_sent.rstrip(), self.as_sent])
+        is_apart = whole[: len(stripped)] == stripped
+        self._template = self.as_sent.rstrip() if is_apart else self.as_sent
         self._special = _special_tokens(self.tokenizer)
         self._before, self._after = self._added_tokens()
-        # The white space that ends a prompt is read as the start of its answer.
         gap = self.as_sent[len(self._template) :] if self.is_chat else " "
         self.answers = [self._answer(gap, answer) for answer in prompt.answers.values()]
         self._require_answers_that_can_win()
@@ -76,7 +80,9 @@ class PromptEncoder:
         return prompts, len(too_long)
 
     def _prompts(self, pairs: Sequence[tuple[str, str]]) -> list[list[int]]:
-        texts = [fill(self._template, *pair).rstrip() for pair in pairs]
+        texts = [fill(self._template, *pair) for pair in pairs]
+        if not self.is_chat:
+            texts = [text.rstrip() for text in texts]
         return [[*self._before, *tokens, *self._after] for tokens in self._tokens(texts)]
 
     def _tokens(self, texts: list[str]) -> list[list[int]]:
@@ -104,24 +110,14 @@ class PromptEncoder:
         normal = unicodedata.normalize("NFKC", sentence)  # as some tokenizers do first
         return self._special.sub(r"\g<0> ", normal) if self._special.search(normal) else sentence
 
-    def _in_chat_template(self) -> str:
-        turn = [{"role": "user", "content": self.prompt.template}]
-        try:
-            # The answer is scored at once, so a model that can think first is told not to.
-            text: str = self.tokenizer.apply_chat_template(
-                turn, tokenize=False, add_generation_prompt=True, enable_thinking=False
-            )
-        except (jinja2.TemplateError, TypeError, ValueError) as error:
-            raise self._unusable_chat_template(f"fails ({one_line(error)})") from error
-        if "{premise}" not in text or "{hypothesis}" not in text:
-            raise self._unusable_chat_template("leaves the prompt out")
-        return text
+    def _in_chat(self, pretrained: Pretrained) -> str:
+        def sure_start(template: str) -> str:
+            (text,) = self._tokens([fill(template, *reference_pairs(self.prompt.labels)[0])])
+            with failure_explained(self.name, len(text)):
+                tokens = sure_tokens(pretrained.network, text[-pretrained.max_length // 2 :])
+            return self.tokenizer.decode([t for t in tokens if t != self.tokenizer.eos_token_id])
 
-    def _unusable_chat_template(self, fault: str) -> BiasAuditError:
-        return BiasAuditError(
-            f"The chat template of {self.name} {fault}. To do without it, give a prompt file "
-            "with chat = false."
-        )
+        return in_chat(self.name, self.tokenizer, self.prompt.template, sure_start)
 
     def _added_tokens(self) -> tuple[list[int], list[int]]:
         """What the tokenizer puts before and after a text. A chat template has its own."""

@@ -1,19 +1,23 @@
-"""The log-likelihood of each answer after a prompt, which is read once for all of them."""
+"""The log-likelihood of each answer after a prompt, as a plain pass over both would give it."""
 
 import copy
 import inspect
-from collections.abc import Callable, Iterable
-from itertools import groupby, takewhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, groupby, takewhile
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from transformers import DynamicCache, DynamicLayer, EncoderDecoderCache
 
 from bias_audit.corpus.arrays import Floats
 from bias_audit.models.huggingface.batches import batches_of
+from bias_audit.models.huggingface.failures import MODEL_ERRORS
 
-_CACHE_NAMES = ("cache", "past_key_values")  # the second is that of older releases of transformers
+_CLEAR_CHANGE = 0.01  # in the probabilities of all tokens together
+_LONGEST_TAG = 8  # in tokens, with the white space around it
 
 
 def batches_for(model: Any, prompts: list[list[int]], size: int) -> Iterable[list[int]]:
@@ -29,39 +33,122 @@ def batches_for(model: Any, prompts: list[list[int]], size: int) -> Iterable[lis
 
 
 @torch.no_grad()
-def log_likelihoods(model: Any, prompts: list[list[int]], answers: list[list[int]]) -> Floats:
-    """A row for each prompt of a batch from `batches_for`, and a column for each answer.
-
-    One pass reads the prompt and the tokens that the answers share, and scores the token after
-    those. A longer answer goes on from a copy of that pass's cache. It does so a token at a time,
-    as in generation, since not every kind of cache can take more.
-    """
-    parameters = inspect.signature(model.forward).parameters
-    cache_name = next((name for name in _CACHE_NAMES if name in parameters), None)
-    shared = _shared_start(answers)
-    at_once = len(shared) + 1  # how many tokens of an answer the first pass scores
-    # In a small model, logits for every position of the prompt would be half of the work.
-    only_last_logits = {"logits_to_keep": at_once} if "logits_to_keep" in parameters else {}
-    decode, context = _decoder(model, prompts)
-    first = decode(
-        _extended(context, shared), use_cache=max(map(len, answers)) > at_once, **only_last_logits
-    )
-
-    totals = torch.zeros(len(prompts), len(answers), device=model.device)
-    for column, answer in enumerate(answers):
-        output = first
-        for position, token in enumerate(answer):
-            so_far = _extended(context, answer[:position])
-            if position < at_once:
-                logits = first.logits[:, position - at_once]
-            elif cache_name is None:
-                logits = decode(so_far, **only_last_logits).logits[:, -1]
-            else:
-                cache = copy.deepcopy(first[cache_name]) if output is first else output[cache_name]
-                output = decode(so_far[:, -1:], use_cache=True, **{cache_name: cache})
-                logits = output.logits[:, -1]
-            totals[:, column] += logits.float().log_softmax(dim=-1)[:, token]
+def log_likelihoods(
+    model: Any, prompts: list[list[int]], answers: list[list[int]], use_cache: bool
+) -> Floats:
+    """A row for each prompt of a batch from `batches_for`, and a column for each answer."""
+    branches = _branches(answers)
+    totals = torch.empty(len(prompts), len(answers), device=model.device)
+    for branch, logits in zip(branches, _logits(model, prompts, branches, use_cache), strict=True):
+        scores = logits.float().log_softmax(dim=-1)
+        for column, answer in enumerate(answers):
+            if _starts_with(branch, answer[:-1]):
+                totals[:, column] = scores[:, range(len(answer)), answer].sum(dim=1)
     return totals.cpu().numpy()
+
+
+@torch.no_grad()
+def can_use_cache(model: Any, answers: list[list[int]]) -> bool:
+    """Whether these answers may go on from one reading of the prompt, and would gain by it.
+
+    That takes a cache of every key and value and nothing else, which passes a trial. Recurrent
+    states and sliding windows are often carried on otherwise than a plain pass computes them.
+    """
+    if len(_branches(answers)) == 1:
+        return False
+    trial = [list(chain(*answers))]
+    try:
+        decode, context = _decoder(model, trial)
+        if not _is_plain(decode(context, use_cache=True).get(_cache_name(model))):
+            return False
+        cached = log_likelihoods(model, trial, answers, use_cache=True)
+    except MODEL_ERRORS:
+        return False
+    plain = log_likelihoods(model, trial, answers, use_cache=False)
+    rounding = max(2e-4, 32 * torch.finfo(model.dtype).eps)
+    return np.allclose(cached, plain, rtol=0, atol=rounding)
+
+
+@torch.no_grad()
+def looks_ahead(model: Any, answers: list[list[int]]) -> bool:
+    """Whether a score depends on a later token, so that the model would see its answer."""
+    if model.dtype != torch.float32 or getattr(model, "is_quantized", False):
+        return False  # coarse rounding could pass for it
+    tokens = list(chain(*answers))
+    alone, followed = (
+        next(_logits(model, [tokens], [branch], use_cache=False))[0, 0].softmax(dim=-1)
+        for branch in ([], tokens)
+    )
+    return bool((alone - followed).abs().sum() > _CLEAR_CHANGE)
+
+
+@torch.no_grad()
+def sure_tokens(model: Any, prompt: list[int]) -> list[int]:
+    """The first tokens of the reply, for as long as one is likelier than all others together."""
+    tokens: list[int] = []
+    while len(tokens) < _LONGEST_TAG:
+        (logits,) = _logits(model, [prompt], [tokens], use_cache=False)
+        probability, token = logits[0, -1].float().softmax(dim=-1).max(dim=-1)
+        if not probability > 0.5:
+            break
+        tokens.append(int(token))
+    return tokens
+
+
+def _logits(
+    model: Any, prompts: list[list[int]], branches: list[list[int]], use_cache: bool
+) -> Iterator[Tensor]:
+    """For each branch, the logits after the prompt and after each of its own tokens."""
+    decode, context = _decoder(model, prompts)
+    # In a small model, logits for every position of the prompt would be half of the work.
+    can_skip = _takes(model, "logits_to_keep")
+
+    def read(tokens: list[int]) -> tuple[Tensor, Any]:
+        wanted = len(tokens) + 1
+        options = {"logits_to_keep": wanted} if can_skip else {}
+        output = decode(_extended(context, tokens), use_cache=use_cache, **options)
+        return output.logits[:, -wanted:], output.get(_cache_name(model))
+
+    if not use_cache:
+        yield from (read(branch)[0] for branch in branches)
+        return
+    agreed = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*branches, strict=False))
+    shared = [tokens[0] for tokens in agreed]
+    first, cache = read(shared)
+    for branch in branches:
+        rest = _extended(context[:, :0], branch[len(shared) :])
+        later = decode(rest, use_cache=True, **{_cache_name(model): copy.deepcopy(cache)}).logits
+        yield torch.cat([first, later], dim=1)
+
+
+def _branches(answers: list[list[int]]) -> list[list[int]]:
+    """The fewest sequences to read after the prompt, so that every answer is scored.
+
+    A last token is only predicted, never read. So `Ne` serves `True`, `Ne ither` and `False`.
+    """
+    branches: list[list[int]] = []
+    for answer in sorted(answers, key=len, reverse=True):
+        if not any(_starts_with(branch, answer[:-1]) for branch in branches):
+            branches.append(answer[:-1])
+    return branches
+
+
+def _starts_with(tokens: Sequence[int], start: Sequence[int]) -> bool:
+    return tokens[: len(start)] == start
+
+
+def _takes(model: Any, keyword: str) -> bool:
+    return keyword in inspect.signature(model.forward).parameters
+
+
+def _cache_name(model: Any) -> str:
+    return "cache" if _takes(model, "cache") else "past_key_values"  # as older releases call it
+
+
+def _is_plain(cache: Any) -> bool:
+    if type(cache) is EncoderDecoderCache:
+        cache = cache.self_attention_cache
+    return type(cache) is DynamicCache and {type(each) for each in cache.layers} == {DynamicLayer}
 
 
 def _decoder(model: Any, prompts: list[list[int]]) -> tuple[Callable[..., Any], Tensor]:
@@ -95,19 +182,6 @@ def _encoded(model: Any, prompts: list[list[int]]) -> tuple[Any, Tensor]:
     encoded.last_hidden_state = pad_sequence(states, batch_first=True)
     ones = [each.new_ones(len(each), dtype=torch.long) for each in states]
     return encoded, pad_sequence(ones, batch_first=True)
-
-
-def _shared_start(answers: list[list[int]]) -> list[int]:
-    """The longest start on which the answers agree, leaving aside the last token of each.
-
-    A last token is only predicted, never read. So `True`, `Ne ither` and `False` share `Ne`.
-    """
-    read = [answer[:-1] for answer in answers]
-    at_each_position = (
-        {tokens[position] for tokens in read if len(tokens) > position}
-        for position in range(max(map(len, read)))
-    )
-    return [tokens.pop() for tokens in takewhile(lambda each: len(each) == 1, at_each_position)]
 
 
 def _extended(rows: Tensor, tokens: list[int]) -> Tensor:

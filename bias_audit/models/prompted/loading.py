@@ -8,7 +8,7 @@ from bias_audit.errors import BiasAuditError, listed, option
 from bias_audit.models.huggingface.adapters import Adapter
 from bias_audit.models.huggingface.pretrained import is_saved_as, load_pretrained
 from bias_audit.models.loaders import LoadOptions
-from bias_audit.models.prompted.model import Prompted
+from bias_audit.models.prompted.model import Prompted, reads_both_ways
 from bias_audit.models.prompted.prompts import Prompt
 
 _BATCH_SIZE = 32
@@ -18,6 +18,8 @@ def load_prompted(
     name: str, prompt: Prompt | None, options: LoadOptions, notes: list[str]
 ) -> Prompted:
     pretrained = load_pretrained(name, options, _language_model_class)
+    if pretrained.network.main_input_name != "input_ids":
+        raise _takes_no_prompt(name, pretrained.config)
     if pretrained.untrained:
         raise BiasAuditError(
             f"{name} lacks {listed(sorted(pretrained.untrained), 3)}, so it would answer at "
@@ -36,18 +38,27 @@ def _language_model_class(name: str, config: Any, adapter: Adapter | None) -> An
             f"Use {option('model', 'hf:' + name.removeprefix('lm:'))}."
         )
     if not config.is_encoder_decoder and _reads_both_ways(config):
-        raise BiasAuditError(
-            f"{name} reads text in both directions, to fill in masked words or to embed it, so it "
-            "cannot continue a prompt. Choose a causal or encoder-decoder language model."
-        )
+        raise reads_both_ways(name)
     if adapter and adapter.virtual_tokens:
         raise BiasAuditError(
             f"{name} is a tuned prompt or prefix, which cannot be combined with a written one. "
             "Run it yourself, and probe its answers as a file of predictions."
         )
-    if config.is_encoder_decoder:
-        return transformers.AutoModelForSeq2SeqLM
-    return transformers.AutoModelForCausalLM
+    if not config.is_encoder_decoder:
+        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+            return transformers.AutoModelForCausalLM
+        if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            return transformers.AutoModelForImageTextToText
+    if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForSeq2SeqLM  # also those that can listen, such as Voxtral
+    raise _takes_no_prompt(name, config)
+
+
+def _takes_no_prompt(name: str, config: Any) -> BiasAuditError:
+    return BiasAuditError(
+        f"{name} is a model of the type {config.model_type}, which cannot answer a prompt of text "
+        "alone. Choose a causal or encoder-decoder language model."
+    )
 
 
 def _reads_both_ways(config: Any) -> bool:

@@ -9,20 +9,31 @@ import numpy as np
 
 from bias_audit.corpus.arrays import Floats
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import NLI
-from bias_audit.errors import warn
+from bias_audit.errors import BiasAuditError, warn
 from bias_audit.models.base import Classifier, Pairs, Scores
 from bias_audit.models.huggingface.batches import blocks_of
 from bias_audit.models.huggingface.failures import check_readable, failure_explained, require_finite
 from bias_audit.models.huggingface.pretrained import Pretrained
 from bias_audit.models.prompted.calibration import reference_pairs
-from bias_audit.models.prompted.checks import check_answers, check_lean
+from bias_audit.models.prompted.checks import check_lean
 from bias_audit.models.prompted.encoding import PromptEncoder
-from bias_audit.models.prompted.likelihood import batches_for, log_likelihoods
+from bias_audit.models.prompted.likelihood import (
+    batches_for,
+    can_use_cache,
+    log_likelihoods,
+    looks_ahead,
+)
 from bias_audit.models.prompted.prompt_files import PromptLike, read_prompt
-from bias_audit.models.prompted.prompts import Prompt, prompt_for
+from bias_audit.models.prompted.prompts import BUILT_IN, Prompt, prompt_for
 from bias_audit.models.protocol import Predictions
 from bias_audit.work import progress
+
+
+def reads_both_ways(name: str) -> BiasAuditError:
+    return BiasAuditError(
+        f"{name} reads text in both directions, to fill in masked words or to embed it, so it "
+        "cannot continue a prompt. Choose a causal or encoder-decoder language model."
+    )
 
 
 @dataclass(eq=False, repr=False)
@@ -38,7 +49,7 @@ class Prompted(Classifier):
     name: str
 
     def __post_init__(self) -> None:
-        self.prompt = self.chosen or prompt_for(NLI, None)
+        self.prompt = self.chosen or BUILT_IN["nli"]
         self.label_names = self.prompt.labels
         self._by_prompt: dict[str, Prompted] = {}  # kept, so that each is calibrated only once
 
@@ -59,14 +70,13 @@ class Prompted(Classifier):
         return replace(self, chosen=chosen, name=f"{self.source} ({chosen.name})")
 
     def answer(self, corpus: Corpus) -> Predictions:
-        """The corpus's task chooses the default prompt. Gold labels serve only the warnings."""
-        prompt = prompt_for(corpus.scheme, self.chosen)
+        """The corpus's task chooses the default prompt. Gold labels serve only the checks."""
+        prompt = prompt_for(corpus, self.chosen)
         if prompt.name not in self._by_prompt:
             self._by_prompt[prompt.name] = replace(self, chosen=prompt)
         predictions = Classifier.answer(self._by_prompt[prompt.name], corpus)
         notes = [
             *predictions.warnings,
-            *check_answers(prompt, corpus.scheme),
             *check_lean(self.name, prompt, predictions.label_ids, corpus, self.calibrate),
         ]
         return replace(predictions, warnings=notes)
@@ -102,16 +112,21 @@ class Prompted(Classifier):
         self, prompts: list[list[int]], advance: Callable[[int], None] = lambda _: None
     ) -> Floats:
         found = np.empty((len(prompts), len(self.label_names)), np.float32)
-        model = self.pretrained.model
-        if self.pretrained.adapter:
-            model = model.get_base_model()  # it has the adapter's layers, and its own arguments
+        model = self.pretrained.network
         for rows in batches_for(model, prompts, self.batch_size):
             with failure_explained(self.name, len(prompts[rows[0]])):
                 batch = [prompts[row] for row in rows]
-                found[rows] = log_likelihoods(model, batch, self.encoder.answers)
+                found[rows] = log_likelihoods(model, batch, self.encoder.answers, self._uses_cache)
             require_finite(self.name, found[rows], self.pretrained.dtype)
             advance(len(rows))
         return found
+
+    @cached_property
+    def _uses_cache(self) -> bool:
+        model, answers = self.pretrained.network, self.encoder.answers
+        if looks_ahead(model, answers):
+            raise reads_both_ways(self.source)
+        return can_use_cache(model, answers)
 
     @cached_property
     def _lean(self) -> Floats:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import (
     FACT_VERIFICATION,
     NLI,
@@ -11,6 +12,7 @@ from bias_audit.corpus.schemes import (
     PARAPHRASE,
     TWO_WAY_NLI,
     LabelScheme,
+    require_names,
     scheme_of,
     spelling,
 )
@@ -71,10 +73,15 @@ _PARAPHRASE = _built_in(
 BUILT_IN = {each.name: each for each in (_NLI, _TWO_WAY_NLI, _FACT_VERIFICATION, _PARAPHRASE)}
 
 
-def prompt_for(scheme: LabelScheme, chosen: Prompt | None) -> Prompt:
+def prompt_for(corpus: Corpus, chosen: Prompt | None) -> Prompt:
     """The user's prompt if it fits the task, and with none chosen the task's default."""
+    scheme = corpus.scheme
+    # A prompt with an answer for each integer says itself what they mean.
+    if chosen is None or not set(scheme.labels) <= set(map(spelling, chosen.labels)):
+        require_names("A prompt", corpus)
     if chosen is not None:
         _require_fit(chosen, scheme)
+        _require_answers(chosen, corpus)
         return chosen
     if scheme.task == OTHER_TASK:
         raise BiasAuditError(
@@ -96,4 +103,20 @@ def _require_fit(prompt: Prompt, scheme: LabelScheme) -> None:
             f"The prompt {prompt.name} has answers for the labels {listed(prompt.labels)}, and the "
             f"corpus has {listed(scheme.labels)}. Give an answer for each of the corpus's labels, "
             'as LABEL = "ANSWER".'
+        )
+
+
+def _require_answers(prompt: Prompt, corpus: Corpus) -> None:
+    """The pairs of a label with no answer would all count as the model's mistakes."""
+    own = scheme_of(prompt.labels)
+    scale = own if own.is_two_way else corpus.scheme
+    answered = set(map(own.counterparts(scale).get, prompt.labels))
+    gold = corpus.scheme.counterparts(scale)
+    lacking = [each for each in corpus.label_names if each in gold and gold[each] not in answered]
+    if lacking:
+        skipping = option("label_names", ",".join(f"{label}=-" for label in lacking))
+        raise BiasAuditError(
+            f"The prompt {prompt.name} has no answer for {listed(lacking)}, so every such pair of "
+            f'{corpus.name} would count as wrong. Add a line LABEL = "ANSWER" to its answers, or '
+            f"read the corpus without those pairs: {skipping}."
         )
