@@ -112,6 +112,32 @@ def test_the_result_says_what_was_assumed_and_how_many_words_were_known(checkpoi
     assert "'zebra'" in result["warnings"][0]
 
 
+def test_fasttext_vectors_leave_the_version_open(checkpoint, vectors, file, table):
+    write(file, f"{len(table)} 4\n{vectors.read_text()}")
+    with pytest.raises(BiasAuditError, match="infersent_version=2"):
+        probe.load_model(checkpoint, vectors=file)
+    assert probe.load_model(checkpoint, vectors=file, infersent_version=2).predict(["a"], ["b"])
+
+
+def test_vectors_without_the_markers_are_not_those_of_version_1(checkpoint, vectors, file):
+    write(file, vectors.read_text().replace("<", "("))
+    with pytest.raises(BiasAuditError, match="lack <s> and </s>"):
+        probe.load_model(checkpoint, vectors=file).predict(["a"], ["b"])
+    with pytest.raises(BiasAuditError, match="lack <s> and </s>"):
+        probe.train([("a", "b", E), ("b", "a", C)], init=checkpoint, vectors=file)
+
+
+def test_two_outputs_have_no_usual_order(upstream, vectors, file):
+    network = upstream()
+    network.classifier[2] = torch.nn.Linear(5, 2)
+    network.classifier[2].bias.data[0] = 100
+    torch.save(network.state_dict(), file)
+    with pytest.raises(BiasAuditError, match=r"model_label_names='\?,\?'"):
+        probe.load_model(file, vectors=vectors)
+    model = probe.load_model(file, vectors=vectors, model_label_names=["not_entailment", E])
+    assert model.predict(["a"], ["b"]) == ["not_entailment"]
+
+
 def test_vectors_of_another_size_are_refused(checkpoint, file):
     with pytest.raises(BiasAuditError, match=r"4 dimensions, but .* has 2"):
         probe.load_model(checkpoint, vectors=write(file, "a 1 2\n"))
@@ -142,15 +168,19 @@ def test_bad_vector_files(file, content, message):
         VectorFile(str(write(file, content))).look_up(["a"])
 
 
-def test_abbreviations_that_upstream_keeps_whole_are_pointed_out(checkpoint, vectors):
-    rows = [("Mr. b is a.", "a U.S. b", E), ("a b. c", "b is in the U.S.", N)]
-
-    def notes(**options):
-        result = probe.evaluate(probe.load_model(checkpoint, vectors=vectors, **options), rows)
-        return [note for note in result.warnings if "Abbreviations" in note]
-
-    assert "2 of the sentences" in notes()[0]
-    assert notes(pretokenized=True) == []
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Mr. b is a U.S. c.", "Mr. b is a U.S. c ."),
+        ("a b. c is in the U.S.", "a b . c is in the U.S ."),
+        ('"a U.S."', "`` a U.S . ''"),
+    ],
+)
+def test_abbreviations_inside_a_sentence_stay_whole_as_upstream(checkpoint, vectors, text, tokens):
+    write(vectors, vectors.read_text() + "Mr. 1 2 3 4\nU.S. -4 3 -2 1\n")
+    as_given = probe.load_model(checkpoint, vectors=vectors, pooling="mean", pretokenized=True)
+    model = probe.load_model(checkpoint, vectors=vectors, pooling="mean")
+    assert model.encode([text]).tolist() == as_given.encode([tokens]).tolist()
 
 
 @pytest.mark.parametrize(

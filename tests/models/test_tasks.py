@@ -100,3 +100,47 @@ def test_a_head_for_the_same_task_must_know_every_label(tmp_path):
     probe.train(toy(("up", "down")), output=tmp_path / "own", **TINY)
     with pytest.raises(BiasAuditError, match="has the label dwon"):
         probe.train(toy(("up", "dwon")), init=tmp_path / "own")
+
+
+@pytest.fixture(scope="module", params=[(0, 1, 2), (1, 2, 3)])
+def numbered(request, tmp_path_factory):
+    """A model that was trained on integers with no names, and those integers."""
+    path = tmp_path_factory.mktemp("numbered") / "m.pt"
+    probe.train(toy(request.param), output=path, **TINY)
+    return path, request.param
+
+
+def test_integers_are_learnt_as_they_are_and_named_later(numbered):
+    path, numbers = numbered
+    pairs = ["p"] * 3, ["h0", "h1", "h2"]
+    assert probe.load_model(path).predict(*pairs) == list(map(str, numbers))
+    with pytest.raises(BiasAuditError, match=f"model_label_names='{numbers[0]}=\\?"):
+        probe.evaluate(probe.load_model(path), toy(LABELS))
+    for names in ([C, E, N], dict(zip(numbers, [C, E, N], strict=True))):
+        result = probe.evaluate(probe.load_model(path, model_label_names=names), toy((C, E, N)))
+        assert (result.to_dict()["models"][0]["accuracy"], result.warnings) == (1, [])
+
+
+@pytest.mark.parametrize("role", ["dev", "eval"])
+@pytest.mark.parametrize("trained", [LABELS, (0, 1, 2)])
+def test_integers_are_not_matched_with_another_files_labels_unasked(trained, role):
+    with pytest.raises(BiasAuditError, match="needs their names"):
+        probe.train(toy(trained), **{role: toy((2, 1, 0))}, **TINY)
+
+
+def test_files_that_are_said_to_number_their_labels_alike():
+    one, other = (read_corpus(toy((0, 1, 2), n), label_names="0=0,1=1,2=2") for n in (60, 30))
+    assert eval_accuracies(probe.train(one, eval=other, **TINY)) == [1]
+
+
+def test_fine_tuning_asks_what_the_integers_of_either_side_mean(nli, numbered):
+    path, numbers = numbered
+    for init in (nli, path):
+        with pytest.raises(BiasAuditError, match=r"Fine-tuning .* needs their names"):
+            probe.train(toy(numbers), init=init)
+    rows = toy((C, E, N))
+    with pytest.raises(BiasAuditError, match="model_label_names="):
+        probe.train(rows, init=path)
+    names = dict(zip(numbers, (C, E, N), strict=True))
+    tuned = probe.train(rows, init=path, model_label_names=names, eval=rows, epochs=1)
+    assert eval_accuracies(tuned, epoch=0) == [1]

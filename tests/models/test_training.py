@@ -101,15 +101,26 @@ def test_fine_tuning_starts_from_the_model_as_given_and_learns_new_words(tmp_pat
     assert accuracy(tuned, renamed) > 0.95
 
 
-def test_other_vectors_than_in_training_are_noticed(tmp_path, vectors):
-    probe.train(toy(), vectors=vectors, output=tmp_path / "m.pt", width=4, epochs=1)
-    other = write(tmp_path / "other.txt", vectors.read_text().replace("-", ""))
+def test_fixed_vectors_must_be_those_of_training(tmp_path, vectors):
+    path = tmp_path / "m.pt"
+    trained = probe.train(toy(), vectors=vectors, output=path, width=4, epochs=1)
+    lines = vectors.read_text().splitlines(keepends=True)
+    other = write(tmp_path / "other.txt", "".join(lines).replace("-", ""))
+    part = write(tmp_path / "part.txt", "".join(line for line in lines if line[0] not in "<a"))
+    met, new = (["a b"], ["c"]), (["a is b"], ["c"])
 
-    def warnings(**options):
-        return probe.evaluate(probe.load_model(tmp_path / "m.pt", **options), toy()).warnings
+    def logits(pair, **options):
+        return probe.load_model(path, **options).logits(*pair).tolist()
 
-    assert warnings(vectors=vectors) == warnings() == []
-    assert "trained with other word vectors (vectors.txt)" in warnings(vectors=other)[0]
+    assert logits(met) == trained.logits(*met).tolist()
+    assert logits(new, vectors=vectors) == trained.logits(*new).tolist()
+    assert logits(new, vectors=part) == trained.logits(*new).tolist()
+    with pytest.raises(BiasAuditError, match=r"trained with other word vectors \(vectors\.txt\)"):
+        logits(met, vectors=other)
+    with pytest.raises(BiasAuditError, match=r"such as 'is'\. Give vectors= .* vectors\.txt"):
+        logits(new)
+    with pytest.raises(BiasAuditError, match="such as 'is'"):
+        probe.train([(f"{p} is", h, label) for p, h, label in toy(30)], init=path)
 
 
 def test_dev_is_held_out_by_premise(example):

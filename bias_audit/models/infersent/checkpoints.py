@@ -28,6 +28,7 @@ class Checkpoint:
     vector_file: str | None = None  # None where the vectors were learnt
     unknown: tuple[str, ...] = ()  # the parts of the config that the file does not tell
     training: dict[str, Any] = field(default_factory=dict)  # what resuming needs
+    is_upstream: bool = False
 
     @property
     def has_learnt_vectors(self) -> bool:
@@ -58,9 +59,8 @@ def read_checkpoint(path: PathLike) -> Checkpoint:
         if isinstance(content, dict) and content.get("format") == FORMAT:
             return _read_own(content, path)
         config, weights, unknown = read_upstream(content, path)
-        return Checkpoint(
-            _network_with(config, weights), [], torch.empty(0, config.word_dim), None, unknown
-        )
+        network, no_vectors = _network_with(config, weights), torch.empty(0, config.word_dim)
+        return Checkpoint(network, [], no_vectors, unknown=unknown, is_upstream=True)
     except (KeyError, TypeError, ValueError, AttributeError, RuntimeError, IndexError) as error:
         raise BiasAuditError(
             f"{path} is damaged: its weights and settings do not fit together. Copy it again."

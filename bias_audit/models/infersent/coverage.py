@@ -3,10 +3,9 @@
 import numpy as np
 
 from bias_audit.corpus.tokens import Tokens
-from bias_audit.errors import listed, warn
+from bias_audit.errors import BiasAuditError, listed, option, warn
 from bias_audit.models.base import Pairs
 from bias_audit.models.infersent.checkpoints import Checkpoint
-from bias_audit.models.infersent.words import MARKERS
 
 _POOR_COVERAGE = 0.95
 
@@ -29,20 +28,17 @@ def vector_coverage(
     known_words = set(known)
     missing = counts * np.array([word not in known_words for word in words.vocabulary], bool)
     coverage = float(1 - missing.sum() / max(counts.sum(), 1))
-    lacks_file = not has_vector_file and checkpoint.vector_file is not None
-    config, notes = checkpoint.network.config, []
-    if coverage < (1 if lacks_file else _POOR_COVERAGE):
-        commonest = [words.vocabulary[i] for i in np.argsort(-missing)[:5] if missing[i]]
-        remedy = f" Add --vectors {checkpoint.vector_file}." if lacks_file else ""
-        notes.append(
-            f"{name} has vectors for {coverage:.1%} of the tokens and drops the rest, "
-            f"such as {listed(map(repr, commonest))}.{remedy}"
+    commonest = listed(repr(words.vocabulary[i]) for i in np.argsort(-missing)[:5] if missing[i])
+    if coverage < 1 and not has_vector_file and checkpoint.vector_file is not None:
+        raise BiasAuditError(
+            f"{name} holds only the word vectors that its training met, and this text has other "
+            f"words, such as {commonest}. Give {option('vectors')} the file that it was trained "
+            f"with, {checkpoint.vector_file}."
         )
-    markers = MARKERS[config.infersent_version]
-    if not checkpoint.words and not known_words.issuperset(markers):
-        notes.append(
-            f"The vectors lack {' or '.join(markers)}, which InferSent version "
-            f"{config.infersent_version} puts around each sentence. Check that they are the "
-            f"ones that {name} was trained with."
-        )
-    return coverage, list(map(warn, notes))
+    if coverage >= _POOR_COVERAGE:
+        return coverage, []
+    message = (
+        f"{name} has vectors for {coverage:.1%} of the tokens and drops the rest, "
+        f"such as {commonest}."
+    )
+    return coverage, [warn(message)]

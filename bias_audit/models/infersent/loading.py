@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bias_audit.errors import flag_of, require_choice, warn
+from bias_audit.errors import BiasAuditError, flag_of, option, require_choice, warn
 from bias_audit.files import note_input
 from bias_audit.models.device import choose_device
 from bias_audit.models.infersent.checkpoints import Checkpoint, read_checkpoint
@@ -14,7 +14,7 @@ from bias_audit.models.infersent.model import InferSent
 from bias_audit.models.infersent.network import POOLINGS
 from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import MARKERS
-from bias_audit.models.labels import output_labels
+from bias_audit.models.labels import are_numbers, labels_from_user, names_of_numbers, output_labels
 from bias_audit.models.loaders import LoadOptions
 from bias_audit.readers.label_names import LabelNames
 
@@ -24,6 +24,12 @@ def load_infersent(name: str, options: LoadOptions, notes: list[str]) -> InferSe
     note_input(name)
     checkpoint, overridden = _configured(read_checkpoint(name), name, options)
     vector_file = open_vectors(options)
+    if "infersent_version" in checkpoint.unknown and vector_file and vector_file.is_fasttext:
+        raise BiasAuditError(
+            f"{name} does not record its version of InferSent, and {vector_file.name} is in "
+            f"fastText's form, which either can take. Give {option('infersent_version', 2)} for "
+            f"infersent2.pkl, or {option('infersent_version', 1)} for a model from train_nli.py."
+        )
     return InferSent(
         name,
         checkpoint,
@@ -64,20 +70,30 @@ def _configured(
             if value != getattr(config, setting)
         ]
         given = {}
-    if options.model_label_names is not None:
-        names = LabelNames.parse(options.model_label_names, "model_label_names")
-        own = config.label_names
-        if "label_names" in checkpoint.unknown and names.integers:
-            own = tuple(f"output {number}" for number in range(len(own)))
-        if own:
-            given["label_names"] = output_labels(names, own, name)
-        else:
-            notes.append(f"{name} has no classifier, so it does not use --model-label-names.")
+    if config.label_names:
+        given |= _named_outputs(checkpoint, name, options)
+    elif options.model_label_names is not None:
+        notes.append(f"{name} has no classifier, so it does not use --model-label-names.")
     notes += [
         f"{name} records {setting} {getattr(config, setting)}; using {value}, as you asked."
         for setting, value in given.items()
-        if setting not in checkpoint.unknown and value != getattr(config, setting)
+        if setting not in checkpoint.unknown
+        and value != getattr(config, setting)
+        and not (setting == "label_names" and are_numbers(config.label_names))
     ]
     checkpoint.network.config = replace(config, **given)
     unknown = tuple(setting for setting in checkpoint.unknown if setting not in given)
     return replace(checkpoint, unknown=unknown), list(map(warn, notes))
+
+
+def _named_outputs(checkpoint: Checkpoint, name: str, options: LoadOptions) -> dict[str, Any]:
+    own = checkpoint.network.config.label_names
+    names = LabelNames.parse(options.model_label_names, "model_label_names")
+    if "label_names" in checkpoint.unknown and (names.integers or are_numbers(own)):
+        why = f"{name} has {len(own)} outputs, and does not record what they mean."
+        return {"label_names": labels_from_user(names, len(own), name, why)}
+    if options.model_label_names is None:
+        return {}
+    if are_numbers(own):  # by value, since a corpus may count from 1
+        return {"label_names": names_of_numbers(names, own, name)}
+    return {"label_names": output_labels(names, own, name)}

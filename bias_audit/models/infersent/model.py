@@ -1,11 +1,12 @@
 """A checkpoint and its word vectors, as a model that predicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import torch
 from torch import Tensor
@@ -29,9 +30,10 @@ from bias_audit.models.infersent.pooling import shares_of_maxima
 from bias_audit.models.infersent.prediction import logits_of
 from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import (
+    MARKERS,
     as_rows,
-    count_abbreviating,
     with_markers,
+    with_whole_abbreviations,
     words_of,
 )
 
@@ -72,8 +74,7 @@ class InferSent(Classifier):
         network = self.checkpoint.network.to(self.device)
         if len(sentences) == 0:
             return np.empty((0, network.config.sentence_dim), np.float32)
-        words = words_of(as_texts(sentences), self.pretokenized, network.config)
-        rows, table, _ = self.look_up(words)
+        rows, table, _ = self.look_up(self._words_of(as_texts(sentences)))
         return encode(network, table, rows, self.batch_size).cpu().numpy()
 
     @property
@@ -90,7 +91,7 @@ class InferSent(Classifier):
         The markers have shares too, which are not listed. A token with no vector has none.
         """
         network, texts = self.checkpoint.network.to(self.device), as_texts(sentences)
-        words = words_of(texts, self.pretokenized or pretokenized, network.config)
+        words = self._words_of(texts, pretokenized)
         rows, table, notes = self.look_up(words)
         marked, found = with_markers(words, network.config), []
         for sentence in range(len(words)):
@@ -116,39 +117,34 @@ class InferSent(Classifier):
     def score(self, pairs: Pairs) -> Scores:
         self.require_head()
         network = self.checkpoint.network.to(self.device)
-        pretokenized = self.pretokenized or pairs.pretokenized
-        words = words_of(pairs.sentences, pretokenized, network.config)
+        words = self._words_of(pairs.sentences, pairs.pretokenized)
         rows, table, notes = self.look_up(words)
         coverage, shortfall = self._coverage(words, rows, pairs)
         logits = logits_of(network, table, rows, pairs, f"Running {self.name}", self.batch_size)
         if not np.isfinite(logits).all():
             raise BiasAuditError(f"{self.name} gives logits that are not finite. Train it again.")
-        notes = [*self.notes, *notes, *shortfall, *self._check_tokens(words, pairs, pretokenized)]
+        notes = [*self.notes, *notes, *shortfall, *self._check_tokens(words, pairs)]
         if assumed := self.describe_assumptions():
             notes.append(warn(assumed))
         return Scores(logits, self.settings(), coverage, notes)
 
-    def _check_tokens(self, words: Tokens, pairs: Pairs, pretokenized: bool) -> list[str]:
+    def _words_of(self, sentences: pa.Array, pretokenized: bool = False) -> Tokens:
+        pretokenized = pretokenized or self.pretokenized
+        words = words_of(sentences, pretokenized, self.checkpoint.network.config)
+        is_as_upstream = self.checkpoint.is_upstream and not pretokenized
+        return with_whole_abbreviations(words) if is_as_upstream else words
+
+    def _check_tokens(self, words: Tokens, pairs: Pairs) -> list[str]:
         """Warn where this text may have been split otherwise than the model's training text."""
-        notes = []
-        if self.checkpoint.network.config.pretokenized and len(words.ids) != len(
+        if not self.checkpoint.network.config.pretokenized or len(words.ids) == len(
             pc.utf8_split_whitespace(pairs.sentences).values
         ):
-            message = (
-                f"{self.name} was trained with --pretokenized, and this text was tokenised for it. "
-                "If its training text was not really tokenised, add --pretokenized here too."
-            )
-            notes.append(warn(message))
-        is_upstream = not self.checkpoint.words
-        if is_upstream and not pretokenized and (number := count_abbreviating(pairs.sentences)):
-            message = (
-                "Abbreviations such as Mr. and U.S. lose their last full stop here, and keep it "
-                f"in InferSent's own code, so {self.name} may read {number:,} of the sentences "
-                "differently there. For the same tokens, use NLTK's word_tokenize and "
-                "--pretokenized."
-            )
-            notes.append(warn(message))
-        return notes
+            return []
+        message = (
+            f"{self.name} was trained with --pretokenized, and this text was tokenised for it. "
+            "If its training text was not really tokenised, add --pretokenized here too."
+        )
+        return [warn(message)]
 
     def settings(self) -> dict[str, Any]:
         config = self.checkpoint.network.config
@@ -170,7 +166,10 @@ class InferSent(Classifier):
             f"{flag_of('model_label_names' if name == 'label_names' else name)} {settings[name]}"
             for name in self.checkpoint.unknown
         ]
-        return f"{self.name} does not tell, so this was assumed: {' '.join(assumed)}."
+        return (
+            f"{self.name} does not record these, so they are the defaults of InferSent's "
+            f"training script: {' '.join(assumed)}."
+        )
 
     def look_up(self, words: Tokens) -> tuple[Tokens, Tensor, list[str]]:
         """The sentences as rows of a table of word vectors, the table, and any warning."""
@@ -184,20 +183,38 @@ class InferSent(Classifier):
                 )
             return as_rows(tokens, stored.words), stored.vectors.detach().to(self.device), []
         # Some 200 of the words that training saw show whether these are the same vectors.
-        sample = range(0, len(stored.words), len(stored.words) // 200 + 1)
-        found = self.vector_file.look_up([*tokens.vocabulary, *(stored.words[i] for i in sample)])
-        notes = []
-        if not all(
-            np.allclose(found.get(stored.words[i], np.inf), stored.vectors[i].cpu(), atol=1e-3)
-            for i in sample
-        ):
-            message = (
+        sample = stored.words[:: len(stored.words) // 200 + 1]
+        wanted = [*tokens.vocabulary, *sample]
+        found = self.vector_file.look_up(wanted)
+        own = dict(zip(stored.words, stored.vectors.detach().cpu().numpy(), strict=True))
+        agree = [np.allclose(found[word], own[word], atol=1e-3) for word in sample if word in found]
+        if sample and not (agree and all(agree)):
+            raise BiasAuditError(
                 f"{self.name} was trained with other word vectors ({stored.vector_file}) than "
-                f"those in {self.vector_file.name}, so its figures are not to be trusted."
+                f"those in {self.vector_file.name}. Give {option('vectors')} that file."
             )
-            notes.append(warn(message))
+        notes = self._check_markers(found) if stored.is_upstream else []
+        known = own | found
+        found = {word: known[word] for word in wanted if word in known}
         table = np.array(list(found.values()), np.float32).reshape(-1, self.vector_file.dimension)
         return as_rows(tokens, list(found)), torch.from_numpy(table).to(self.device), notes
+
+    def _check_markers(self, found: Collection[str]) -> list[str]:
+        """The original code trains version 1 only with both, and runs version 2 without either."""
+        version = self.checkpoint.network.config.infersent_version
+        lacking = [marker for marker in MARKERS[version] if marker not in found]
+        if not lacking:
+            return []
+        fault = (
+            f"The vectors lack {' and '.join(lacking)}, which InferSent version {version} puts "
+            "around each sentence"
+        )
+        if version == 1:
+            raise BiasAuditError(
+                f"{fault}, so they are not those that {self.name} was trained with. Give "
+                f"{option('vectors')} that file whole, usually glove.840B.300d.txt."
+            )
+        return [warn(f"{fault}. As in its own code, what has no vector is dropped.")]
 
     def _coverage(self, words: Tokens, rows: Tokens, pairs: Pairs) -> tuple[float, list[str]]:
         has_file = self.vector_file is not None

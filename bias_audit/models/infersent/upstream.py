@@ -6,18 +6,14 @@ from typing import Any
 
 from torch import Tensor
 
-from bias_audit.corpus.schemes import NLI, TWO_WAY_NLI
+from bias_audit.corpus.schemes import NLI
 from bias_audit.errors import BiasAuditError, listed
 from bias_audit.files import PathLike
 from bias_audit.models.infersent.network import Config
 from bias_audit.models.infersent.unpickling import OTHER_MODELS, StandIn
 
-# Upstream's training script numbers its labels in this order.
-_LABELS_BY_OUTPUTS = {
-    0: (),
-    2: (TWO_WAY_NLI.entailment, TWO_WAY_NLI.contradiction),
-    3: (NLI.entailment, NLI.neutral, NLI.contradiction),
-}
+# Upstream's data.py numbers the labels in this order. It has none for two outputs.
+_LABELS_BY_OUTPUTS = {0: (), 2: ("0", "1"), 3: (NLI.entailment, NLI.neutral, NLI.contradiction)}
 _LSTM_KEYS = {
     f"enc_lstm.{kind}_{source}_l0{suffix}": f"lstms.{direction}.{kind}_{source}_l0"
     for direction, suffix in enumerate(("", "_reverse"))

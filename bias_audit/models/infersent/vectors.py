@@ -30,6 +30,10 @@ class VectorFile:
         self._known: dict[str, Floats] = {}
         self._looked_for: set[str] = set()
 
+    @property
+    def is_fasttext(self) -> bool:
+        return self._declared_words is not None
+
     def look_up(self, words: Collection[str]) -> dict[str, Floats]:
         if new := set(words) - self._looked_for:
             self._known |= self._scan({word.encode() for word in new})
@@ -58,7 +62,7 @@ class VectorFile:
         return found
 
     def _is_header(self, number: int) -> bool:
-        return number == 1 and self._declared_words is not None
+        return number == 1 and self.is_fasttext
 
     def _parse(self, number: int, line: bytes) -> tuple[bytes, Floats]:
         # Some GloVe words hold spaces, so the vector is the last fields.

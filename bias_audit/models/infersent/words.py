@@ -1,20 +1,16 @@
 """From sentences to the words that an InferSent model looks up."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bias_audit.corpus.tokens import Tokens
 from bias_audit.models.infersent.network import Config
 
 MARKERS = {1: ("<s>", "</s>"), 2: ("<p>", "</p>")}
-# A title, or a single letter as in U.S., and then a full stop that the sentence goes on after.
-_ABBREVIATION = r"\b(Mrs?|Ms|Dr|St|Jr|Sr|Inc|Corp|Co|Ltd|Prof|vs|[A-Z]|[ap]\.m)\.\s"
-
-
-def count_abbreviating(sentences: pa.Array) -> int:
-    """How many sentences have an abbreviation that upstream keeps whole, and `words_of` splits."""
-    return int(pc.sum(pc.match_substring_regex(sentences, _ABBREVIATION)).as_py())
+# Without its last full stop: a title, an initial, or letters with stops between them as in U.S.
+_ABBREVIATION = re.compile(r"Mrs?|Ms|Dr|St|Jr|Sr|Inc|Corp|Co|Ltd|Prof|vs|[A-Z]|(\w\.)+[A-Za-z]")
 
 
 def words_of(sentences: pa.Array, pretokenized: bool, config: Config) -> Tokens:
@@ -22,6 +18,20 @@ def words_of(sentences: pa.Array, pretokenized: bool, config: Config) -> Tokens:
     if config.infersent_version == 2 and not pretokenized and "n't" in tokens.index:
         tokens = Tokens.from_lists([_as_moses(tokens[i]) for i in range(len(tokens))])
     return tokens.respelt(str.lower) if config.lowercase else tokens
+
+
+def with_whole_abbreviations(tokens: Tokens) -> Tokens:
+    """Inside a sentence, the original code leaves `Mr.` and `U.S.` their last full stop."""
+    short = set(filter(_ABBREVIATION.fullmatch, tokens.vocabulary))
+
+    def joined(words: list[str]) -> list[str]:
+        for index in reversed(range(len(words) - 1)):
+            is_cut = words[index] in short and words[index + 1] == "."
+            if is_cut and any(map(str.isalnum, "".join(words[index + 2 :]))):
+                words[index : index + 2] = [words[index] + "."]
+        return words
+
+    return Tokens.from_lists([joined(tokens[i]) for i in range(len(tokens))]) if short else tokens
 
 
 def with_markers(tokens: Tokens, config: Config) -> Tokens:

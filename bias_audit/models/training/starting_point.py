@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import OTHER_TASK, scheme_of
+from bias_audit.corpus.schemes import OTHER_TASK, require_names, scheme_of
 from bias_audit.errors import BiasAuditError, listed, option, require_choice, warn
 from bias_audit.files import PathLike
 from bias_audit.models.device import choose_device
@@ -18,6 +18,7 @@ from bias_audit.models.infersent.model import InferSent
 from bias_audit.models.infersent.network import ARCHITECTURES, Config, Network
 from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import with_markers
+from bias_audit.models.labels import are_numbers
 from bias_audit.models.loaders import CHECKPOINT, LoadOptions, loader_for
 from bias_audit.models.training.recipe import Recipe
 
@@ -107,6 +108,14 @@ def _labels_of_kept_head(model: InferSent, corpus: Corpus) -> tuple[str, ...] | 
     """The model's outputs in the corpus's words, or None if it has no head for that task."""
     if not model.label_names:
         return None
+    require_names(f"Fine-tuning {model.name}", corpus)
+    if are_numbers(model.label_names) and not are_numbers(corpus.label_names):
+        blanks = ",".join(f"{number}=?" for number in model.label_names)
+        raise BiasAuditError(
+            f"{model.name} was trained on integer labels that had no names, and {corpus.name} has "
+            f"{listed(corpus.label_names)}. Fill in {option('model_label_names', blanks)} with "
+            "what each integer meant."
+        )
     scheme = scheme_of(model.label_names)
     counterparts = scheme.counterparts(corpus.scheme)
     if scheme.is_two_way != corpus.scheme.is_two_way:

@@ -12,6 +12,7 @@ from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.folds import premise_ranks
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import pairs_of
+from bias_audit.corpus.schemes import require_names
 from bias_audit.corpus.weights import weights_in
 from bias_audit.errors import BiasAuditError, option
 from bias_audit.files import PathLike
@@ -46,6 +47,8 @@ def train_model(
     whole, recipe = corpora.whole, start.recipe
     if len(whole.label_names) < 2:
         raise BiasAuditError(f"{whole.name} has only one label, so there is nothing to learn.")
+    others = [*corpora.evals] if corpora.dev is None else [corpora.dev, *corpora.evals]
+    require_names("Scoring a model on another file", whole, *others, alike_will_do=True)
     training, dev = hold_out(whole, recipe.seed) if corpora.dev is None else (whole, corpora.dev)
     weights = _weights_of(training, corpora)
     scored = [dev, *corpora.evals]
