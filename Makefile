@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-newest format
+.PHONY: demo test test-newest format lock
 
 demo: .venv/core-installed
 	$(BIN)/bias-audit report
@@ -22,6 +22,14 @@ test-newest:
 	.venv-newest/bin/pytest -q -n 2 -m 'not simulation' \
 		-W error::DeprecationWarning -W error::FutureWarning
 
+# Lock the newest releases, with the oldest supported Python. Torch is moved by hand, and the
+# packages that its build for GPUs needs are left to it, since they differ between machines.
+lock:
+	$(PYTHON) -m venv --clear .venv-newest
+	.venv-newest/bin/python -m pip install --quiet $$(grep ^torch== requirements.lock) -e '.[hf,dev]'
+	.venv-newest/bin/python -m pip freeze --all --exclude-editable --exclude pip \
+		| grep -Ev '^(nvidia|cuda|triton)' | sed 's/+.*//' > requirements.lock
+
 format: .venv/dev-installed
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
@@ -33,6 +41,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -e .
 	touch $@
 
-.venv/dev-installed: setup.cfg constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[hf,dev]'
+# With no index, the second step fails if setup.cfg asks for anything that is not locked.
+.venv/dev-installed: setup.cfg requirements.lock | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -r requirements.lock
+	$(BIN)/python -m pip install --quiet --no-index --no-build-isolation -e '.[hf,dev]'
 	touch $@ .venv/core-installed
