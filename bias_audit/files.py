@@ -1,4 +1,4 @@
-"""Write output files whole or not at all, and never over an input.
+"""Write output files whole or not at all, and never over an input or a protected file.
 
 An input is a file that the running call has read, or that one of its arguments was read from.
 A command and each public function keep their own list, so an unrelated call may replace the file.
@@ -63,12 +63,12 @@ def replacing(target: PathLike) -> Iterator[Path]:
             yield Path(target)
             return
         _refuse_input(target, current_inputs())
+        _refuse_protected(target)
         path = Path(os.path.realpath(target))
         mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
         with _draft_beside(path, mode) as draft:
             yield draft
             draft.replace(path)
-        # Not earlier: Windows could not remove a draft that had been made read-only.
         if mode is not None:
             path.chmod(mode)
 
@@ -102,6 +102,7 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]
             if _is_device(Path(output)):
                 continue
             _refuse_input(output, inputs)
+            _refuse_protected(output)
             if any(_is_same_file(output, other) for other in earlier):
                 raise _used_twice(output, "another output")
             if Path(output).is_dir():
@@ -110,9 +111,27 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike]
                 earlier.append(output)
 
 
-def make_folder(folder: Path) -> None:
+def refuse_unasked(outputs: Iterable[Path], remedy: str) -> None:
+    """For files whose names the user did not type, and so may not know to be at stake."""
+    if existing := [str(path) for path in outputs if os.path.lexists(path)]:
+        raise BiasAuditError(
+            f"Nothing was written, since that would replace {', '.join(existing)}. {remedy}"
+        )
+
+
+@contextmanager
+def making_folder(folder: Path) -> Iterator[None]:
+    """If nothing comes to be written there, the folders that were made for it are removed."""
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
     with _explaining_failure_to_write(folder):
         folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for path in new:
+                path.rmdir()
+        raise
 
 
 @contextmanager
@@ -197,6 +216,13 @@ def _paths_behind(arguments: Iterable[object]) -> Iterator[Path]:
 def _refuse_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
     if any(_is_same_file(output, path) for path in inputs) or _is_standard_input(output):
         raise _used_twice(output, "an input")
+
+
+def _refuse_protected(output: PathLike) -> None:
+    """Renaming over a file needs no right to write to it, and root has that right anyway."""
+    path = Path(output)
+    if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise BiasAuditError(f"{output} is write-protected. Choose another output file.")
 
 
 def _is_same_file(first: PathLike, second: PathLike) -> bool:

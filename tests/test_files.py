@@ -149,10 +149,19 @@ def test_a_new_file_has_the_usual_permissions_and_an_old_one_keeps_its_own(tmp_p
     replace(tmp_path / "new")
     assert mode(tmp_path / "new") == mode(write(tmp_path / "usual", ""))
     private = write(tmp_path / "private", "old")
-    private.chmod(0o400)
+    private.chmod(0o600)
     with files.replacing(private) as draft:
         assert (draft.parent, mode(draft)) == (tmp_path, 0o600)
-    assert mode(private) == 0o400
+    assert mode(private) == 0o600
+
+
+@pytest.mark.parametrize("attempt", [replace, lambda path: files.check_outputs([path])])
+def test_a_write_protected_file_is_never_replaced(tmp_path, attempt):
+    protected = write(tmp_path / "protected", "old")
+    protected.chmod(0o444)
+    with pytest.raises(BiasAuditError, match="is write-protected"):
+        attempt(protected)
+    assert texts_in(tmp_path) == {"protected": "old"}
 
 
 @pytest.mark.parametrize("attempt", [replace, lambda path: files.check_outputs([path])])

@@ -14,13 +14,11 @@ from bias_audit.analyzers.own_cues import CueLike, OwnValues, own_shortcut
 from bias_audit.analyzers.ranking import MEASURES, Top, parse_top
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options, Shortcut
-from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import parts_by
 from bias_audit.corpus.schemes import SIDES
 from bias_audit.errors import UsageError, option, require_at_least, require_choice
-from bias_audit.files import PathLike, check_outputs, guards_inputs
-from bias_audit.output.data_files import save_rows, writer_for
+from bias_audit.files import PathLike, guards_inputs
 from bias_audit.readers.default import corpus_or_default
 from bias_audit.readers.reading import CorpusLike, read_corpus
 from bias_audit.readers.word_lists import read_phrases, read_word_pairs
@@ -28,6 +26,7 @@ from bias_audit.results import Result
 from bias_audit.views.base import View
 from bias_audit.views.baseline import BaselineView
 from bias_audit.views.choice import view_of
+from bias_audit.writers.rows import check_output, write_rows
 
 MAX_N = 6
 
@@ -391,14 +390,13 @@ def baseline(
     shortcut = Baseline(corpus_or_default(corpus), side, seed)
     scored = shortcut.corpus if eval is None else read_corpus(eval)
     if save_hard is not None:
-        writer_for(save_hard)
-        check_outputs([save_hard], [*shortcut.corpus.paths, *scored.paths])
+        check_output(save_hard, scored, [shortcut.corpus])
     if eval is None:
         result = _audit("baseline", shortcut, by, examples)
     else:
         result = _baseline_on(scored, shortcut, by, examples)
     if save_hard is not None:
-        save_rows(original_rows(scored.take(result.pairs["hard"].to_numpy())), save_hard)
+        write_rows(scored.take(result.pairs["hard"].to_numpy()), [save_hard])
     return result
 
 

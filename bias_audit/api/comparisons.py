@@ -3,14 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from bias_audit.corpus.originals import original_rows
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.files import check_outputs, guards_inputs, make_folder, replacing_together
-from bias_audit.output.data_files import write_jsonl
+import numpy as np
+
+from bias_audit.corpus.pairs import Corpus, concatenate
+from bias_audit.errors import option
+from bias_audit.files import check_outputs, guards_inputs, making_folder, refuse_unasked
 from bias_audit.probe.vocabulary import notable_words
 from bias_audit.readers.reading import CorpusLike, read_corpus
 from bias_audit.results import Result
 from bias_audit.views.vocabulary import VocabularyView
+from bias_audit.writers.rows import write_rows
 
 
 @guards_inputs
@@ -42,11 +44,13 @@ def compare_vocabulary(corpus: CorpusLike, reference: CorpusLike) -> Result:
     return Result(VocabularyView(ours, theirs, notable_words(ours, theirs)))
 
 
-def write_comparisons(folder: Path, splits: Mapping[str, Corpus], inputs: Sequence[Path]) -> None:
-    """All splits replace the old ones together, so that a folder never mixes two sets."""
+def write_comparisons(
+    folder: Path, splits: Mapping[str, Corpus], inputs: Sequence[Path], overwrite: bool
+) -> None:
     paths = [folder / f"{split}.jsonl" for split in splits]
-    make_folder(folder)
-    check_outputs(paths, inputs)
-    with replacing_together() as draft_for:
-        for path, corpus in zip(paths, splits.values(), strict=True):
-            write_jsonl(original_rows(corpus), draft_for(path))
+    part_ids = np.repeat(np.arange(len(splits)), list(map(len, splits.values())))
+    with making_folder(folder):
+        check_outputs(paths, inputs)
+        if not overwrite:
+            refuse_unasked(paths, f"Choose another folder, or add {option('overwrite', True)}.")
+        write_rows(concatenate(list(splits.values())), paths, part_ids)

@@ -1,23 +1,36 @@
 """`mend`: drop or weight pairs until the shortcuts are gone, and prove it."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any
 
 from bias_audit.analyzers.own_cues import CueLike
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.summary import Summary
 from bias_audit.api.choosing import chosen_names, own_values, require_tolerance, word_lists
-from bias_audit.corpus.originals import original_rows
+from bias_audit.corpus.originals import Added
+from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import UsageError, option, require_at_least, require_choice, warn
-from bias_audit.files import PathLike, check_outputs, guarding, guards_inputs
+from bias_audit.files import PathLike, guarding, guards_inputs
 from bias_audit.mending.jobs import mend_test, mend_training
 from bias_audit.mending.outcome import METHODS, Mending, Settings
-from bias_audit.output.data_files import save_rows, writer_for
 from bias_audit.readers.reading import CorpusLike, each_source, read_corpus
 from bias_audit.results import Result
 from bias_audit.views.choice import view_of
 from bias_audit.views.mending import MendingView
 from bias_audit.views.summary import SummaryView
+from bias_audit.writers.objects import rows_as_given
+from bias_audit.writers.rows import check_output, write_rows
+
+
+class MendResult(Result):
+    _view: MendingView
+
+    @cached_property
+    def kept(self) -> Any:
+        """The kept rows: a `Dataset` or an Arrow table if one was given, and else a DataFrame."""
+        return rows_as_given(*_rows_left(self._view.mending))
 
 
 @guards_inputs
@@ -36,7 +49,7 @@ def mend(
     weights: bool = False,
     tolerance: float = 2,
     seed: int = 0,
-) -> Result:
+) -> MendResult:
     """Drop the pairs that give labels away, and test on other pairs whether that worked.
 
     Duplicate, conflicting and leaked pairs are dropped too. The test compares the shortcuts' gains
@@ -47,7 +60,8 @@ def mend(
     corpus
         Anything that `read_corpus` takes. It is a training corpus, unless `trained_on` is given.
     output
-        The file for the kept rows: `.jsonl`, `.csv`, `.tsv` or `.parquet`.
+        The file for the kept rows. With the ending of the input they are copied as they are, and
+        `.jsonl`, `.json`, `.csv`, `.tsv`, `.parquet` or `.arrow` asks for that form.
     trained_on
         Mend `corpus` as a test corpus, for models that were trained on this one.
     eval
@@ -68,8 +82,8 @@ def mend(
     Returns
     -------
     Result
-        The verdict, and the test that it rests on. Its `pairs` say which pairs were `kept`, and the
-        `reason` if not.
+        The verdict, and the test that it rests on. Its `kept` holds the kept rows, in the kind of
+        object that was given, and its `pairs` give the `reason` why each other was dropped.
 
     Examples
     --------
@@ -83,13 +97,12 @@ def mend(
     options = word_lists(names, word_pairs, ngram, ngram_file)
     settings = Settings(method, weights, float(tolerance), seed)
     _require_sense(settings, is_test=trained_on is not None, has_eval=eval is not None)
-    if output is not None:
-        writer_for(output)
 
     whole = read_corpus(corpus)
     others = [] if eval is None else list(map(read_corpus, each_source(eval)))
     others += [] if trained_on is None else [read_corpus(trained_on)]
-    check_outputs([output], [path for each in (whole, *others) for path in each.paths])
+    if output is not None:
+        check_output(output, whole, others, with_added=weights)
     shortcuts = shortcuts_of(whole, options, own_values(cues, [whole, *others], whole), names)
     if trained_on is None:
         mending = mend_training(whole, others, shortcuts, settings)
@@ -105,7 +118,7 @@ def mend(
     if output is not None:
         _write(mending, output)
     with guarding([] if output is None else [output]):
-        return Result(view)
+        return MendResult(view)
 
 
 def _require_sense(settings: Settings, is_test: bool, has_eval: bool) -> None:
@@ -131,9 +144,14 @@ def _summary_view(summary: Summary, shortcuts: Mapping[str, Shortcut]) -> Summar
     return SummaryView(summary, {name: view_of(name, each, 0) for name, each in shortcuts.items()})
 
 
+def _rows_left(mending: Mending) -> tuple[Corpus, Added]:
+    if mending.settings.weights:
+        return mending.corpus, {"weight": mending.weights}
+    return mending.left, {}
+
+
 def _write(mending: Mending, output: PathLike) -> None:
-    if not mending.settings.weights:
-        return save_rows(original_rows(mending.left), output)
-    if any(source.has_column("weight") for source in mending.corpus.rows.sources):
-        warn(f"{mending.corpus.name} has a column 'weight', so the new one is 'audit_weight'.")
-    save_rows(original_rows(mending.corpus, {"weight": mending.weights}), output)
+    corpus, added = _rows_left(mending)
+    if added and any(source.has_column("weight") for source in corpus.rows.sources):
+        warn(f"{corpus.name} has a column 'weight', so the new one is 'audit_weight'.")
+    write_rows(corpus, [output], added=added)

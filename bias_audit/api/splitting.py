@@ -2,29 +2,33 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from bias_audit.corpus.originals import original_rows
-from bias_audit.corpus.splitting import Splits, split_corpus
-from bias_audit.errors import (
-    BiasAuditError,
-    UsageError,
-    option,
-    require_at_least,
-    require_choice,
-    warn,
-)
-from bias_audit.files import PathLike, check_outputs, guards_inputs, make_folder, replacing_together
-from bias_audit.output.data_files import writer_for
+from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.splitting import split_corpus
+from bias_audit.errors import BiasAuditError, UsageError, option, require_at_least, warn
+from bias_audit.files import PathLike, check_outputs, guards_inputs, making_folder, refuse_unasked
 from bias_audit.readers.reading import CorpusLike, read_corpus
 from bias_audit.results import Result
 from bias_audit.views.splits import SplitView
+from bias_audit.writers.objects import rows_as_given
+from bias_audit.writers.rows import file_name, files_behind, form_of, own_ending, write_rows
 
 Sizes = str | Sequence[float]
 
 _NAMES = {2: ("train", "test"), 3: ("train", "dev", "test")}
-_ENDINGS = ("jsonl", "csv", "tsv", "parquet")
 _SIZES = (80, 10, 10)
+
+
+class SplitResult(Result):
+    _view: SplitView
+
+    @cached_property
+    def splits(self) -> dict[str, Any]:
+        """Each split's rows, by name: a `Dataset` or an Arrow table if given, else a DataFrame."""
+        return {name: rows_as_given(part) for name, part in self._view.splits.parts.items()}
 
 
 @guards_inputs
@@ -35,7 +39,8 @@ def split(
     sizes: Sizes = _SIZES,
     seed: int = 0,
     ending: str | None = None,
-) -> Result:
+    overwrite: bool = False,
+) -> SplitResult:
     """Divide a corpus into splits with even labels that share no premise and no near-duplicate.
 
     If possible they share no sentence at all. Where shared sentences tie too much of the corpus
@@ -46,19 +51,23 @@ def split(
     corpus
         As for `read_corpus`. It need not have labels.
     output
-        The folder for `train`, `dev` and `test`, which keep every original column. Without it
-        nothing is written, and the column `split` of the result's `pairs` says where each belongs.
+        The folder for `train`, `dev` and `test`, which get the rows as they are. Without it
+        nothing is written.
     sizes
         The percentages for train, dev and test, or for just train and test.
     seed
         The same seed gives the same files.
     ending
-        The form of the files: `jsonl` (the default), `csv`, `tsv` or `parquet`.
+        The form of the files: `jsonl`, `json`, `csv`, `tsv`, `parquet` or `arrow`. By default it is
+        the form of the input, or JSON Lines for an object in memory.
+    overwrite
+        Replace splits that are in the folder already.
 
     Returns
     -------
     Result
-        The size and the labels of each split, and what the splits still have in common.
+        The size and the labels of each split, and what the splits still have in common. Its
+        `splits` holds their rows, in the kind of object that was given.
 
     Examples
     --------
@@ -68,20 +77,23 @@ def split(
     [12, 4, 4]
     """
     require_at_least("seed", seed, 0)
-    shares, paths = _shares(sizes), split_paths(output, sizes, ending)
+    shares = _shares(sizes)
     whole = read_corpus(corpus, require_labels=False)
+    paths = split_paths(whole, output, sizes, ending)
     if output is not None and Path(output).is_dir():
-        check_outputs(paths.values())
-        _refuse_old_dev(paths)
+        _check_folder(whole, paths, overwrite)
     splits = split_corpus(whole, shares, seed)
-    view = SplitView(splits, seed, paths, _write(splits, paths) if paths else [])
+    if output is not None:
+        with making_folder(Path(output)):
+            write_rows(splits.corpus, list(paths.values()), splits.split_ids)
+    view = SplitView(splits, seed, paths)
     for note in view.warnings():
         warn(note)
-    return Result(view)
+    return SplitResult(view)
 
 
 def split_paths(
-    output: PathLike | None, sizes: Sizes = _SIZES, ending: str | None = None
+    corpus: Corpus, output: PathLike | None, sizes: Sizes = _SIZES, ending: str | None = None
 ) -> dict[str, Path]:
     if output is None:
         if ending is not None:
@@ -89,9 +101,9 @@ def split_paths(
         return {}
     if str(output) in ("", "-"):
         raise UsageError(f"{option('output')} must name a folder, since there are several files.")
-    ending = "jsonl" if ending is None else ending.lower().removeprefix(".")
-    require_choice("ending", ending, _ENDINGS)
-    return {name: Path(output, f"{name}.{ending}") for name in _shares(sizes)}
+    ending = ending.lower().removeprefix(".") if ending else own_ending(corpus)
+    form_of(file_name("train", ending), corpus)
+    return {name: Path(output, file_name(name, ending)) for name in _shares(sizes)}
 
 
 def _shares(sizes: Sizes) -> dict[str, float]:
@@ -109,24 +121,15 @@ def _shares(sizes: Sizes) -> dict[str, float]:
     return {name: size / total for name, size in zip(_NAMES[len(numbers)], numbers, strict=True)}
 
 
-def _refuse_old_dev(paths: Mapping[str, Path]) -> None:
-    dev = paths["train"].with_stem("dev")
+def _check_folder(corpus: Corpus, paths: Mapping[str, Path], overwrite: bool) -> None:
+    train = paths["train"]
+    files = [file for path in paths.values() for file in files_behind(path, form_of(train, corpus))]
+    check_outputs(files, corpus.paths)
+    dev = train.with_name(train.name.replace("train", "dev", 1))
     if "dev" not in paths and dev.exists():
         raise BiasAuditError(
             f"{dev} would not be replaced, and may share pairs with the new splits. Remove it, or "
             "choose another folder."
         )
-
-
-def _write(splits: Splits, paths: Mapping[str, Path]) -> list[str]:
-    """No file is replaced until all are written, so a folder never mixes two sets of splits."""
-    make_folder(paths["train"].parent)
-    guarded = 0
-    with replacing_together() as draft_for:
-        for name, path in paths.items():
-            guarded += writer_for(path)(original_rows(splits.parts[name]), draft_for(path)) or 0
-    note = (
-        f"{guarded:,} cells start like a formula, and got an apostrophe so that no spreadsheet "
-        "runs them. Use --ending jsonl or parquet to keep the text exact."
-    )
-    return [note] if guarded else []
+    if not overwrite:
+        refuse_unasked(files, f"Choose another folder, or add {option('overwrite', True)}.")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import require_names
 from bias_audit.errors import (
@@ -14,8 +13,7 @@ from bias_audit.errors import (
     require_at_least,
     warn,
 )
-from bias_audit.files import PathLike, check_outputs, guards_inputs
-from bias_audit.output.data_files import save_rows
+from bias_audit.files import PathLike, guards_inputs
 from bias_audit.probe.edits.experiment import SAMPLE, design
 from bias_audit.probe.edits.exported import EDITS_SUITE, rows_of
 from bias_audit.probe.edits.registry import ALL, EditsArgument, chosen_edits
@@ -27,6 +25,7 @@ from bias_audit.readers.options import ReadOptions
 from bias_audit.readers.reading import CorpusLike, read_corpus, read_source
 from bias_audit.results import Result
 from bias_audit.views.suite import SuiteView
+from bias_audit.writers.rows import check_output, write_rows
 
 
 @guards_inputs
@@ -90,8 +89,8 @@ def generate_suite(
         training = None if trained_on is None else read_corpus(trained_on)
         made = _edits_of(read_corpus(corpus), edits or ALL, sample, training, seed)
     if output is not None:
-        check_outputs([output])
-        save_rows(original_rows(made), output)
+        check_output(output, made)
+        write_rows(made, [output])
     return made
 
 

@@ -17,7 +17,8 @@ def mend(
         str,
         Option(
             "-o --output FILE",
-            "Write the kept rows here, as .jsonl, .csv, .tsv or .parquet.",
+            "Write the kept rows here. With the ending of CORPUS they are copied as they are; "
+            ".jsonl, .json, .csv, .tsv, .parquet or .arrow asks for that form.",
             required=True,
         ),
     ],
@@ -95,11 +96,9 @@ def mend(
     use_one_blas_thread()
     share_freed_memory()
     from bias_audit.cli.running import Run
-    from bias_audit.output.data_files import writer_for
 
     if output == "-":
         raise bias_audit.BiasAuditError("The proof goes to standard output, so give -o a file.")
-    writer_for(output)
     outputs = Outputs(format, Files(result, pairs, for_paper), also=[output], has_page=True)
     run = Run(reading, outputs, [*corpus, *eval, *trained_on], [word_pairs, ngram_file])
     run.finish(

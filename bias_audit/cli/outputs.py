@@ -19,6 +19,7 @@ _FORMAT_HELP = "[default: text, or from the ending of -o]"
 PrintedFormat = Annotated[str | None, Option("--format", "[default: text]", choices=FORMATS)]
 Format = Annotated[str | None, Option("--format", _FORMAT_HELP, choices=FORMATS)]
 FormatOrPage = Annotated[str | None, Option("--format", _FORMAT_HELP, choices=(*FORMATS, PAGE))]
+Overwrite = Annotated[bool, Option("--overwrite", "Replace splits that the folder has already.")]
 
 
 @under_heading("For a paper")

@@ -1,12 +1,12 @@
 """The command that makes splits."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import bias_audit
 from bias_audit.cli.command import tell
 from bias_audit.cli.options import Option, RequiredCorpora, Seed, command, given
-from bias_audit.cli.outputs import Files, ForPaper, Outputs, PrintedFormat
+from bias_audit.cli.outputs import Files, ForPaper, Outputs, Overwrite, PrintedFormat
 from bias_audit.cli.reading import Reading
 from bias_audit.errors import UsageError
 
@@ -29,9 +29,14 @@ def split(
     ],
     seed: Seed,
     ending: Annotated[
-        Literal["jsonl", "csv", "tsv", "parquet"] | None,
-        Option("--ending", "The form of the files. [default: jsonl]"),
+        str | None,
+        Option(
+            "--ending FORM",
+            "The form of the files: jsonl, json, csv, tsv, parquet or arrow. [default: the form "
+            "of CORPUS]",
+        ),
     ],
+    overwrite: Overwrite,
     format: PrintedFormat,
     pairs: Annotated[
         str | None,
@@ -47,25 +52,23 @@ def split(
     """Make train, dev and test splits that do not leak.
 
     No two splits share a premise or a near-duplicate pair. Each gets its share of every label, and
-    keeps all the columns.
+    its rows are copied as they are.
 
     \b
       bias-audit split all.jsonl -o splits --sizes 80,10,10
     """
     from bias_audit.api.splitting import split_paths
     from bias_audit.cli.running import Run
+    from bias_audit.readers.reading import read_corpus
 
-    paths = list(split_paths(output, **given(sizes=sizes, ending=ending)).values())
-    for name in filter(None, (pairs, *for_paper.paths)):
+    outputs = Outputs(format, Files(pairs=pairs, for_paper=for_paper))
+    run = Run(reading, outputs, corpus, require_labels=False)
+    whole = read_corpus(run.read_each(corpus), require_labels=False)
+    paths = list(split_paths(whole, output, **given(sizes=sizes, ending=ending)).values())
+    for name in outputs.paths:
         if Path(name).resolve() in [path.resolve() for path in paths]:
             raise UsageError(f"{name} is also one of the splits. Choose another output file.")
-    run = Run(
-        reading,
-        Outputs(format, Files(pairs=pairs, for_paper=for_paper)),
-        corpus,
-        require_labels=False,
-    )
-    options = {"sizes": sizes, "seed": seed, "ending": ending}
-    run.finish(bias_audit.split, corpus=run.read_each(corpus), output=output, **options)
+    options = {"sizes": sizes, "seed": seed, "ending": ending, "overwrite": overwrite}
+    run.finish(bias_audit.split, corpus=whole, output=output, **options)
     for path in paths:
         tell(f"Wrote {path}")

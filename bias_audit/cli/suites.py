@@ -14,7 +14,7 @@ from bias_audit.cli.options import (
     command,
     given,
 )
-from bias_audit.cli.outputs import Files, Outputs, PrintedFormat
+from bias_audit.cli.outputs import Files, Outputs, Overwrite, PrintedFormat
 from bias_audit.cli.reading import Reading
 from bias_audit.errors import UsageError
 
@@ -29,6 +29,7 @@ def comparisons(
             required=True,
         ),
     ],
+    overwrite: Overwrite,
     seed: Seed,
     size: Annotated[
         int | None,
@@ -80,7 +81,7 @@ def comparisons(
         adjectives=adjectives,
     )
     splits = {split: bias_audit.probe.generate_comparisons(split, **options) for split in SPLITS}
-    write_comparisons(Path(output), splits, run.paths)
+    write_comparisons(Path(output), splits, run.paths, overwrite)
     for split, pairs in splits.items():
         tell(f"Wrote {Path(output) / split}.jsonl: {len(pairs):,} pairs")
     if reference:
@@ -142,11 +143,9 @@ def suite(
     """
     from bias_audit.api.suites import suite_result
     from bias_audit.cli.running import Run
-    from bias_audit.output.data_files import writer_for
 
     if output == "-":
         raise UsageError("The summary goes to standard output, so give -o a file.")
-    writer_for(output)
     run = Run(reading, Outputs(format, Files(), also=[output]), [*corpus, *trained_on])
     run.finish(
         suite_result,

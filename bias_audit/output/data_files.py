@@ -1,20 +1,24 @@
-"""Rows of data as CSV, TSV, JSON Lines or Parquet."""
+"""Tables of findings, such as `--pairs`, as CSV, TSV, JSON Lines or Parquet.
+
+They are for reading in a spreadsheet or a notebook, so what a form cannot hold is shown as text.
+A corpus's own rows are written by `writers`, which refuses to change anything.
+"""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
 
 from bias_audit.errors import UsageError, listed, warn
 from bias_audit.files import PathLike, replacing
 from bias_audit.output.blocks import printable
-from bias_audit.output.cells import as_json, rows_of
-from bias_audit.output.parquet import write_parquet
+from bias_audit.writers import cells
+from bias_audit.writers.cells import FORMULA, Unfit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,16 +26,13 @@ if TYPE_CHECKING:
     # A writer of delimited text returns how many cells it kept from being read as formulas.
     Writer = Callable[[Iterable[pd.DataFrame], Path], int | None]
 
-_FORMULA = re.compile(r"(?![-+]?[\d.]+(e[-+]?\d+)?\Z)(\s*[-+=@]|[\t\r])", re.IGNORECASE)
-
 
 def csv_text(records: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> str:
     """CSV that is safe on a terminal too."""
     rows = ([record.get(column) for column in columns] for record in records)
     shown = ([printable(c) if isinstance(c, str) else c for c in row] for row in (columns, *rows))
-    text = io.StringIO()
-    _write_rows(text, shown, ",", "\n")
-    return text.getvalue()
+    line = cells.line_maker(",", "\n")
+    return "".join(line(map(_guarded, row)) for row in shown)
 
 
 def save_rows(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
@@ -54,38 +55,67 @@ def writer_for(path: PathLike) -> Writer:
 
 
 def write_jsonl(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    names, rows = _names_and_rows(frames)
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-        for frame in frames:
-            names = [str(name) for name in frame.columns]
-            records = (dict(zip(names, row, strict=True)) for row in rows_of(frame))
-            file.writelines(as_json(record) + "\n" for record in records)
+        for row in rows:
+            try:
+                file.write(cells.json_line(names, row) + "\n")
+            except Unfit:
+                file.write(cells.json_line(names, list(map(_fit_for_json, row))) + "\n")
 
 
 def _write_delimited(separator: str, frames: Iterable[pd.DataFrame], path: Path) -> int:
-    guarded = 0
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        for number, frame in enumerate(frames):
-            if number == 0:
-                _write_rows(file, [list(frame.columns)], separator, "\r\n")
-            guarded += _write_rows(file, rows_of(frame), separator, "\r\n")
+    names, rows = _names_and_rows(frames)
+    line, guarded = cells.line_maker(separator), 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for row in chain([names], rows):
+            texts = list(map(_guarded, row))
+            guarded += sum(t[:1] == "'" and t[1:] == c for t, c in zip(texts, row, strict=True))
+            file.write(line(texts))
     return guarded
 
 
-def _write_rows(file: IO[str], rows: Iterable[Sequence[Any]], separator: str, end: str) -> int:
-    """A spreadsheet would run text that starts like a formula. Returns how often that was."""
-    writer, guarded = csv.writer(file, delimiter=separator, lineterminator=end), 0
-    for row in rows:
-        cells = [as_json(cell) if isinstance(cell, list | dict) else cell for cell in row]
-        for column, cell in enumerate(cells):
-            if isinstance(cell, str) and _FORMULA.match(cell):
-                cells[column], guarded = f"'{cell}", guarded + 1
-        writer.writerow(cells)
-    return guarded
+def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    from pyarrow.parquet import write_table
+
+    def as_texts(name: str, values: list[Any]) -> pa.Array:
+        warn(f"The column {name} has no one type, so Parquet gets it as text.")
+        return pa.array([None if value is None else _shown(value) for value in values], pa.string())
+
+    write_table(cells.arrow_table(*_names_and_rows(frames), instead=as_texts), path)
+
+
+def _names_and_rows(frames: Iterable[pd.DataFrame]) -> tuple[list[str], Iterator[Sequence[Any]]]:
+    """With None for whatever is missing."""
+    first = next(frames := iter(frames))
+    plain = (frame.astype(object).where(frame.notna(), None) for frame in chain([first], frames))
+    rows = (row for frame in plain for row in frame.itertuples(index=False, name=None))
+    return list(map(str, first.columns)), rows
+
+
+def _guarded(value: Any) -> str:
+    text = _shown(value)
+    return f"'{text}" if isinstance(value, str) and FORMULA.match(text) else text
+
+
+def _shown(value: Any) -> str:
+    try:
+        return cells.as_text(value)
+    except Unfit:
+        return str(value).encode(errors="backslashreplace").decode()
+
+
+def _fit_for_json(value: Any) -> Any:
+    try:
+        cells.as_json(value)
+    except Unfit:
+        return str(value)
+    return value
 
 
 _WRITERS: dict[str, Writer] = {
     ".csv": partial(_write_delimited, ","),
     ".tsv": partial(_write_delimited, "\t"),
     ".jsonl": write_jsonl,
-    ".parquet": write_parquet,
+    ".parquet": _write_parquet,
 }

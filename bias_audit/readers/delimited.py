@@ -1,10 +1,11 @@
 """CSV and TSV, with either kind of quoting."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -33,6 +34,7 @@ _LITERAL = _Quoting(applies=False, has_a_row_a_line=True)
 
 class DelimitedTable(RawTable):
     position_unit = "line"
+    stream: Stream
 
     def __init__(self, stream: Stream, expected: Expected, input_format: str | None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
@@ -40,25 +42,54 @@ class DelimitedTable(RawTable):
         lines = list(islice(stream.lines(), grid.SAMPLE_ROWS))
         self.separator, self.header = _layout(lines, SEPARATORS[input_format], expected)
         self.header.check(self.at)
-        self.columns = self.header.names
+        self.columns, self.headings = self.header.names, self.header.fields
+        self.ending = "tsv" if self.separator == "\t" else "csv"
+        self.header_lines = lines[: self.header.rows_before_data]
+        first = (self.header_lines or lines[:1] or [""])[-1]
+        self._is_spaced = first.count(self.separator) == first.count(f"{self.separator} ")
         self.may_be_quoted = input_format != "tsv-literal"
         self.may_be_literal = self.separator == "\t" and input_format != "tsv-quoted"
         self._quoting: _Quoting | None = None
         self._has_spaced_quote = False
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        reader = _reader(
-            self._data_lines(),
-            self.separator,
-            self._settle_quoting().applies,
-            strict=True,
-            skip_spaces=self.spaces_follow_separator(),
-        )
+        for line, cells, _ in self.rows():
+            yield line, self.header.record(cells, partial(self.at, line))
+
+    def whole_records(self) -> Iterator[Record]:
+        """Spaces that start a cell are kept, unless they are the file's layout, as in `a, b`."""
+        for line, cells, text in self.rows():
+            if not self._is_spaced and (text[0] == " " or f"{self.separator} " in text):
+                quoted = self._settle_quoting().applies
+                spaced = next(_reader(io.StringIO(text, ""), self.separator, quoted, False))
+                if [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in cells]:
+                    cells = spaced
+            yield self.header.record(cells, partial(self.at, line))
+
+    def row_texts(self) -> Iterator[bytes]:
+        """The text of each row, with its line break."""
+        if not self._settle_quoting().has_a_row_a_line:
+            return (text.encode() for _, _, text in self.rows())
+        lines = (line for block in self._data_blocks() for line in block.splitlines(keepends=True))
+        return (line for line in lines if line not in (b"\n", b"\r\n", b"\r"))
+
+    def quotes_enclose_fields(self) -> bool | None:
+        """None if no field starts with a quote, so that it makes no difference."""
+        opening = re.compile(f'(^|{re.escape(self.separator)}) *"')
+        matters = any(map(opening.search, self._lines_with_quotes()))
+        return self._settle_quoting().applies if matters else None
+
+    def rows(self) -> Iterator[tuple[int, list[str], str]]:
+        """The line, the cells and the text of each row."""
+        lines, copies = tee(self._data_lines())
+        quoted = self._settle_quoting().applies
+        reader = _reader(lines, self.separator, quoted, self.spaces_follow_separator(), strict=True)
         line = first_line = self.header.rows_before_data + 1
         try:
             for cells in reader:
+                text = "".join(islice(copies, first_line + reader.line_num - line))
                 if cells:
-                    yield line, self.header.record(cells, partial(self.at, line))
+                    yield line, cells, text
                 line = first_line + reader.line_num
         except csv.Error as error:
             if "field limit" in str(error):
@@ -184,9 +215,9 @@ def _reader(
     lines: Iterable[str],
     separator: str,
     quoted: bool,
+    skip_spaces: bool = True,
     *,
     strict: bool = False,
-    skip_spaces: bool = True,
 ) -> Any:
     quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader(

@@ -25,6 +25,7 @@ class Shards(RawTable):
     def __init__(self, name: str, shards: Sequence[RawTable]) -> None:
         self.name, self.shards, self.columns = name, shards, shards[0].columns
         self.paths = tuple(path for shard in shards for path in shard.paths)
+        self.ending, self.headings = shards[0].ending, shards[0].headings
         for shard in shards:
             if shard.columns and set(shard.columns) != set(self.columns):
                 raise BiasAuditError(
@@ -34,6 +35,9 @@ class Shards(RawTable):
     def records(self) -> Iterator[tuple[int, Record]]:
         records = chain.from_iterable(shard.records() for shard in self.shards)
         return enumerate((record for _, record in records), 1)
+
+    def whole_records(self) -> Iterator[Record]:
+        return chain.from_iterable(shard.whole_records() for shard in self.shards)
 
     def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
         tables = [shard.parse_quickly(columns) for shard in self.shards if shard.columns]

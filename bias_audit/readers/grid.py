@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import mode
 from typing import Any
@@ -11,7 +11,7 @@ from bias_audit.corpus.columns import column_key
 from bias_audit.corpus.sources import Record
 from bias_audit.errors import BiasAuditError
 from bias_audit.readers.label_names import KNOWN_LABELS, usual_label
-from bias_audit.readers.raw import RawTable
+from bias_audit.readers.raw import RawTable, told_apart
 from bias_audit.readers.records import cell_text, is_blank
 
 SAMPLE_ROWS = 100
@@ -29,9 +29,18 @@ class Expected:
 
 @dataclass(frozen=True)
 class Header:
-    names: list[str]
+    headings: list[str]
     rows_before_data: int
     stray_row: int | None = None  # one above the header that looks like a pair
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [heading or f"column {n}" for n, heading in enumerate(self.headings, 1)]
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """The heading of each field of a record."""
+        return told_apart(self.headings)
 
     def check(self, at: Callable[[int], str]) -> None:
         if self.stray_row is not None:
@@ -51,8 +60,10 @@ class Header:
                     f"{len(self.names)} columns. Put quotes around text that holds the separator."
                 )
             if len(_filled(cells)) > len(self.names):  # as in GLUE, whose gold label is the last
-                cells = [*cells[: len(self.names) - 1], _filled(cells)[-1]]
-        return dict(zip(self.names, cells, strict=False))
+                *named, gold = self.fields
+                others = (f"label{n}" for n in range(2, len(_filled(cells)) - len(named) + 1))
+                return dict(zip([*named, *others, gold], cells, strict=False))
+        return dict(zip(self.fields, cells, strict=False))
 
     def _overflows(self, cells: Cells) -> bool:
         # GLUE lists as many annotators' labels as a row has, and then the gold one.
@@ -65,7 +76,7 @@ class GridTable(RawTable):
 
     def __init__(self, name: str, rows: Sequence[Cells], header: Header, path: Path) -> None:
         self.name, self.rows, self.header = name, rows, header
-        self.columns, self.paths = header.names, (path,)
+        self.columns, self.headings, self.paths = header.names, header.fields, (path,)
         header.check(self.at)
 
     def records(self) -> Iterator[tuple[int, Record]]:
@@ -113,8 +124,7 @@ def usual_width(sample: Sequence[Cells]) -> int:
 
 
 def _header_of(cells: Cells, number: int) -> Header:
-    names = [cell_text(cell) or f"column {n}" for n, cell in enumerate(cells, 1)]
-    return Header(names, number)
+    return Header(list(map(cell_text, cells)), number)
 
 
 def _filled(cells: Cells) -> Cells:

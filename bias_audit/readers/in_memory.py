@@ -10,8 +10,8 @@ import pyarrow as pa
 from bias_audit.corpus.sources import Record
 from bias_audit.errors import BiasAuditError, UsageError, listed, shortened
 from bias_audit.readers.columnar import ColumnarTable
-from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable, flattened
-from bias_audit.readers.records import field_names
+from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable, flattened, told_apart
+from bias_audit.readers.records import field_names, unused_name
 
 _TRIPLE = ("premise", "hypothesis", "label")
 
@@ -46,12 +46,30 @@ class FrameTable(RawTable):
 
     def __init__(self, frame: Any) -> None:
         self.frame, self.index = frame.rename(columns=str), frame.index
+        self.original = frame.copy(deep=False)
+        self.headings = told_apart(list(self.with_index().columns))
         sample = self._records_of(self.frame.head(SAMPLE_RECORDS))
         self.columns = field_names([record for _, record in sample])
         self.columns += list(self.frame.columns[self.frame.columns.duplicated()])
 
     def records(self) -> Iterator[tuple[int, Record]]:
         return self._records_of(self.frame)
+
+    def whole_records(self) -> Iterator[Record]:
+        frame = self.with_index().set_axis(list(self.headings), axis=1)
+        return (record for _, record in self._records_of(frame))
+
+    def with_index(self) -> Any:
+        """The frame with its index as columns, unless that says nothing or is there already."""
+        frame = self.frame.reset_index(drop=True)
+        if self.index.names == [None] and self.index.equals(frame.index):
+            return frame
+        for level, name in reversed(list(enumerate(self.index.names))):
+            ids = self.index.get_level_values(level).to_series(index=frame.index)
+            name = "index" if name is None else str(name)
+            if name not in frame or not ids.equals(frame[name]):
+                frame.insert(0, unused_name(frame.columns, name), ids)
+        return frame
 
     def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
         if not set(columns) <= set(self.frame.columns):
@@ -75,7 +93,7 @@ def object_table(source: Any) -> RawTable:
             )
         (source,) = source.values()
     if isinstance(source, pa.Table):
-        return ColumnarTable.holding("Arrow table", source)
+        return _table_behind(source, "Arrow table", source)
     if hasattr(source, "itertuples"):
         return FrameTable(source)
     if hasattr(source, "features") and hasattr(source, "num_rows"):
@@ -100,4 +118,10 @@ def _is_dataset_dict(source: Any) -> bool:
 def _dataset_table(table: pa.Table, dataset: Any) -> RawTable:
     """With the dataset's features, which name its integer labels."""
     info = json.dumps({"info": {"features": dataset.features.to_dict()}})
-    return ColumnarTable.holding("Dataset", table.replace_schema_metadata({"huggingface": info}))
+    return _table_behind(dataset, "Dataset", table.replace_schema_metadata({"huggingface": info}))
+
+
+def _table_behind(original: Any, name: str, table: pa.Table) -> RawTable:
+    held = ColumnarTable.holding(name, table)
+    held.original = original
+    return held

@@ -12,7 +12,7 @@ import pyarrow.json
 from bias_audit.corpus.sources import TEXT, Record
 from bias_audit.errors import BiasAuditError
 from bias_audit.readers.json_scanner import MAX_DEPTH, decode_line, scanning
-from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable, flattened
+from bias_audit.readers.raw import SAMPLE_RECORDS, JsonPlaces, RawTable, flattened
 from bias_audit.readers.records import field_names, value_at
 from bias_audit.readers.streams import Stream
 from bias_audit.work import in_threads, progress
@@ -22,6 +22,7 @@ _ARROW_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
 
 class JsonTable(RawTable):
     position_unit = "line"
+    stream: Stream
 
     def __init__(self, stream: Stream) -> None:
         self.stream, self.name, self.paths = stream, stream.name, (stream.path,)
@@ -41,6 +42,13 @@ class JsonTable(RawTable):
 
 
 class JsonLines(JsonTable):
+    ending = "jsonl"
+
+    def row_texts(self) -> Iterator[bytes]:
+        """The text of each row, with its line break."""
+        lines = (line for block in self.stream.blocks() for line in block.splitlines(keepends=True))
+        return (line for line in lines if b"{" in line)
+
     def records(self) -> Iterator[tuple[int, Record]]:
         for number, line in enumerate(self.stream.lines(), 1):
             if line.strip():
@@ -64,6 +72,9 @@ class JsonLines(JsonTable):
 
 class JsonDocument(JsonTable):
     """Read an object at a time, so that a large array needs little memory."""
+
+    ending = "json"
+    json_places = JsonPlaces([()], are_objects=True)
 
     def records(self) -> Iterator[tuple[int, Record]]:
         with scanning(self.stream) as scanner:

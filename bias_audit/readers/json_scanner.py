@@ -29,6 +29,7 @@ class Scanner:
     def __init__(self, file: io.TextIOWrapper, name: str) -> None:
         self.file, self.name = file, name
         self.text, self.offset, self.line = "", 0, 1
+        self.passed: list[str] | None = None  # given a list, it adds all the text that it passes
 
     def peek(self) -> str:
         """The next character that is not white space; at the end, none."""
@@ -100,7 +101,7 @@ class Scanner:
     def _skip(self, character: str) -> bool:
         found = self.peek() == character
         if found:
-            self.offset += 1
+            self._advance(self.offset + 1)
         return found
 
     def _is_near_end(self, offset: int) -> bool:
@@ -115,13 +116,15 @@ class Scanner:
     def _advance(self, offset: int) -> str:
         passed = self.text[self.offset : offset]
         self.offset, self.line = offset, self.line + passed.count("\n")
+        if self.passed is not None:
+            self.passed.append(passed)
         return passed
 
 
 @contextmanager
 def scanning(stream: Stream) -> Iterator[Scanner]:
     with stream.utf8() as file:
-        yield Scanner(io.TextIOWrapper(file, "utf-8"), stream.name)
+        yield Scanner(io.TextIOWrapper(file, "utf-8", newline=""), stream.name)
 
 
 def decode_line(text: str, name: str, line: int) -> Any:

@@ -13,6 +13,7 @@ PREFIXES = ("s1", "s2", "labels")
 
 class ParallelFiles(RawTable):
     position_unit = "line"
+    ending = "infersent"
 
     def __init__(self, streams: Sequence[Stream]) -> None:
         self.streams, self.name = streams, streams[0].name

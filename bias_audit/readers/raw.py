@@ -1,7 +1,7 @@
 """What every form of input has in common: named columns, and rows of values."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from bias_audit.corpus.columns import matching
 from bias_audit.corpus.sources import TEXT, Record
 from bias_audit.errors import BiasAuditError, listed
 from bias_audit.readers.columns import SENTENCE_COLUMNS, ColumnChoice
-from bias_audit.readers.records import LISTS, cell_text, is_blank, value_at
+from bias_audit.readers.records import LISTS, cell_text, is_blank, unused_name, value_at
 from bias_audit.readers.streams import Stream
 from bias_audit.work import progress
 
@@ -46,6 +46,8 @@ class RawTable(ABC):
     stream: Stream | None = None  # the text that rows are copied from
     ending: str | None = None  # of a file of this form; an object in memory has none
     json_places: JsonPlaces | None = None
+    original: Any = None  # the DataFrame, Dataset or Arrow table that the user gave
+    headings: Mapping[str, str] = {}  # by field, as the source has them: perhaps blank or repeated
     position_unit = "row"
     empty_rows: Sequence[int] = ()  # for each empty row, how many rows of data come before it
     index: Any = None  # a DataFrame's
@@ -181,6 +183,15 @@ class RawTable(ABC):
                 f"Name a column of text; a nested field is written as outer.inner.{fields}"
             )
         return cell_text(value)
+
+
+def told_apart(headings: Sequence[str]) -> dict[str, str]:
+    """Each heading under a name of its own: a second `vote` is `vote (2)`."""
+    named: dict[str, str] = {}
+    for number, heading in enumerate(headings, 1):
+        name = heading or f"column {number}"
+        named[unused_name([*named, *headings], name) if name in named else name] = heading
+    return named
 
 
 def _passages(items: Iterable[object]) -> list[str] | None:

@@ -28,7 +28,7 @@ def rte_table(stream: Stream) -> RecordList:
         for row, answer in zip(rows, answers, strict=True):
             row.setdefault("label", meanings.get(answer.upper(), answer))
     table = RecordList(stream.name, rows, (stream.path,))
-    table.position_unit = "pair"
+    table.stream, table.ending, table.position_unit = stream, "xml", "pair"
     return table
 
 

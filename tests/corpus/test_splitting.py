@@ -11,13 +11,12 @@ from hypothesis import strategies as st
 
 import bias_audit
 from bias_audit import BiasAuditError
-from bias_audit.api import splitting
 from bias_audit.corpus.matching import is_leaked, matches
 
 NAMES = ("train", "dev", "test")
 ROWS = [
     {"id": f"{i:03}", "premise": f"p{i // 3}", "hypothesis": f" h{i}", "label": LABELS[i % 3]}
-    | {"votes": [i, {"by": None}], "note": "=1+1"}
+    | {"votes": [{"n": i}, {"by": None}], "note": "-1,5"}
     for i in range(300)
 ]
 
@@ -49,10 +48,9 @@ def test_every_row_is_written_once_with_its_values(tmp_path):
 @pytest.mark.parametrize("ending", ["jsonl", "csv", "tsv", "parquet"])
 def test_the_same_seed_gives_the_same_bytes(tmp_path, ending):
     for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
-        result = bias_audit.split(ROWS, tmp_path / folder, seed=seed, ending=ending)
+        bias_audit.split(ROWS, tmp_path / folder, seed=seed, ending=ending)
     assert contents(tmp_path / "a") == contents(tmp_path / "b") != contents(tmp_path / "c")
     assert len(bias_audit.read_corpus(tmp_path / "a" / f"dev.{ending}")) == 30
-    assert any("apostrophe" in each for each in result.warnings) == (ending in ("csv", "tsv"))
 
 
 sentences = st.lists(st.sampled_from("abc"), min_size=2, max_size=6).map(" ".join)
@@ -108,20 +106,29 @@ def test_a_corpus_that_cannot_be_split_writes_nothing(tmp_path, premise, message
     assert not (tmp_path / "out").exists()
 
 
-def test_a_failure_leaves_all_the_old_files(tmp_path, monkeypatch):
-    bias_audit.split(ROWS, tmp_path)
-    before, calls, original_rows = contents(tmp_path), [], splitting.original_rows
-
-    def full_on_the_third(corpus):
-        calls.append(corpus)
-        if len(calls) == 3:
-            raise OSError("No space left")
-        return original_rows(corpus)
-
-    monkeypatch.setattr(splitting, "original_rows", full_on_the_third)
-    with pytest.raises(BiasAuditError, match="No space left"):
-        bias_audit.split(ROWS, tmp_path, seed=1)
+def test_a_refusal_leaves_all_the_old_files_and_no_new_folder(tmp_path):
+    bias_audit.split(ROWS, tmp_path, ending="csv")
+    before, rows = contents(tmp_path), [*ROWS[:-1], ROWS[-1] | {"note": "=1+1"}]
+    for folder in (tmp_path, tmp_path / "new" / "er"):
+        with pytest.raises(BiasAuditError, match="row 300: the column 'note'"):
+            bias_audit.split(rows, folder, seed=1, ending="csv", overwrite=True)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("command", [["split", "all.jsonl"], ["comparisons", "--size", "120"]])
+def test_a_split_that_is_there_is_replaced_only_on_request(cli, tmp_path, command):
+    write(tmp_path / "all.jsonl", jsonl(ROWS))
+    official = write(tmp_path / "test.jsonl", "official")
+    assert "replace test.jsonl" in cli(*command, "-o", ".", status=1).stderr
+    official.chmod(0o444)
+    assert "write-protected" in cli(*command, "-o", ".", "--overwrite", status=1).stderr
+    assert (sorted(contents(tmp_path)), official.read_text()) == (
+        ["all.jsonl", "test.jsonl"],
+        "official",
+    )
+    official.chmod(0o644)
+    cli(*command, "-o", ".", "--overwrite")
+    assert len(bias_audit.read_corpus(official)) > 0
 
 
 def test_a_corpus_without_labels_keeps_just_its_columns(tmp_path):
@@ -147,7 +154,7 @@ def test_the_command_prints_every_format(cli, tmp_path, format):
         ("-o out --sizes 80,10,5", 2, "add up to 100"),
         ("-o out --sizes nan,50,50", 2, "add up to 100"),
         ("-o out --seed -1", 2, "0 or more"),
-        ("-o out --pairs out/dev.jsonl", 2, "one of the splits"),
+        ("-o . --pairs test.jsonl", 2, "one of the splits"),
     ],
 )
 def test_bad_options_change_no_file(cli, tmp_path, arguments, status, message):

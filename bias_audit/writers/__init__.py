@@ -1,0 +1,1 @@
+"""A corpus's rows, back in files or in the objects that they came from."""
