@@ -6,11 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.splitting import split_corpus
 from bias_audit.errors import BiasAuditError, UsageError, option, require_at_least, warn
 from bias_audit.files import PathLike, check_outputs, guards_inputs, making_folder, refuse_unasked
 from bias_audit.readers.reading import CorpusLike, read_corpus
+from bias_audit.readers.wide import by_whole_rows
 from bias_audit.results import Result
 from bias_audit.views.splits import SplitView
 from bias_audit.writers.objects import rows_as_given
@@ -28,7 +31,9 @@ class SplitResult(Result):
     @cached_property
     def splits(self) -> dict[str, Any]:
         """Each split's rows, by name: a `Dataset` or an Arrow table if given, else a DataFrame."""
-        return {name: rows_as_given(part) for name, part in self._view.splits.parts.items()}
+        splits = self._view.splits
+        rows, ids = by_whole_rows(splits.corpus, splits.split_ids)
+        return {name: rows_as_given(rows.take(ids == i)) for i, name in enumerate(splits.shares)}
 
 
 @guards_inputs
@@ -81,11 +86,12 @@ def split(
     whole = read_corpus(corpus, require_labels=False)
     paths = split_paths(whole, output, sizes, ending)
     if output is not None and Path(output).is_dir():
-        _check_folder(whole, paths, overwrite)
+        _check_folder(_as_in_its_files(whole), paths, overwrite)
     splits = split_corpus(whole, shares, seed)
     if output is not None:
+        rows, split_ids = by_whole_rows(splits.corpus, splits.split_ids)
         with making_folder(Path(output)):
-            write_rows(splits.corpus, list(paths.values()), splits.split_ids)
+            write_rows(rows, list(paths.values()), split_ids)
     view = SplitView(splits, seed, paths)
     for note in view.warnings():
         warn(note)
@@ -101,9 +107,14 @@ def split_paths(
         return {}
     if str(output) in ("", "-"):
         raise UsageError(f"{option('output')} must name a folder, since there are several files.")
+    corpus = _as_in_its_files(corpus)
     ending = ending.lower().removeprefix(".") if ending else own_ending(corpus)
     form_of(file_name("train", ending), corpus)
     return {name: Path(output, file_name(name, ending)) for name in _shares(sizes)}
+
+
+def _as_in_its_files(corpus: Corpus) -> Corpus:
+    return by_whole_rows(corpus, np.zeros(len(corpus), int))[0]
 
 
 def _shares(sizes: Sizes) -> dict[str, float]:

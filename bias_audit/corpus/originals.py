@@ -118,11 +118,12 @@ def record_indices(corpus: Corpus) -> Integers:
     """Each pair's place among the records of the sources laid end to end, empty ones included."""
     rows = corpus.pair_rows
     starts = np.cumsum([0, *map(record_count, rows.sources)])
-    return starts[rows.source_ids] + rows.numbers() - 1
+    widths = np.array([source.pairs_per_row for source in rows.sources])[rows.source_ids]
+    return starts[rows.source_ids] + (rows.numbers() - 1) * widths + rows.indices % widths
 
 
 def record_count(source: Source) -> int:
-    return source.row_count + len(source.table.empty_rows)
+    return source.row_count + len(source.table.empty_rows) * source.pairs_per_row
 
 
 def _as_list(values: Any) -> Sequence[Any]:

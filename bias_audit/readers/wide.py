@@ -2,11 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
+from typing import Any, cast
 
+import numpy as np
+
+from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.columns import column_key, matching, parts_of, require_column
+from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import OTHER_TASK, scheme_of, spelling
 from bias_audit.corpus.sources import Record
+from bias_audit.corpus.unlabelled import NO_COLUMN
 from bias_audit.readers.columns import usual_premise
 from bias_audit.readers.label_names import KNOWN_LABELS, LabelNames, is_integer, usual_label
 from bias_audit.readers.options import ReadOptions
@@ -29,16 +36,16 @@ class WideTable(RawTable):
         self.name, self.paths, self.index = base.name, base.paths, base.index
         self.position_unit = base.position_unit
         self.columns = self._long(base.columns)
+        self._keys = set(map(column_key, labels))
+        self.headings = self._others(base.headings)
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        keys = set(map(column_key, self.labels))
         for position, row in self.base.data_records():
-            others = {name: value for name, value in row.items() if column_key(name) not in keys}
-            for column, label in self.labels.items():
-                text = value_at(row, column)
-                is_header = isinstance(text, str) and text.strip() == column
-                yield position, others | {HYPOTHESIS: text, LABEL: LABEL if is_header else label}
+            yield from ((position, pair) for pair in self._pairs_in(row))
         self.empty_rows = self.base.empty_rows
+
+    def whole_records(self) -> Iterator[Record]:
+        return (pair for row in self.base.whole_records() for pair in self._pairs_in(row))
 
     def data_records(self) -> Iterator[tuple[int, Record]]:
         return self.records()
@@ -48,6 +55,16 @@ class WideTable(RawTable):
 
     def spaces_follow_separator(self) -> bool:
         return self.base.spaces_follow_separator()
+
+    def _pairs_in(self, row: Record) -> Iterator[Record]:
+        others = self._others(row)
+        for column, label in self.labels.items():
+            text = value_at(row, column)
+            is_header = isinstance(text, str) and text.strip() == column
+            yield others | {HYPOTHESIS: text, LABEL: LABEL if is_header else label}
+
+    def _others(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in row.items() if column_key(name) not in self._keys}
 
     def _long(self, columns: Sequence[str]) -> list[str]:
         return [*(column for column in columns if column not in self.labels), HYPOTHESIS, LABEL]
@@ -65,6 +82,33 @@ def lengthened(table: RawTable, options: ReadOptions) -> RawTable:
     for column in labels:
         require_column(column, columns, table.name)
     return WideTable(table, labels)
+
+
+def by_whole_rows(corpus: Corpus, part_ids: Integers) -> tuple[Corpus, Integers]:
+    """For writing a wide corpus as it came: one pair that stands for each row, and its part.
+
+    Any other corpus is returned as it is, and so is one in which a row's pairs part ways.
+    """
+    wide, *others = {source.wide_columns for source in corpus.rows.sources}
+    if others or not wide:
+        return corpus, part_ids
+    row_ids = corpus.pair_rows.among_all_rows() // len(wide)
+    _, firsts, of_pairs = np.unique(row_ids, return_index=True, return_inverse=True)
+    if (part_ids[firsts][of_pairs] != part_ids).any():
+        return corpus, part_ids
+    sources = tuple(
+        replace(
+            source,
+            table=cast(WideTable, source.table).base,
+            columns=source.columns._replace(hypothesis=wide[0], label=NO_COLUMN),
+            row_count=source.row_count // len(wide),
+            wide_columns=(),
+        )
+        for source in corpus.rows.sources
+    )
+    part = corpus.take(firsts)
+    rows = replace(part.rows, sources=sources, indices=part.rows.indices // len(wide))
+    return replace(part, rows=rows), part_ids[firsts]
 
 
 def hypothesis_columns(columns: Sequence[str], options: ReadOptions) -> dict[str, str]:

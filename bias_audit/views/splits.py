@@ -36,7 +36,6 @@ class SplitView(View):
     splits: Splits
     seed: int
     paths: Mapping[str, Path]
-    notes: Sequence[str] = ()
 
     @property
     def corpus(self) -> Corpus:  # type: ignore[override]
@@ -47,7 +46,7 @@ class SplitView(View):
         return {"sizes": sizes, "seed": self.seed}
 
     def warnings(self) -> Sequence[str]:
-        return [*self._warnings_about_groups(), *self._warnings_about_shares(), *self.notes]
+        return [*self._warnings_about_groups(), *self._warnings_about_shares()]
 
     def figures(self) -> dict[str, Any]:
         splits, sizes = self.splits, np.bincount(self.splits.groups)

@@ -6,6 +6,7 @@ import io
 import json
 from collections import Counter
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -239,3 +240,33 @@ def test_the_splits_of_a_published_file_are_its_lines(tmp_path, data, name):
     files = [path.read_bytes().splitlines() for path in tmp_path.glob("*.tsv")]
     assert [file[0] for file in files] == [header] * 3
     assert Counter(line for file in files for line in file[1:]) == Counter(lines)
+
+
+def test_a_wide_corpus_is_split_by_rows_and_mended_by_pairs(tmp_path):
+    header = "id,premise,entailment,neutral,contradiction\n"
+    lines = [f"0{i},p{i},yes{i},{f'n{i}' * (i != 3)},c{i}\n" for i in range(30)]
+    path = write(tmp_path / "in.csv", header + lines[0] + ",,,,\n" + "".join(lines[1:]))
+    result = bias_audit.split(path, tmp_path)
+    for name, pairs_of_split in result.pairs.groupby("split"):
+        own = [lines[int(premise[1:])] for premise in pairs_of_split.premise.unique()]
+        assert (tmp_path / f"{name}.csv").read_text() == header + "".join(own)
+        assert result.splits[name].id.tolist() == [line.split(",")[0] for line in own]
+    bias_audit.mend(path, tmp_path / "mended.csv", only="negation")
+    written = (tmp_path / "mended.csv").read_text().splitlines()
+    assert written[:2] == ["id,premise,hypothesis,label", "00,p0,yes0,entailment"]
+    assert written[10:12] == ["03,p3,yes3,entailment", "03,p3,c3,contradiction"]
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "csv"])
+def test_a_premise_of_two_columns_stays_two_columns(tmp_path, ending):
+    rows = [
+        {"a": f"a{i}", "b": f"b{i}", "hypothesis": f"h{i}", "label": "-en"[i % 3]}
+        for i in range(30)
+    ]
+    path = write(tmp_path / "in.jsonl", jsonl(rows))
+    bias_audit.split(
+        bias_audit.read_corpus(path, premise_column=["a", "b"]), tmp_path, ending=ending
+    )
+    read = pd.read_csv if ending == "csv" else partial(pd.read_json, lines=True)
+    written = pd.concat(read(tmp_path / f"{name}.{ending}") for name in ("train", "dev", "test"))
+    assert sorted(written.to_dict("records"), key=str) == sorted(rows, key=str)
