@@ -26,8 +26,9 @@ from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.registry import EditsArgument
 from bias_audit.probe.own_model import as_model
 from bias_audit.probe.planning import Plan, plan_for
-from bias_audit.probe.stored.predictions import StoredPredictions
+from bias_audit.probe.stored.predictions import StoredPredictions, rejoined
 from bias_audit.readers.label_names import LabelNames, NamesArgument
+from bias_audit.readers.predictions.long_tables import Run, runs_in
 from bias_audit.readers.predictions.reading import read_predictions
 from bias_audit.readers.reading import CorpusLike, read_corpus
 from bias_audit.results import Result
@@ -112,11 +113,11 @@ def evaluate(
         raise UsageError(
             f"Cues take their favoured label from a corpus, so they need {option('trained_on')}."
         )
-    models = _named_models(model, in_batches=bool(suites or edits or sample))
+    given = None if corpus is None else read_corpus(corpus)
+    models, of_runs = _named_models(model, given, in_batches=bool(suites or edits or sample))
     reference = None if reference is None else _reference_among(list(models), reference)
     if save_predictions is not None and len(models) != 1:
         raise UsageError(f"{option('save_predictions')} takes one model at a time.")
-    given = None if corpus is None else read_corpus(corpus)
     training = None if trained_on is None else read_corpus(trained_on)
     check_outputs([save_predictions])
     plan = plan_for(given, suites, edits, training, sample, seed)
@@ -126,7 +127,7 @@ def evaluate(
             training = replace(training)  # a cue may have other values for each
         own = [_own_values(str(name), c, training, plan.whole) for name, c in (cues or {}).items()]
         shortcuts = shortcuts_of(training, Options(top=parse_top(top)), own)
-    diagnosis = diagnose(models, plan, shortcuts, by, reference)
+    diagnosis = diagnose(models, plan, shortcuts, by or of_runs, reference)
     if save_predictions is not None:
         (asked,) = diagnosis.asked.values()
         with replacing(save_predictions) as draft:
@@ -162,7 +163,8 @@ def load_predictions(
     Returns
     -------
     predictions
-        Those of one model or, where `prediction_column` picks several, a list of them.
+        Those of one model. It is a list if `prediction_column` picks several, or if the table has
+        a row for each pair and each model, prompt or filter.
 
     Examples
     --------
@@ -177,9 +179,12 @@ def load_predictions(
         predictions, [str(each) for each in patterns or ()], id_column, encoding
     )
     models = []
-    for answers in file.answers:
-        name = answers.column if patterns and answers.column else file.name
-        models.append(StoredPredictions(name, file, answers, names, id_column))
+    runs: Sequence[Run | None] = runs_in(file, id_column)
+    for run in runs or [None]:
+        part = file if run is None else run.part
+        for answers in part.answers:
+            name = file.name_of(answers) if run is None else run.name_of(answers)
+            models.append(StoredPredictions(name, part, answers, names, id_column, run))
     return models[0] if len(models) == 1 else models
 
 
@@ -187,7 +192,8 @@ def probe_view(
     model: Any, corpus: Corpus, shortcuts: Mapping[str, Shortcut], by: str | None
 ) -> ProbeView:
     """The probe as a section of a report."""
-    return ProbeView(diagnose(_named_models(model), Plan(corpus, corpus), shortcuts, by, None))
+    models, of_runs = _named_models(model, corpus)
+    return ProbeView(diagnose(models, Plan(corpus, corpus), shortcuts, by or of_runs, None))
 
 
 def _reference_among(names: Sequence[str], given: str) -> str:
@@ -201,14 +207,20 @@ def _reference_among(names: Sequence[str], given: str) -> str:
     return found[0]
 
 
-def _named_models(given: Any, in_batches: bool = False) -> dict[str, Model]:
-    """From a model, or a list or dict of them, to models under names that tell them apart."""
+def _named_models(
+    given: Any, corpus: Corpus | None, in_batches: bool = False
+) -> tuple[dict[str, Model], str | None]:
+    """From a model, or a list or dict of them, to models under names that tell them apart.
+
+    If the corpus is itself a long table, there is also the column that tells its runs apart.
+    """
     named: dict[str, Model] = {}
-    entries = (
-        given.items() if isinstance(given, Mapping) else [(None, each) for each in _listed(given)]
-    )
-    for key, entry in entries:
+    by = None
+    for key, entry in given.items() if isinstance(given, Mapping) else [(None, given)]:
         models = [as_model(each, in_batches) for each in _listed(entry)]
+        if corpus is not None:
+            models, of_runs = rejoined(models, corpus)
+            by = by or of_runs
         for model in models:
             name = model.name
             if key is not None:
@@ -218,11 +230,13 @@ def _named_models(given: Any, in_batches: bool = False) -> dict[str, Model]:
                 note_input(path)
     if not named:
         raise UsageError(f"There is nothing to probe. Give {option('model')} at least one model.")
-    return named
+    return named, by
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]
+    return (
+        [m for each in given for m in _listed(each)] if isinstance(given, list | tuple) else [given]
+    )
 
 
 def _own_values(name: str, cue: Any, training: Corpus, probed: Corpus) -> OwnValues:

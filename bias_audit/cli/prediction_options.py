@@ -85,7 +85,7 @@ class Probed(NamedTuple):
                 encoding=run.encoding_of(source),
             )
             for each in found if isinstance(found, list) else [found]:
-                is_ambiguous = self.prediction_column and len(sources) > 1
+                is_ambiguous = len(sources) > 1 and each.name != each.file.name
                 loaded.append(
                     replace(each, name=f"{source}: {each.name}") if is_ambiguous else each
                 )

@@ -11,7 +11,7 @@ from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import pairs_of, parts_by
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.corpus.schemes import LabelScheme, require_names
 from bias_audit.errors import BiasAuditError, listed, shortened, warn
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.probe import labels
@@ -23,6 +23,7 @@ from bias_audit.probe.scores import Comparison, ModelScore, compare
 from bias_audit.probe.suites.generated import is_all_suites, suites_in, templates_in
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.twins import differ_only_in_order, match_twins
+from bias_audit.readers.predictions.cells import NO_ANSWERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,11 @@ def analyze(
     training = next((shortcut.corpus for shortcut in shortcuts.values()), None)
     by, members, notes = _members(corpus, by)
     of_training = [] if training is None else [training.label_names]
+    if not all(model.is_stored for model in models.values()):
+        require_names("Scoring a model", corpus)
     if training is not None:
+        purpose = "Matching a training corpus's labels with the probed ones"
+        require_names(purpose, training, corpus, alike_will_do=True)
         _training_counterparts(training, labels.scale_for(corpus.scheme, {}, of_training)[0])
     # Files go first, so that a wrong one is reported before any model has run.
     in_turn = sorted(models, key=lambda name: not models[name].is_stored)
@@ -82,7 +87,9 @@ def analyze(
         notes += [*score.predictions.warnings, *_check_answered(score)]
         notes += _check_outputs(score, gold, scale)
         if not is_all_suites(corpus):  # a suite is built so that a habit gets it backwards
-            notes += check_label_order(score.name, score.predictions, gold, scale)
+            notes += check_label_order(
+                score.name, score.predictions, gold, scale, clusters_of(corpus)
+            )
     return Probe(corpus, scale, by, scores, training, counterparts, cues, notes, reference)
 
 
@@ -127,9 +134,10 @@ def _check_answered(score: ModelScore) -> list[str]:
     replies = (repr(shortened(reply, 40)) for reply, _ in score.unanswered_replies)
     message = (
         f"{score.name} names no label, or several, for {score.is_unanswered.sum():,} of "
-        f"{len(score.predicted):,} pairs, which count as wrong: {listed(replies, 3)}. If such a "
-        "reply means a label, say so with --model-label-names."
+        f"{len(score.predicted):,} pairs, which count as wrong: {listed(replies, 3)}."
     )
+    if any(reply not in NO_ANSWERS for reply, _ in score.unanswered_replies):
+        message += " If such a reply means a label, say so with --model-label-names."
     return [warn(message)]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.schemes import require_names
 from bias_audit.errors import UsageError, listed, option, require_choice
 from bias_audit.probe.comparisons import generate_comparisons
 from bias_audit.probe.edits.experiment import SAMPLE, Experiment, design
@@ -40,6 +41,8 @@ def plan_for(
     names = _suite_names(suites)
     if corpus is None:
         corpus = suite_corpus(names[0]) if names else generate_comparisons("test")
+    if names:
+        require_names("A suite", corpus)
     if names and not corpus.scheme.is_inference:
         raise UsageError(
             f"The suites test inference, and {corpus.name} has the labels "

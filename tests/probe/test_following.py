@@ -58,7 +58,8 @@ def test_on_comparisons_high_overlap_has_no_contrast(example):
 
 def test_real_predictions(data, snli_40k):
     file = data / "corpora" / "snli_dev_with_predictions.jsonl"
-    negation = checks(file, file, trained_on=snli_40k)["negation"]
+    corpus = bias_audit.read_corpus(file, label_names=[E, N, C])
+    negation = checks(file, corpus, trained_on=snli_40k)["negation"]
     rates = [round(negation[f"rate_{side}_cue"]["value"], 3) for side in ("with", "without")]
     assert (rates, negation["verdict"]) == ([0.25, 0.068], "follows")
 

@@ -1,6 +1,7 @@
 """Which row of a file belongs to which pair. The predictions are right unless a test says not."""
 
 import random
+import re
 
 import pandas as pd
 import pytest
@@ -30,6 +31,18 @@ def outcome(predictions, corpus, **options):
     result = probe.evaluate(probe.load_predictions(predictions, **options), corpus).to_dict()
     model = result["models"][0]
     return model["accuracy"], model["matched"]["by"], " ".join(result["warnings"])
+
+
+def offered(predictions, corpus):
+    """The accuracy that each id_column in the refusal's advice leads to."""
+    with pytest.raises(BiasAuditError) as refusal:
+        outcome(predictions, corpus)
+    choices = re.findall(r"id_column='(.+?)'", str(refusal.value))
+    return {choice: outcome(predictions, corpus, id_column=choice)[0] for choice in choices}
+
+
+# The accuracy if shuffled rows are matched with rows in order.
+ASTRAY = sum(GOLD[row] == gold for row, gold in zip(SHUFFLED, GOLD, strict=True)) / 8
 
 
 def test_missing_extra_and_repeated_ids_are_counted_and_named():
@@ -80,9 +93,13 @@ def test_row_numbers_with_a_gap_are_not_passed_over():
     [(SKIPPING.assign(id=range(8)), KEPT), (FRAME.assign(id=range(1, 9)), range(8))],
 )
 def test_a_count_of_the_files_rows_is_not_taken_for_the_corpuss_id(corpus, rows):
-    accuracy, way, warnings = outcome(table(rows).assign(id=range(len(rows))), corpus)
-    assert (accuracy, way) == (1, "position")
-    assert "only counts its rows" in warnings
+    assert outcome(table(rows).assign(id=range(len(rows))), corpus) == (1, "position", "")
+
+
+@pytest.mark.parametrize("ids", [IDS, [row + 1 for row in SHUFFLED]])
+def test_a_count_under_the_name_of_an_id_that_is_no_count(ids):
+    assert offered(table(id=range(8)), FRAME.assign(id=ids)) == {"none": 1}
+    assert outcome(table(index=range(8)), FRAME.assign(pairID=ids)) == (1, "position", "")
 
 
 def test_a_count_of_another_corpuss_rows_is_refused():
@@ -92,20 +109,28 @@ def test_a_count_of_another_corpuss_rows_is_refused():
     assert outcome(table(index=range(8)), corpus, id_column="index")[:2] == (1, "id")
 
 
-def test_a_count_that_may_be_the_id_gets_a_warning():
-    corpus = FRAME.assign(idx=range(8)).iloc[SHUFFLED]
-    accuracy, _, warnings = outcome(table(idx=range(8)), corpus)
-    assert accuracy == 1
-    assert "--id-column none" in warnings
-    counted = table(SHUFFLED).assign(idx=range(8))
-    assert outcome(counted, corpus, id_column="none") == (1, "position", "")
+@pytest.mark.parametrize(("ours", "theirs"), [("idx", "idx"), ("idx", "index"), ("item", "item")])
+def test_a_count_that_may_be_the_corpuss_id_is_refused(ours, theirs):
+    corpus = FRAME.assign(**{ours: range(8)}).iloc[SHUFFLED].to_dict("records")
+    assert offered(table(**{theirs: range(8)}), corpus) == {ours: 1, "none": ASTRAY}
+    counted = table(SHUFFLED).assign(**{theirs: range(8)}).to_dict("records")
+    assert offered(counted, corpus) == {ours: ASTRAY, "none": 1}
 
 
-def test_a_new_frames_index_is_not_the_shuffled_corpuss(tmp_path):
+def test_gold_labels_or_prompts_tell_which_reading_is_right():
+    corpus = FRAME.assign(idx=range(8)).iloc[SHUFFLED].to_dict("records")
+    for evidence in ({"label": GOLD}, {"prompt": "Is this so? " + FRAME.hypothesis}):
+        by_id = table(idx=range(8), **evidence).to_dict("records")
+        counted = table(SHUFFLED, **evidence).assign(idx=range(8)).to_dict("records")
+        assert outcome(by_id, corpus) == (1, "id", "")
+        assert outcome(counted, corpus) == (1, "position", "")
+
+
+def test_a_new_frames_index_may_be_the_shuffled_corpuss(tmp_path):
     FRAME.iloc[SHUFFLED].to_csv(tmp_path / "corpus")
     table(SHUFFLED).reset_index(drop=True).to_csv(tmp_path / "counted")
     table()[::-1].to_csv(tmp_path / "indexed")
-    assert outcome(tmp_path / "counted", tmp_path / "corpus")[:2] == (1, "position")
+    assert offered(tmp_path / "counted", tmp_path / "corpus") == {"column 1": ASTRAY, "none": 1}
     assert outcome(tmp_path / "indexed", tmp_path / "corpus") == (1, "id", "")
 
 
@@ -117,12 +142,45 @@ def test_a_true_id_outranks_a_count():
 def test_an_id_of_any_name_can_be_chosen():
     predictions, corpus = table(SHUFFLED, key=IDS), FRAME.assign(key=IDS)
     assert outcome(predictions, corpus, id_column="key") == (1, "id", "")
-    with pytest.raises(BiasAuditError, match="id_column='key' names no column of DataFrame"):
-        outcome(predictions, FRAME, id_column="key")
+    with pytest.raises(BiasAuditError, match="id_column='item' names no column of DataFrame"):
+        outcome(predictions, FRAME, id_column="item")
 
 
-def test_ids_that_the_corpus_lacks_get_a_warning():
-    assert "nothing like its pairID" in outcome(table(pairID=IDS), FRAME)[2]
+@pytest.mark.parametrize("name", ["pairID", "custom_id", "question_id", "itemId"])
+def test_ids_that_the_corpus_lacks_are_not_passed_over(name):
+    rows = table(**{name: list("abcdefgh")}).to_dict("records")
+    assert offered(rows, FRAME) == {"none": 1}
+    assert offered(rows[1:], FRAME) == {}
+
+
+def test_an_id_is_known_by_its_values_and_a_time_is_none():
+    assert offered(
+        table(SHUFFLED, name=[f"q{7 * n}f" for n in range(8)]).to_dict("records"), FRAME
+    ) == {"none": ASTRAY}
+    timed = table(at=[f"2024-05-01T10:00:0{n}" for n in range(8)], took=[n / 7 for n in range(8)])
+    assert outcome(timed, FRAME) == (1, "position", "")
+
+
+def test_the_number_in_an_id_is_a_row_number_only_if_the_user_says_so():
+    assert offered(table(pairID=IDS).to_dict("records"), FRAME) == {"pairID": 1, "none": 1}
+    assert offered(table(SHUFFLED, custom_id=IDS).to_dict("records"), FRAME) == {"custom_id": 1}
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_numbered_requests(start):
+    rows = table(SHUFFLED, custom_id=[f"request-{n + start}" for n in range(8)]).to_dict("records")
+    assert outcome(rows, FRAME) == (1, "row number", "")
+    assert outcome(rows, FRAME.assign(id=IDS)) == (1, "row number", "")
+    with pytest.raises(BiasAuditError, match=r"1 missing .* error file"):
+        outcome(rows[1:], FRAME)
+    reordered = FRAME.assign(idx=range(start, start + 8)).iloc[SHUFFLED]
+    assert offered(rows, reordered) == {"idx": 1, "custom_id": ASTRAY}
+
+
+def test_shuffled_numbers_that_the_corpus_lacks():
+    rows = table(SHUFFLED, id=range(8)).to_dict("records")
+    assert offered(rows, FRAME) == {"id": 1, "none": ASTRAY}
+    assert outcome(rows, FRAME.assign(idx=range(8))) == (1, "id", "")
 
 
 def test_sentences_outrank_an_id_that_means_something_else():
@@ -154,6 +212,11 @@ def test_one_mangled_sentence_is_a_warning_and_a_misplaced_one_an_error():
         outcome(table(hypothesis=[hypotheses[1], *hypotheses[1:]]), FRAME)
 
 
+def test_many_other_sentences_may_be_another_version_of_the_corpus():
+    hypotheses = ["Edited once.", "Edited twice.", *FRAME.hypothesis[2:]]
+    assert offered(table(uid=IDS, hypothesis=hypotheses), FRAME.assign(uid=IDS)) == {"uid": 1}
+
+
 def test_tokenised_sentences_match_under_the_corpuss_own_names():
     hypotheses = [f"it is n't {i} ." for i in range(8)]
     predictions = table(SHUFFLED, sentence1=FRAME.premise, sentence2=hypotheses)
@@ -174,13 +237,29 @@ def test_a_repeated_pair_matches_on_sentences_only_if_its_answers_agree():
 def test_gold_labels_in_the_file_show_that_rows_do_not_line_up():
     gold = [[E, N, C].index(label) for label in GOLD]
     assert outcome(table(label=gold), FRAME)[2] == ""
-    assert "do not line up" in outcome(table(SHUFFLED, label=gold).to_dict("records"), FRAME)[2]
+    shuffled = table(SHUFFLED, label=gold).to_dict("records")
+    assert offered(shuffled, FRAME) == {"none": ASTRAY}
+    assert "do not line up" in outcome(shuffled, FRAME, id_column="none")[2]
 
 
-def test_a_series_goes_by_its_index_unless_that_only_counts():
-    corpus = FRAME.iloc[SHUFFLED]
+def test_ids_excuse_revised_gold_labels_but_not_those_of_another_split():
+    corpus = FRAME.assign(uid=IDS)
+    accuracy, _, warnings = outcome(table(uid=IDS, label=[N, *GOLD[1:]]), corpus)
+    assert (accuracy, "in at least 1 of 8 rows" in warnings) == (1, True)
+    assert offered(table(uid=IDS, label=[E, E, E, N, N, N, C, C]), corpus) == {"uid": 1}
+
+
+def test_a_series_goes_by_its_index_unless_that_may_only_count():
+    corpus, anew = FRAME.iloc[SHUFFLED], pd.Series([GOLD[row] for row in SHUFFLED])
     assert outcome(FRAME.label[::-1], corpus)[:2] == (1, "id")
-    assert outcome(pd.Series(corpus.label.tolist()), corpus)[:2] == (1, "position")
+    assert offered(anew, corpus) == {"pandas index": ASTRAY, "none": 1}
+    assert offered(FRAME.label, corpus) == {"pandas index": 1, "none": ASTRAY}
+
+
+def test_the_index_of_a_sample_or_of_filtered_rows_leaves_one_reading():
+    sample, filtered = FRAME.iloc[[7, 2, 5]], FRAME.iloc[[2, 5, 7]]
+    assert outcome(sample.label.reset_index(drop=True), sample) == (1, "position", "")
+    assert outcome(filtered.label, filtered.reset_index(drop=True)) == (1, "position", "")
 
 
 def test_pairs_keep_the_frames_index():
@@ -218,13 +297,11 @@ def test_ids_in_the_index_of_a_frame_or_a_series(name):
         assert outcome(indexed, corpus) == (1, "id", "")
         assert outcome(indexed.prediction, corpus) == (1, "id", "")
         assert outcome(table(SHUFFLED, pairID=IDS), corpus) == (1, "id", "")
-    assert "nothing like its" in outcome(indexed.prediction, FRAME)[2]
+    assert offered(indexed.prediction, FRAME) == {"none": ASTRAY}
 
 
-def test_an_index_against_one_that_may_have_been_reset_gets_a_warning():
-    accuracy, way, warnings = outcome(table(SHUFFLED), FRAME)
-    assert (accuracy, way) == (1, "id")
-    assert "--id-column none" in warnings
+def test_an_index_against_one_that_may_have_been_reset_is_refused():
+    assert offered(table(SHUFFLED), FRAME) == {"pandas index": 1, "none": ASTRAY}
 
 
 @pytest.mark.parametrize("orient", ["columns", "index", "split"])
@@ -235,17 +312,16 @@ def test_the_index_in_pandas_json_is_an_id(file, orient):
         assert outcome(file, FRAME.assign(pairID=IDS)) == (1, "id", "")
 
 
-def test_row_numbers_of_an_unusual_name_get_a_warning_that_can_be_followed():
+def test_row_numbers_of_an_unusual_name():
     predictions = table(SHUFFLED, line=range(1, 9)).to_dict("records")
-    assert "--id-column 'line'" in outcome(predictions, FRAME)[2]
-    assert outcome(predictions, FRAME, id_column="line") == (1, "row number", "")
+    assert offered(predictions, FRAME) == {"line": 1, "none": ASTRAY}
     series, triples = FRAME.label[SHUFFLED], FRAME.to_numpy().tolist()
-    assert "--id-column 'pandas index'" in outcome(series, triples)[2]
-    assert outcome(series, triples, id_column="pandas index") == (1, "row number", "")
+    assert offered(series, triples) == {"pandas index": 1, "none": ASTRAY}
 
 
 def test_prompts_show_that_rows_are_in_another_order():
     prompts = "Given " + FRAME.premise + " is this so? " + FRAME.hypothesis
     assert outcome(table(prompt=prompts), FRAME) == (1, "position", "")
     shuffled = table(SHUFFLED, prompt=prompts).to_dict("records")
-    assert "quotes the sentences of other pairs" in outcome(shuffled, FRAME)[2]
+    with pytest.raises(BiasAuditError, match="quotes the sentences of other pairs"):
+        outcome(shuffled, FRAME)

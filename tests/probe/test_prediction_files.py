@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 from collections import namedtuple
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -45,19 +46,33 @@ def harness_log(order):
 
 NAMED = {
     "ids in another order": (lines("ex{i},{label}", "pairID,predicted_label", SHUFFLED), "id"),
-    "HANS": (lines("ex{i},{label}", "pairID,gold_label", SHUFFLED), "id"),
     "GLUE": (lines("{i}\t{label}", "index\tprediction"), "id"),
     "GLUE, shuffled": (lines("{i}\t{label}", "index\tprediction", SHUFFLED), "id"),
-    "SuperGLUE": (jsonl({"idx": i, "label": GOLD[i]} for i in SHUFFLED), "row number"),
     "an id under another name": (lines("ex{i};{label}", "uid;pred", SHUFFLED), "id"),
-    "a title": ("Predictions\n" + lines("ex{i},{label}", "pairID,bert", SHUFFLED), "id"),
+    "a title": ("Predictions\n" + lines("ex{i},{label}", "pairID,my_model", SHUFFLED), "id"),
     "no header": (lines("ex{i},{label}", None, SHUFFLED), "id"),
     "ids before spaces": (lines("ex{i} {label}", None, SHUFFLED), "id"),
     "lm-evaluation-harness": (harness_log(SHUFFLED), "sentences"),
     "a JSON list": (json.dumps(GOLD, indent=1), "position"),
     "JSON by id": (json.dumps({f"ex{i}": GOLD[i] for i in SHUFFLED}), "id"),
     "a list in a key": (json.dumps({"accuracy": 1, "predictions": GOLD}), "position"),
-    "a pipeline": (json.dumps([{"label": g.upper(), "score": 0.9} for g in GOLD]), "position"),
+    "rows by id": (json.dumps({f"ex{i}": {"Prediction": GOLD[i]} for i in SHUFFLED}), "id"),
+    "scores by id": (
+        json.dumps({f"ex{i}": dict(zip(ORDER, SCORES[i], strict=True)) for i in SHUFFLED}),
+        "id",
+    ),
+    "rows in a key": (
+        json.dumps({"predictions": [{"uid": f"ex{i}", "pred": GOLD[i]} for i in SHUFFLED]}),
+        "id",
+    ),
+    "lists by column": (
+        json.dumps({"labels": LABELS, "uid": [f"ex{i}" for i in range(12)], "preds": GOLD}),
+        "id",
+    ),
+    "rows under a header": (
+        json.dumps([["uid", "pred"], *([f"ex{i}", GOLD[i]] for i in SHUFFLED)]),
+        "id",
+    ),
     "a usual heading": (lines("{label}", "Prediction"), "position"),
     "a heading under a title": (lines("{label}", "Run 3\npredicted_label"), "position"),
     "half a character": (jsonl({"reply": f"{g} \ud83d"} for g in GOLD), "position"),
@@ -73,6 +88,16 @@ NAMED = {
         pd.DataFrame({"response": [f"Let me see,\n\n{g}." for g in GOLD]}).to_csv(index=False),
         "position",
     ),
+}
+LIKE_GOLD = {
+    "HANS": (
+        lambda labels: "pairID,gold_label\n" + "".join(f"ex{i},{labels[i]}\n" for i in SHUFFLED)
+    ),
+    "SuperGLUE": lambda labels: jsonl({"idx": i, "label": labels[i]} for i in SHUFFLED),
+    "a pipeline": lambda labels: json.dumps([{"label": x.upper(), "score": 0.9} for x in labels]),
+    "any other name": lambda labels: jsonl({"idx": i, "truth": labels[i]} for i in SHUFFLED),
+    "a confidence": lambda labels: jsonl({"label": x, "confidence": 0.9} for x in labels),
+    "fine-tuning": lambda labels: jsonl({"input": "Well?", "output": x} for x in labels),
 }
 NUMBERED = {
     "integers": lines("{n}"),
@@ -98,6 +123,67 @@ def test_layouts_that_name_their_labels(file, layout):
     content, way = NAMED[layout]
     model = model_of(write(file, content))
     assert (model["accuracy"], model["unanswered"], model["matched"]["by"]) == (1, 0, way)
+
+
+@pytest.mark.parametrize("layout", LIKE_GOLD)
+def test_a_column_named_like_the_gold_label_is_predictions_unless_it_agrees(file, layout):
+    assert model_of(write(file, LIKE_GOLD[layout]([C, *GOLD[1:]])))["accuracy"] == 11 / 12
+    with pytest.raises(BiasAuditError, match=r"its (\w+) is .* in 12 of 12 pairs") as refusal:
+        model_of(write(file, LIKE_GOLD[layout](GOLD)))
+    column = str(refusal.value).split(": its ")[1].split()[0]
+    assert model_of(file, prediction_column=column)["accuracy"] == 1
+
+
+def test_gold_labels_in_other_guises_are_no_predictions():
+    two_way = [label if label == E else "non-entailment" for label in GOLD]
+    for gold in (two_way, NUMBERS):
+        with pytest.raises(BiasAuditError, match="may be the gold label"):
+            model_of({"label": gold, "score": [0.7] * 12}, model_label_names=ORDER)
+    with pytest.raises(BiasAuditError, match="cannot tell which column"):
+        model_of([{"y_true": label, "score": 0.7} for label in [C, *GOLD[1:]]])
+
+
+@pytest.mark.parametrize(
+    "member", [GOLD, {f"ex{i}": GOLD[i] for i in SHUFFLED}, [{"pred": x} for x in GOLD]]
+)
+def test_a_member_of_a_json_file(file, member):
+    write(file, json.dumps({"dev": [E] * 12, "test": member}))
+    assert model_of(f"{file}::test")["accuracy"] == 1
+
+
+def test_a_path_into_a_list(file):
+    write(file, jsonl(row | {"votes": [E, row["gold"]]} for row in ROWS))
+    for source in (file, read_corpus(file)):
+        assert model_of(source, prediction_column="votes.1")["accuracy"] == 1
+        assert model_of(source, prediction_column="votes.0")["accuracy"] == 1 / 3
+
+
+def test_json_that_is_keyed_like_its_corpus(tmp_path):
+    pairs = {row["pairID"]: {k: row[k] for k in ("sentence1", "sentence2", "gold")} for row in ROWS}
+    corpus = write(tmp_path / "corpus", json.dumps(pairs))
+    for layout in ("rows by id", "JSON by id"):
+        content = NAMED[layout][0]
+        for source in (write(tmp_path / "answers", content), json.loads(content)):
+            assert model_of(source, corpus)["accuracy"] == 1
+
+
+@pytest.mark.parametrize("values", [GOLD, SCORES.tolist()])
+@pytest.mark.parametrize("wrap", [list, lambda values: {"predictions": values}])
+def test_a_null_in_a_list_is_no_answer(file, values, wrap):
+    content = json.dumps(wrap([None, *values[1:]]))
+    model = model_of(write(file, content), model_label_names=ORDER)
+    assert (model["accuracy"], model["unanswered"]) == (11 / 12, 1)
+
+
+def test_the_logits_among_what_a_trainer_returns():
+    output = namedtuple("Output", "predictions label_ids")((SCORES, np.ones((12, 5, 4))), None)
+    assert model_of(output, model_label_names=ORDER)["accuracy"] == 1
+
+
+def test_a_heading_that_may_be_an_answer(file):
+    corpus = [*ROWS, ROWS[0] | {"gold": "-"}]
+    with pytest.raises(BiasAuditError, match="may be a heading or the first answer"):
+        model_of(write(file, lines("{label}", "Hm.")), corpus)
 
 
 @pytest.mark.parametrize("layout", NUMBERED)
@@ -141,8 +227,8 @@ def test_scores_that_are_not_numbers_are_no_answer():
         (lines("{i}"), "holds the integers 0, 1, 2, 3"),
         ("[[0.1, 0.2, 0.7], [0.5, 0.5]]", "prediction 2: expected 3 scores"),
         ('["entailment", "neu', "broken JSON"),
-        ("[" * 5000, "broken JSON"),
-        ("[]", "has 0 predictions"),
+        ("[" * 5000, "nested more than"),
+        ("[]", "is empty"),
         ("pairID,prediction\n", "a header but no rows"),
         (lines("{label},{label}", "pred,prediction"), "cannot tell which column"),
         (pd.DataFrame(ROWS).to_csv(index=False), "cannot tell which column"),
@@ -158,17 +244,42 @@ def test_integers_that_nobody_named_are_said_to_be_assumed():
     corpus = read_corpus(
         [row | {"gold": LABELS.index(row["gold"])} for row in ROWS], label_names=LABELS
     )
-    result = probe.evaluate(probe.load_predictions(NUMBERS), corpus)
+    result = probe.evaluate(probe.load_predictions(list(map(LABELS.index, GOLD))), corpus)
     assert "assumed to be numbered like the corpus's labels" in " ".join(str(result).split())
-    assert "gets 0.0%, and would get 100.0%" in result.warnings[0]
+    with pytest.raises(BiasAuditError, match=r"gets 0.0%, and would get 100.0%.*'0=\?,1=\?,2=\?'"):
+        model_of(NUMBERS, corpus)
     named = probe.load_predictions(NUMBERS, model_label_names=ORDER)
     assert "assumed" not in str(probe.evaluate(named, corpus))
+
+
+def test_a_corpus_of_unnamed_integers_needs_names_only_for_other_files(cli, tmp_path):
+    frame = pd.DataFrame(ROWS).assign(gold=NUMBERS, mine=[2, *NUMBERS[1:]], words=GOLD)
+    frame.assign(turned=(frame.gold + 1) % 3).to_csv(tmp_path / "all.csv", index=False)
+    write(tmp_path / "numbers", lines("{n}"))
+
+    def accuracy(*options):
+        output = cli("probe", "all.csv", *options, "--format=json").stdout
+        return json.loads(output)["models"][0]["accuracy"]
+
+    assert accuracy("--prediction-column=mine") == 11 / 12
+    assert "another order" in cli("probe", "all.csv", "--prediction-column=turned", status=1).output
+    assert accuracy("--prediction-column=turned", "--model-label-names=0=2,1=0,2=1") == 1
+    for options in (["--predictions=numbers"], ["--prediction-column=words"]):
+        assert "--label-names '0=?,1=?,2=?'" in cli("probe", "all.csv", *options, status=1).output
+        assert accuracy(*options, "--label-names", ",".join(ORDER)) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"suites": "logic"}])
+def test_a_model_is_not_run_on_unnamed_integers(options):
+    model = SimpleNamespace(predict=lambda *_: pytest.fail("it was run"))
+    with pytest.raises(BiasAuditError, match="needs their names"):
+        probe.evaluate(model, [("a", "b", 0), ("a", "c", 1)], **options)
 
 
 def test_a_harness_log_keeps_its_own_numbering_whatever_the_corpuss(file):
     rows = [row | {"gold": ORDER.index(row["gold"])} for row in ROWS]
     model = model_of(write(file, harness_log(SHUFFLED)), read_corpus(rows, label_names=ORDER))
-    assert (model["accuracy"], model["matched"]["assumed_labels"]["0"]) == (1, E)
+    assert (model["accuracy"], model["matched"]["assumed_labels"]) == (1, {})
 
 
 @pytest.mark.parametrize(
@@ -194,12 +305,12 @@ def test_a_corpus_of_several_files_can_hold_the_predictions():
 
 def test_a_column_that_is_not_there_is_an_error(file):
     with pytest.raises(BiasAuditError, match="no column 'bert\\*'"):
-        model_of(write(file, NAMED["HANS"][0]), prediction_column="bert*")
+        model_of(write(file, NAMED["GLUE"][0]), prediction_column="bert*")
     with pytest.raises(BiasAuditError, match="no named columns"):
         model_of(GOLD, prediction_column="bert")
 
 
-@pytest.mark.parametrize("layout", ["HANS", "a JSON list", "lm-evaluation-harness"])
+@pytest.mark.parametrize("layout", ["GLUE", "a JSON list", "lm-evaluation-harness"])
 def test_standard_input(cli, tmp_path, layout):
     write(tmp_path / "corpus", jsonl(ROWS))
     output = cli("probe", "corpus", "--predictions", "-", "--format=json", stdin=NAMED[layout][0])
@@ -214,7 +325,7 @@ def test_saved_predictions_keep_what_was_unanswered(tmp_path):
     assert (model["accuracy"], model["unanswered"]) == (11 / 12, 1)
 
 
-@pytest.mark.parametrize("layout", ["HANS", "a JSON list", "a usual heading"])
+@pytest.mark.parametrize("layout", ["GLUE", "a JSON list", "a usual heading"])
 def test_nothing_is_written_over_loaded_predictions(file, layout):
     content = NAMED[layout][0]
     stored = probe.load_predictions(write(file, content))

@@ -24,6 +24,10 @@ class Join:
     checked_columns: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # these become warnings if this join is the one that is used
 
+    @property
+    def means(self) -> str:
+        return listed(self.columns) or self.matched_by
+
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
@@ -61,6 +65,8 @@ def rows_by_key(
     if missing or conflicting:
         faults = {"missing": missing, "extra": extra, "repeated with other answers": conflicting}
         found = "; ".join(counted(keys, kind) for kind, keys in faults.items() if keys)
+        if len(theirs) >= 1.5 * len(given):
+            advice += " If it holds several models, each needs a name in a column, and every pair."
         raise Mismatch(f"{subject}, against {corpus.name}: {found}. {advice}")
 
     joined = Join(np.array([row_of[key] for key in wanted]))

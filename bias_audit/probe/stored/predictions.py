@@ -8,19 +8,30 @@ from typing import Any
 
 import numpy as np
 
+from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import spelling
+from bias_audit.corpus.schemes import LabelScheme, require_names, spelling
 from bias_audit.errors import BiasAuditError, listed, option, shortened, warn
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance
-from bias_audit.probe.stored.interpreting import Interpreter, nothing_answered
-from bias_audit.probe.stored.joining import join
+from bias_audit.probe.labels import counterpart, needs_two_way
+from bias_audit.probe.stored.alignment import gold_in_file
+from bias_audit.probe.stored.interpreting import Interpreter, NothingAnswered, nothing_answered
+from bias_audit.probe.stored.joining import Joiner
 from bias_audit.probe.stored.keys import Join
-from bias_audit.readers.label_names import UNLABELLED, LabelNames
+from bias_audit.readers.label_names import (
+    UNLABELLED,
+    LabelNames,
+    blanks,
+    is_integer,
+    shown,
+    usual_label,
+)
 from bias_audit.readers.predictions import names
-from bias_audit.readers.predictions.cells import Answers
+from bias_audit.readers.predictions.cells import NO_ANSWERS, TIED, Answers, are_highest
 from bias_audit.readers.predictions.contents import PredictionFile
+from bias_audit.readers.predictions.long_tables import Run
 
-_MOST_OTHER_GOLD = 0.1  # revised labels may differ a little; rows in another order differ far more
+_LIKE_GOLD = 0.98  # of the pairs; a copy of the gold labels may lack a few corrections
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +43,7 @@ class StoredPredictions(Model):
     answers: Answers
     label_names: LabelNames
     id_column: str | None = None
+    run: Run | None = None  # if the file is a long table, of which this model is a part
 
     is_stored = True
 
@@ -45,13 +57,20 @@ class StoredPredictions(Model):
     def answer(self, corpus: Corpus) -> Predictions:
         interpreter = Interpreter(corpus.scheme, self.label_names)
         answers, notes = self._without_stray_lines(corpus, interpreter)
-        found = join(self.file, answers.texts, corpus, self.id_column)
-        notes += map(warn, [*found.notes, *self._check_gold(found, corpus)])
+        found = Joiner(self.file, answers.texts, corpus).join(self.id_column)
+        notes += map(warn, found.notes)
         texts = [answers.texts[row] for row in found.rows.tolist()]
+        written = [text for text in dict.fromkeys(texts) if text not in NO_ANSWERS]
+        scores = None if answers.scores is None else answers.scores[found.rows]
+        may_settle = scores is not None and (scores.min(axis=1) < scores.max(axis=1)).any()
+        if not (written or may_settle or self.run):
+            raise self._no_answers(texts)
+        if corpus.scheme.is_unnamed and not self._is_numbered_alike(found, corpus, written):
+            require_names(f"Scoring the predictions in {self.file.name}", corpus)
 
         integers: dict[str, str] = {}
         assumed_from = None
-        if answers.scores is not None or any(map(interpreter.integer_in, set(texts))):
+        if scores is not None or any(map(interpreter.integer_in, written)):
             integers, overridden = self.label_names.name_integers(answers.own_names, self.file.name)
             notes += overridden
             for number, name in enumerate(answers.own_names):
@@ -61,19 +80,25 @@ class StoredPredictions(Model):
             if not integers:
                 integers, assumed_from = self._assumed_integers(found, corpus)
             self._require_names(integers, texts, interpreter)
-        labels = interpreter.labels_of(dict.fromkeys(texts), integers)
-        if not labels:
+        labels = interpreter.labels_of(written, integers)
+        if written and not labels:
             raise nothing_answered(self.file.name, texts, corpus.scheme)
 
-        if answers.scores is None:
-            label_names, scores = tuple(dict.fromkeys(labels.values())), None
+        if scores is None:
+            labels = _without_stray_two_way(labels, texts, corpus.scheme)
+            label_names = tuple(dict.fromkeys(labels.values()))
             ids = {text: label_names.index(label) for text, label in labels.items()}
         else:
-            label_names = tuple(integers[str(n)] for n in range(answers.scores.shape[1]))
-            ids, scores = {text: int(text) for text in labels}, answers.scores[found.rows]
+            label_names = tuple(integers[str(n)] for n in range(scores.shape[1]))
+            ids = {text: int(text) for text in labels}
+        label_ids = np.array([ids.get(text, NO_ANSWER) for text in texts])
+        if scores is not None:
+            meanings = [counterpart(label, corpus.scheme) or label for label in label_names]
+            _settle_ties(label_ids, texts, scores, meanings)
+        self._refuse_gold(label_names, label_ids, corpus)
         return Predictions(
             label_names,
-            np.array([ids.get(text, NO_ANSWER) for text in texts]),
+            label_ids,
             scores,
             replies=texts,
             settings=self._settings(integers),
@@ -88,6 +113,39 @@ class StoredPredictions(Model):
                 assumed_from=assumed_from,
             ),
         )
+
+    def _is_numbered_alike(self, found: Join, corpus: Corpus, written: Sequence[str]) -> bool:
+        """Integers that stand beside the corpus's own integers need no names."""
+        own = () if self.label_names.integers else self.answers.own_names
+        labels = [*own, *self.label_names.meanings.values(), *filter(usual_label, written)]
+        golds = gold_in_file(found, self.file, corpus).values()
+        has_the_gold = any(all(spelling(a) == b for a, b in counts) for counts in golds)
+        return has_the_gold and all(is_integer(x) or usual_label(x) == UNLABELLED for x in labels)
+
+    def _no_answers(self, texts: Sequence[str]) -> NothingAnswered:
+        kinds = Counter(text.strip("()") or "empty" for text in texts)
+        return NothingAnswered(
+            f"{self.file.name} has no answer for any pair: "
+            f"{listed(f'{kind} ({number:,})' for kind, number in kinds.most_common())}. Check the "
+            "run that wrote it."
+        )
+
+    def _refuse_gold(self, labels: Sequence[str], label_ids: Integers, corpus: Corpus) -> None:
+        """Only the corpus can tell predictions that are headed `label` from gold labels."""
+        column, scheme = self.answers.column, corpus.scheme
+        if self.file.is_column_chosen or not column or not names.may_be_gold(column):
+            return
+        if any(needs_two_way(label, scheme) for label in labels):
+            scheme = scheme.two_way()
+        given = np.array([*(counterpart(label, scheme) for label in labels), None])[label_ids]
+        gold = np.array([counterpart(label, scheme) for label in corpus.label_names])
+        agreeing = np.count_nonzero(given == gold[corpus.label_ids])
+        if agreeing >= _LIKE_GOLD * len(corpus):
+            raise BiasAuditError(
+                f"{self.file.name}: its {column} is the corpus's label in {agreeing:,} of "
+                f"{len(corpus):,} pairs, so it may be the gold label. Name the column that holds "
+                f"the model's answers with {option('prediction_column')}, also if it is this one."
+            )
 
     def _settings(self, integers: dict[str, str]) -> dict[str, Any]:
         meanings = (integers | self.label_names.meanings).items()
@@ -118,6 +176,11 @@ class StoredPredictions(Model):
             and self.label_names.label_of(first) != UNLABELLED
             and all(map(is_label, set(texts[filled[0] + 1 :]) - {"", UNLABELLED}))
         )
+        if has_heading and len(filled) in lengths:
+            raise BiasAuditError(
+                f"{self.file.name}: {shortened(first)!r} may be a heading or the first answer. If "
+                f"it is a heading, remove it; if the model gave no answer, write {UNLABELLED}."
+            )
         if has_heading:
             rows = filled[1:]
             notes.append(warn(f"{self.file.name}: {shortened(first)!r} was taken for a heading."))
@@ -137,40 +200,18 @@ class StoredPredictions(Model):
         scores = None if self.answers.scores is None else self.answers.scores[rows]
         return replace(self.answers, texts=[texts[row] for row in rows], scores=scores), notes
 
-    def _gold_in_file(self, found: Join, corpus: Corpus) -> dict[str, Counter[tuple[str, str]]]:
-        """For each column of gold labels in the file, how often each value meets each label."""
-        counts = {}
-        for column in names.called(names.GOLD_COLUMNS, self.file.columns):
-            texts = self.file.texts(column)
-            values = (texts[row] for row in found.rows.tolist())
-            counts[column] = Counter(zip(values, corpus.labels, strict=True))
-        return counts
-
-    def _check_gold(self, found: Join, corpus: Corpus) -> list[str]:
-        """However a file spells its gold labels, they must go with the corpus's."""
-        if found.checked_columns:
-            return []
-        for column, counts in self._gold_in_file(found, corpus).items():
-            differing = min(_beside_the_commonest(counts, side) for side in (0, 1))
-            if differing > _MOST_OTHER_GOLD * len(corpus):
-                return [
-                    f"Matched by {found.matched_by}, the {column} of {self.file.name} disagrees "
-                    f"with the corpus's label in at least {differing:,} of {len(corpus):,} rows. "
-                    "If that is the gold label, the rows do not line up."
-                ]
-        return []
-
     def _assumed_integers(self, found: Join, corpus: Corpus) -> tuple[dict[str, str], str | None]:
         """The numbering of the corpus's labels or of the file's own gold labels, and whose."""
         numberings = {}
-        for column, counts in self._gold_in_file(found, corpus).items():
+        for column, counts in gold_in_file(found, self.file, corpus).items():
             meanings = {spelling(value): label for value, label in sorted(counts)}
             if len(meanings) == len(counts) > 1 and all(map(str.isdecimal, meanings)):
                 numberings[f"{column} in {self.file.name}"] = meanings
         first, *others = (source.integer_names for source in corpus.rows.sources)
         # In a log of lm-evaluation-harness, the target is the number of the right answer.
-        is_log = self.answers.column == "filtered_resps" and numberings
-        if first and all(other == first for other in others) and not is_log:
+        if self.answers.column == "filtered_resps" and numberings:
+            return next(iter(numberings.values())), None
+        if first and all(other == first for other in others):
             return first, "the corpus's labels"
         return next(((meanings, whose) for whose, meanings in numberings.items()), ({}, None))
 
@@ -185,21 +226,59 @@ class StoredPredictions(Model):
         else:
             of_text = {text: interpreter.integer_in(text) for text in set(texts)}
             used = sorted(set(filter(None, of_text.values())), key=int)
-            are_few = sum(bool(of_text[text]) for text in texts) < sum(map(bool, texts)) / 2
+            are_few = (
+                sum(bool(of_text[text]) for text in texts)
+                < sum(t not in NO_ANSWERS for t in texts) / 2
+            )
             is_named = set(used) <= set(integers) or are_few
             held = f"holds the integers {listed(used, 8)}"
         if not is_named:
-            known = listed(f"{number}={label}" for number, label in integers.items())
-            blanks = ",".join(f"{number}=?" for number in used[:20])
+            known = shown(integers)
             raise BiasAuditError(
                 f"{self.file.name} {held}, and "
                 f"{f'the names at hand are {known}' if known else 'nothing says what they mean'}. "
-                f"Fill in {option('model_label_names', blanks)} as the model numbers its labels. "
-                f"The corpus has {listed(interpreter.scheme.labels)}."
+                f"Fill in {option('model_label_names', blanks(used[:20]))} as the model numbers "
+                f"its labels. The corpus has {listed(interpreter.scheme.labels)}."
             )
 
 
-def _beside_the_commonest(counts: Counter[tuple[str, str]], side: int) -> int:
-    """How many rows are left if each value of one side goes with just one of the other."""
-    commonest = {cell[side]: number for cell, number in reversed(counts.most_common())}
-    return counts.total() - sum(commonest.values())
+def _without_stray_two_way(
+    labels: dict[str, str], texts: Sequence[str], scheme: LabelScheme
+) -> dict[str, str]:
+    """A three-way model that says not_entailment now and then has given no answer there."""
+    merged = {text for text, label in labels.items() if needs_two_way(label, scheme)}
+    entailed = {
+        text for text, label in labels.items() if counterpart(label, scheme) == scheme.entailment
+    }
+    counts = Counter(text in merged for text in texts if text in labels and text not in entailed)
+    if counts[True] >= counts[False]:
+        return labels
+    return {text: label for text, label in labels.items() if text not in merged}
+
+
+def _settle_ties(
+    label_ids: Integers, texts: Sequence[str], scores: Floats, meanings: Sequence[str]
+) -> None:
+    """Outputs that mean the same, as neutral and contradiction do on a two-way corpus, may tie."""
+    for pair in (pair for pair, text in enumerate(texts) if text == TIED):
+        tied = np.flatnonzero(are_highest(scores[pair])).tolist()
+        if len({meanings[output] for output in tied}) == 1:
+            label_ids[pair] = tied[0]
+
+
+def rejoined(models: Sequence[Model], corpus: Corpus) -> tuple[list[Model], str | None]:
+    """Where the corpus is the long table itself, its runs are groups of pairs, and not models."""
+    runs = [model.run for model in models if isinstance(model, StoredPredictions) and model.run]
+    if not runs or len(runs) < len(models) or len({run.whole for run in runs}) > 1:
+        return list(models), None
+    first, whole, (column, *others) = models[0], runs[0].whole, runs[0].columns
+    rows = sum(len(run.part.answers[0].texts) for run in set(runs))
+    lengths = {len(corpus), len(corpus.rows)} & {len(whole.answers[0].texts)}
+    has_column = all(source.has_column(column) for source in corpus.rows.sources)
+    if others or not has_column or rows not in lengths:
+        return list(models), None
+    assert isinstance(first, StoredPredictions)
+    return [
+        replace(first, name=whole.name_of(answers), file=whole, answers=answers, run=None)
+        for answers in whole.answers
+    ], column

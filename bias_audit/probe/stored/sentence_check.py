@@ -12,12 +12,13 @@ from bias_audit.corpus.arrays import Flags
 from bias_audit.corpus.columns import matching
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import SIDES
-from bias_audit.errors import listed, shortened
+from bias_audit.errors import listed, option, shortened
 from bias_audit.probe.stored.keys import Join, Mismatch, rows_by_key
 from bias_audit.readers.columns import SENTENCE_COLUMNS
 from bias_audit.readers.predictions import names
-from bias_audit.readers.predictions.contents import PredictionFile
+from bias_audit.readers.predictions.contents import NO_ID, PredictionFile
 
+_MOST_MANGLED = 0.05  # beyond this, the model more likely saw another version of the corpus
 _TELLING_ALONE = {"premise": ["premise", "sentence1"], "hypothesis": ["hypothesis", "sentence2"]}
 
 
@@ -80,8 +81,17 @@ class FileSentences:
             except Mismatch:
                 raise failure from None
 
-    def checked(self, found: Join) -> Join:
-        """A few sentences may have been mangled on the way. Other pairs' sentences were not."""
+    def line_up(self, found: Join) -> bool:
+        """Sentences may have been mangled on the way, but not most, nor into other pairs'."""
+        for column, side in self.columns.items():
+            rows, theirs = found.rows[self._differing(found, column)], self.file.texts(column)
+            known = set(map(_letters, self._of_corpus[side]))
+            if len(rows) > len(self.corpus) / 2 or any(_letters(theirs[r]) in known for r in rows):
+                return False
+        return True
+
+    def checked(self, found: Join, *, is_chosen: bool = False) -> Join:
+        """`is_chosen` says that the user asked for this way of matching."""
         for column, side in self.columns.items():
             differing = np.flatnonzero(self._differing(found, column))
             if len(differing) == 0:
@@ -93,15 +103,16 @@ class FileSentences:
                 plural if self.corpus.scheme.is_nli else f"text for {self.corpus.scheme.the(side)}"
             )
             message = (
-                f"Matched by {listed(found.columns) or found.matched_by}, {self.file.name} has "
+                f"Matched by {found.means}, {self.file.name} has "
                 f"other {what} than {self.corpus.name} in {len(differing):,} of {len(ours):,} "
                 f"rows. Its first such {column} is {shortened(theirs[found.rows[first]])!r}, for "
                 f"{shortened(ours[first])!r}."
             )
-            known = set(map(_letters, ours))
-            is_misplaced = any(_letters(theirs[row]) in known for row in found.rows[differing])
-            if is_misplaced or len(differing) > len(ours) / 2:
+            if not self.line_up(found):
                 raise Mismatch(f"{message} Give one prediction for each pair of this corpus.")
+            if len(differing) > max(_MOST_MANGLED * len(ours), 1) and not is_chosen:
+                choice = option("id_column", next(iter(found.columns), NO_ID))
+                raise Mismatch(f"{message} If these are the same pairs, add {choice}.")
             found = found.noting(message)
         return replace(found, checked_columns=tuple(self.columns))
 

@@ -1,5 +1,6 @@
 """One model's column of a file: labels, integers, replies, or a row of scores for each pair."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
+from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.errors import BiasAuditError, option, shortened
+from bias_audit.readers.predictions.messages import FAILED, REFUSED, is_message, reply_in
 from bias_audit.readers.records import cell_text
+
+TIED = "(tied scores)"
+# What stands in place of an answer. `[invalid]` is lm-evaluation-harness's.
+NO_ANSWERS = frozenset({"", TIED, FAILED, REFUSED, "[invalid]"})
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
 _TRUTHS = ("True", "False")
@@ -49,7 +55,9 @@ def answers_in(
                 "under their labels' names, or an id and a column for each model."
             )
         is_answered = ~np.isnan(scores).any(axis=1) & (scores > -np.inf).any(axis=1)
-        texts = np.where(is_answered, scores.argmax(axis=1).astype(str), "").tolist()
+        is_tied = are_highest(scores).sum(axis=1) > 1
+        best = np.where(is_tied, TIED, scores.argmax(axis=1).astype(str))
+        texts = np.where(is_answered, best, "").tolist()
         return Answers(column, texts, scores, own_names)
     texts = list(map(cell_text, values))
     numbers = {text: number_in(text) for text in dict.fromkeys(texts) if text}
@@ -62,6 +70,10 @@ def answers_in(
     return Answers(column, [integers.get(text, text) for text in texts], None, own_names)
 
 
+def are_highest(scores: Floats) -> Flags:
+    return np.asarray(scores == scores.max(axis=-1, keepdims=True))
+
+
 def _are_like_labels(scores: Floats) -> bool:
     """Whole numbers are plainly scores only as votes, which have the same total in each row."""
     rows = scores[np.isfinite(scores).all(axis=1)]
@@ -70,6 +82,14 @@ def _are_like_labels(scores: Floats) -> bool:
 
 def _unpacked(cell: Any) -> Any:
     """A single value, or a list of scores."""
+    if is_message(cell):
+        return reply_in(cell)
+    if isinstance(cell, dict):
+        return (
+            cell["label"]
+            if _is_scored_label(cell)
+            else json.dumps(cell, ensure_ascii=False, default=str)
+        )
     if isinstance(cell, str):
         if not cell.startswith("["):
             return cell
@@ -80,7 +100,8 @@ def _unpacked(cell: Any) -> Any:
     if not isinstance(cell, list | tuple):
         return cell
     if cell and all(map(_is_scored_label, cell)):  # from a Hugging Face pipeline
-        return max(cell, key=lambda each: float(each["score"]))["label"]
+        best = np.flatnonzero(are_highest(np.array([number_in(each["score"]) for each in cell])))
+        return cell[best[0]]["label"] if len(best) == 1 else TIED
     if len(cell) < 2:
         return _unpacked(cell[0]) if cell else None
     # lm-evaluation-harness pairs each log-likelihood with whether that answer was the greedy one.

@@ -24,13 +24,18 @@ class PredictionFile:
     table: RawTable | None = None
     paths: tuple[Path, ...] = ()
     is_one_a_line: bool = False  # so a heading or an empty line may pass for a prediction
+    is_column_chosen: bool = False  # the user named it
+    ignored: frozenset[str] = frozenset()  # columns that say nothing about the pairs
 
     @property
     def columns(self) -> list[str]:
         """Those that hold no predictions."""
-        taken = {answers.column for answers in self.answers}
+        taken = {answers.column for answers in self.answers} | self.ignored
         columns = self.table.columns if self.table else self.loaded
         return [column for column in columns if column not in taken]
+
+    def name_of(self, answers: Answers) -> str:
+        return answers.column if self.is_column_chosen and answers.column else self.name
 
     def texts(self, column: str) -> list[str]:
         if column not in self.loaded:

@@ -1,7 +1,7 @@
 """What tools call the columns of a file of predictions."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from bias_audit.corpus.columns import column_key, matching, require_column
@@ -10,6 +10,8 @@ from bias_audit.readers.columns import LABEL_COLUMNS, SENTENCE_COLUMNS
 PREDICTED_LABEL = "predicted_label"
 PANDAS_INDEX = ("column 1", "Unnamed: 0")  # pandas writes it under a blank heading
 FRAME_INDEX = "pandas index"  # stands for a column, since the index of a frame may be an id
+INDEXES = (*PANDAS_INDEX, FRAME_INDEX)
+REQUEST_IDS = ("custom_id", "doc_id")  # of a batch, and of lm-evaluation-harness
 
 # In order of preference. Two columns of one kind leave the choice to the user.
 PREDICTION_COLUMNS = (
@@ -58,7 +60,15 @@ ID_COLUMNS = (
     *PANDAS_INDEX,
 )
 GOLD_COLUMNS = ("target", *LABEL_COLUMNS, "label_true", "y_true", "ground_truth")
+# HANS's scorer wants predictions headed gold_label, and a pipeline calls them label.
+GOLD_OR_PREDICTED = ("gold_label", "label", "labels", "label_text")
+CONFIDENCE = ("score", "confidence", "probability", "prob")  # in the label beside it
+IS_RIGHT = ("correct", "is_correct", "is_right", "acc", "accuracy", "exact_match", "match")
 
+_LIKE_AN_ID = re.compile(r"(?i:(^|[\s_.-])(id|key))$|[a-z]I[Dd]$")
+_CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)[\w#:/.-]+")  # such as `q17`, but no date
+_NUMBER = re.compile(r"-?\d*\.?\d+(e-?\d+)?")
+_OF_A_MODEL = re.compile(r"(?i)pred|resp|reply|result|generat|logit|score|prob|model(?!_label)")
 _SCORE_WORD = r"(prob(ability|abilities|s)?|scores?|logits?|logprobs?|pred(icted)?|p)"
 _AROUND_A_LABEL = re.compile(rf"^{_SCORE_WORD}[\s_:-]+|[\s_-]+{_SCORE_WORD}$", re.IGNORECASE)
 
@@ -77,6 +87,36 @@ def called(names: Iterable[str], columns: Sequence[str]) -> list[str]:
         for column in sorted(columns, key=lambda column: column.count("."))
         if key in (column_key(column), column_key(leaf(column)))
     ]
+
+
+def id_columns(columns: Sequence[str], texts: Callable[[str], Sequence[str]]) -> list[str]:
+    """Those of a usual name, and those that tell the rows apart and look like ids."""
+    usual = called([*ID_COLUMNS, FRAME_INDEX], columns)
+    return usual + [
+        column
+        for column in columns
+        if column not in usual
+        and are_distinct(texts(column))
+        and (is_like_an_id(column) or (not usual and all(map(_is_a_code, texts(column)))))
+    ]
+
+
+def _is_a_code(text: str) -> bool:
+    return bool(_CODE.fullmatch(text)) and not _NUMBER.fullmatch(text)
+
+
+def may_be_gold(column: str) -> bool:
+    """Unless its name says that a model wrote it. Tuning data calls the gold label `output`."""
+    return not column.isdecimal() and not _OF_A_MODEL.search(column)
+
+
+def is_like_an_id(column: str) -> bool:
+    return bool(_LIKE_AN_ID.search(column))
+
+
+def are_distinct(ids: Sequence[str]) -> bool:
+    """Nearly all, so that a few repeated ids are reported as such."""
+    return len(set(ids)) > max(0.9 * len(ids), 1)
 
 
 def sentence_columns(columns: Sequence[str]) -> list[str]:

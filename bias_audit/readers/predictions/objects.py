@@ -4,17 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from bias_audit.corpus.columns import matching
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import BiasAuditError, UsageError, option, shortened
 from bias_audit.readers.in_memory import RecordList, object_table
+from bias_audit.readers.json_layouts import BareValues, table_in
 from bias_audit.readers.predictions import names
 from bias_audit.readers.predictions.cells import answers_in
 from bias_audit.readers.predictions.contents import PredictionFile
-from bias_audit.readers.predictions.indexed_json import indexed_rows
-from bias_audit.readers.predictions.tables import from_table, with_empty_rows
+from bias_audit.readers.predictions.tables import expected_table, from_table, with_empty_rows
 from bias_audit.readers.raw import RawTable
 from bias_audit.readers.records import cell_text
 
@@ -34,12 +31,15 @@ def from_object(
 ) -> PredictionFile:
     if isinstance(source, tuple) and hasattr(source, "predictions"):  # from `Trainer.predict`
         source = source.predictions
+        if isinstance(source, tuple):  # the logits, and then hidden states, as BART returns them
+            source = source[0]
     if hasattr(source, "itertuples"):
         return from_table(object_table(_with_index(source)), patterns, id_column)
     if hasattr(source, "num_rows"):
         return from_table(object_table(source), patterns, id_column)
     if isinstance(source, Mapping):
-        return _from_mapping(source, name, patterns, id_column)
+        table = table_in(_as_json(source), name, expected_table(patterns, id_column))
+        return from_layout(table, patterns, id_column)
     if not isinstance(source, Iterable) or getattr(source, "ndim", 1) == 0:
         raise UsageError(
             f"Cannot read predictions from {shortened(repr(source))}. Give a file, a list of "
@@ -62,27 +62,27 @@ def _with_index(frame: Any) -> Any:
     return frame.assign(**{names.FRAME_INDEX: list(map(cell_text, frame.index))})
 
 
-def _from_mapping(
-    source: Mapping[Any, Any], name: str, patterns: Sequence[str], id_column: str | None
-) -> PredictionFile:
-    if rows := indexed_rows(source, patterns):
-        return from_table(RecordList(name, rows), patterns, id_column)
-    keys = list(map(str, source))
-    lists = {str(k): v for k, v in source.items() if isinstance(v, list | np.ndarray)}
-    has_columns = patterns or any(
-        matching(usual, keys) for usual in [*names.USUAL_PREDICTION_COLUMNS, "label"]
+def _as_json(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(each) for key, each in value.items()}
+    return (
+        value.tolist()
+        if hasattr(value, "tolist")
+        else list(value)
+        if isinstance(value, tuple)
+        else value
     )
-    if has_columns and not lists:
-        return from_table(RecordList(name, [source]), patterns, id_column)
-    if not has_columns:
-        answers = answers_in(list(source.values()), name)
-        return PredictionFile(name, [answers], {id_column or "id": keys})
-    length = max(map(len, lists.values()))
-    columns = {key: values for key, values in lists.items() if len(values) == length}
-    if any(names.called(names.ID_COLUMNS, [key]) for key in lists if key not in columns):
-        raise BiasAuditError(f"{name} has lists of different lengths. Give each prediction an id.")
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    return with_empty_rows(from_table(RecordList(name, rows), patterns, id_column))
+
+
+def from_layout(table: RawTable, patterns: Sequence[str], id_column: str | None) -> PredictionFile:
+    """A table that has a header, or JSON's bare values."""
+    if not isinstance(table, BareValues):
+        return with_empty_rows(from_table(table, patterns, id_column))
+    refuse_columns(patterns, table.name)
+    ids = {"id": list(table.keys)} if table.keys else {}
+    return PredictionFile(
+        table.name, [answers_in(table.values, table.name)], ids, paths=table.paths
+    )
 
 
 def refuse_columns(patterns: Sequence[str], name: str) -> None:

@@ -1,12 +1,11 @@
 """From a path or a Python object to the predictions in it."""
 
 import io
-import json
 import os
 import re
+import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +13,24 @@ import numpy as np
 
 from bias_audit.corpus.columns import matching
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError, shortened
-from bias_audit.readers.formats import open_stream, open_table, table_of
-from bias_audit.readers.grid import SAMPLE_ROWS, Expected
+from bias_audit.errors import BiasAuditError
+from bias_audit.readers.formats import open_stream, open_table, split_name, table_of
+from bias_audit.readers.grid import SAMPLE_ROWS
 from bias_audit.readers.predictions import headerless, names
 from bias_audit.readers.predictions.cells import answers_in
 from bias_audit.readers.predictions.contents import PredictionFile
-from bias_audit.readers.predictions.indexed_json import indexed_rows
-from bias_audit.readers.predictions.objects import from_corpus, from_object, refuse_columns
-from bias_audit.readers.predictions.tables import from_table, with_empty_rows
+from bias_audit.readers.predictions.objects import (
+    from_corpus,
+    from_layout,
+    from_object,
+    refuse_columns,
+)
+from bias_audit.readers.predictions.tables import expected_table, from_table
 from bias_audit.readers.streams import Stream, empty
 
 _NPY_MAGIC = b"\x93NUMPY"
 _HEAD_BYTES = 2**16
-_JSON_LIST = re.compile(rb'\s*\[\s*(["\[\d-]|null|true|false|NaN|\])')
-_LIST_ON_EACH_LINE = re.compile(rb"\s*\[.*\]\s*\n\s*\[")
-_SECOND_OBJECT = re.compile(rb"\}\s*\n\s*\{")
+_JSON_LIST = re.compile(r'\s*\[\s*(["\[\d-]|null|true|false|NaN|\])')
 _USUAL_NAMES = names.USUAL_PREDICTION_COLUMNS
 
 
@@ -47,21 +48,23 @@ def read_predictions(
 def _from_file(
     name: str, patterns: Sequence[str], id_column: str | None, encoding: str | None
 ) -> PredictionFile:
-    expected = Expected(partial(_is_header, patterns, id_column), headerless.is_headerless)
-    if Path(name).is_dir():
+    expected = expected_table(patterns, id_column)
+    path, part = split_name(name)
+    if Path(path).is_dir():
         return from_table(open_table(name, expected, encoding), patterns, id_column)
-    stream, sheet = open_stream(name, encoding)
-    is_array = stream.head().startswith(_NPY_MAGIC)
-    content = _array_in(stream) if is_array else _plain_json_in(stream, patterns)
-    if content is not None:
-        file = from_object(content, stream.name, patterns, id_column)
+    if part is not None and zipfile.is_zipfile(path):
+        stream, part = open_stream(name, encoding)
+    else:
+        stream, _ = open_stream(path, encoding)
+    if stream.head().startswith(_NPY_MAGIC) and part is None:
+        file = from_object(_array_in(stream), stream.name, patterns, id_column)
         return replace(file, paths=(stream.path,))
 
-    table = table_of(stream, sheet, expected, _format_of(stream))
+    table = table_of(stream, part, expected, _format_of(stream))
     if not table.columns:
         raise empty(table.name)
     if not headerless.has_no_header(table):
-        return with_empty_rows(from_table(table, patterns, id_column))
+        return from_layout(table, patterns, id_column)
     line_count = len(stream.read_utf8().splitlines())
     return _without_heading(headerless.from_headerless(table, line_count), patterns)
 
@@ -73,25 +76,18 @@ def _without_heading(file: PredictionFile, patterns: Sequence[str]) -> Predictio
     heading = next(filter(None, under_a_title or texts), "")
     if file.is_one_a_line and matching(heading, [*_USUAL_NAMES, *patterns]):
         answers = answers_in(texts[texts.index(heading) + 1 :], file.name, heading)
-        file = replace(file, answers=[answers])
+        file = replace(file, answers=[answers], is_column_chosen=bool(patterns))
         patterns = [pattern for pattern in patterns if not matching(pattern, [heading])]
     refuse_columns(patterns, file.name)
     return file
 
 
-def _is_header(patterns: Sequence[str], id_column: str | None, cells: Sequence[str]) -> bool:
-    """A single cell may be a title, so a file of one column is read as lines."""
-    if not any(cells[1:]):
-        return False
-    known = [*_USUAL_NAMES, *names.ID_COLUMNS, *patterns, *filter(None, [id_column])]
-    is_chosen = any(names.fits(cell, pattern) for cell in cells for pattern in patterns)
-    is_numbered = not cells[0] and list(cells[1:]) == list(map(str, range(len(cells) - 1)))
-    return is_chosen or is_numbered or any(matching(name, cells) for name in known)
-
-
 def _format_of(stream: Stream) -> str | None:
-    """Under a single heading, quotes hold a reply of several lines together."""
+    """The forms that only predictions have, since a corpus needs several columns."""
     head = stream.read_utf8(_HEAD_BYTES).decode(errors="replace")
+    if _JSON_LIST.match(head):
+        return "json"
+    # Under a single heading, quotes hold a reply of several lines together.
     is_one_column = matching(head.partition("\n")[0], _USUAL_NAMES)
     return "tsv-quoted" if is_one_column and re.search(r'\n"[^"\n]*\n', head) else None
 
@@ -104,27 +100,3 @@ def _array_in(stream: Stream) -> Any:
             f"{stream.name} is damaged, or holds Python objects, which could run code and are not "
             "loaded. Save an array of numbers or of text, as in numpy.save(path, list(labels))."
         ) from error
-
-
-def _plain_json_in(stream: Stream, patterns: Sequence[str]) -> Any:
-    """JSON that is not a run of records: a list of values, lists by column, or values by id."""
-    head = stream.read_utf8(_HEAD_BYTES)
-    is_list = bool(_JSON_LIST.match(head))
-    if not is_list and (not head.lstrip().startswith(b"{") or _SECOND_OBJECT.search(head)):
-        return None
-    try:
-        if _LIST_ON_EACH_LINE.match(head):
-            return [json.loads(line) for line in stream.lines() if line.strip()]
-        content = json.loads(stream.read_utf8())
-    except (ValueError, RecursionError) as error:
-        if not is_list:
-            return None  # the reader of tables names the line
-        raise BiasAuditError(
-            f"{stream.name}: broken JSON ({shortened(str(error), 100)}). Mend it or, if the file "
-            "was cut short, copy it again."
-        ) from None
-    if is_list or indexed_rows(content, patterns):
-        return content
-    values = [each for v in content.values() for each in (v[:1] if isinstance(v, list) else [v])]
-    is_table = any(isinstance(value, dict) for value in values) or {"columns", "data"} <= {*content}
-    return None if is_table else content

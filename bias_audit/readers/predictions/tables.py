@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,61 @@ import numpy as np
 from bias_audit.corpus.columns import matching, require_column
 from bias_audit.corpus.schemes import PARAPHRASE, TWO_WAY_NLI
 from bias_audit.errors import BiasAuditError, listed, option
+from bias_audit.readers.json_layouts import ExpectedValues
 from bias_audit.readers.label_names import KNOWN_LABELS, usual_label
 from bias_audit.readers.predictions import names
 from bias_audit.readers.predictions.cells import Answers, answers_in, has_fraction, number_in
 from bias_audit.readers.predictions.contents import PredictionFile, read_columns
-from bias_audit.readers.raw import RawTable
-from bias_audit.readers.records import LISTS
+from bias_audit.readers.predictions.headerless import is_headerless
+from bias_audit.readers.predictions.messages import FAILED, is_message
+from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable
+from bias_audit.readers.records import LISTS, is_blank
 from bias_audit.readers.streams import no_rows
 
 
+def expected_table(patterns: Sequence[str], id_column: str | None) -> ExpectedValues:
+    known = [*names.USUAL_PREDICTION_COLUMNS, *names.ID_COLUMNS, *filter(None, [id_column])]
+
+    def is_known(name: str) -> bool:
+        return bool(matching(name, [*known, *patterns])) or any(
+            names.fits(name, p) for p in patterns
+        )
+
+    def is_header(cells: Sequence[str]) -> bool:
+        """A single cell may be a title, so a file of one column is read as lines."""
+        if not any(cells[1:]):
+            return False
+        is_numbered = not cells[0] and list(cells[1:]) == list(map(str, range(len(cells) - 1)))
+        return is_numbered or any(map(is_known, cells))
+
+    def is_field(path: str) -> bool:
+        outer = path.partition(".")[0]
+        first_steps = [pattern.partition(".")[0] for pattern in patterns]
+        return is_known(outer) or bool(matching(outer, ["label", "gold_label", *first_steps]))
+
+    return ExpectedValues(is_header, is_headerless, is_field)
+
+
 def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) -> PredictionFile:
-    columns = table.columns
+    for path in filter(None, [*patterns, id_column]):
+        table.add_path(path)
+    messages = _message_columns(table)
+    ignored = {c for c in table.columns if c.partition(".")[0] in messages and c != id_column}
+    if messages and "custom_id" in table.columns:
+        ignored.add("id")  # which the service gave to the request
+    columns = [column for column in table.columns if column not in ignored]
     ids = names.called([*names.ID_COLUMNS, names.FRAME_INDEX, *filter(None, [id_column])], columns)
     sentences = names.sentence_columns(columns)
     if patterns:
-        chosen = names.chosen_by(patterns, columns, table.name)
+        chosen = names.chosen_by(
+            patterns, list(dict.fromkeys([*table.columns, *messages])), table.name
+        )
     else:
-        chosen = _usual_columns(table, ids, sentences)
+        chosen = _usual_columns(table, ids, sentences, messages)
     keys = [*ids, *sentences, *names.called(names.GOLD_COLUMNS, columns)]
     cells = read_columns(table, [*chosen, *keys], keeping_lists=chosen)
+    for column in set(chosen).intersection(messages):
+        cells[column] = [FAILED if is_blank(cell) else cell for cell in cells[column]]
     if not cells[chosen[0]]:
         raise no_rows(table.name)
     if not patterns and has_fraction(chosen):  # what was taken for the header is a row of scores
@@ -50,25 +87,45 @@ def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) 
             for column in chosen
         ]
     loaded = {column: cells[column] for column in keys if column not in chosen}
-    return PredictionFile(table.name, answers, loaded, table, table.paths)
+    return PredictionFile(
+        table.name,
+        answers,
+        loaded,
+        table,
+        table.paths,
+        is_column_chosen=bool(patterns),
+        ignored=frozenset(ignored),
+    )
 
 
-def _usual_columns(table: RawTable, ids: Sequence[str], sentences: Sequence[str]) -> list[str]:
+def _message_columns(table: RawTable) -> list[str]:
+    """Those that hold a whole response of an API, which has fields of its own."""
+    sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
+    cells = (item for record in sample for item in record.items())
+    return list(dict.fromkeys(column for column, cell in cells if is_message(cell)))
+
+
+def _usual_columns(
+    table: RawTable, ids: Sequence[str], sentences: Sequence[str], messages: Sequence[str]
+) -> list[str]:
     """One column of predictions, or else the several that may be a model's scores."""
-    for kind in names.PREDICTION_COLUMNS:
-        found = [column for name in kind for column in matching(name, table.columns)]
-        found = found or [c for c in table.columns if any(names.fits(c, name) for name in kind)]
+    columns = [*table.columns, *(column for column in messages if column not in table.columns)]
+    for kind in (*names.PREDICTION_COLUMNS, messages):
+        found = [column for name in kind for column in matching(name, columns)]
+        found = found or [c for c in columns if any(names.fits(c, name) for name in kind)]
         if found:
-            return [require_column(column, table.columns, table.name) for column in found]
-    others = [column for column in table.columns if column not in (*ids, *sentences)]
+            return [require_column(column, columns, table.name) for column in found]
+    known = [*ids, *sentences, *names.called(names.IS_RIGHT, columns)]
+    others = [column for column in columns if column not in known]
     gold = names.called(names.GOLD_COLUMNS, others)
-    # HANS's scorer wants predictions headed gold_label, and a pipeline gives label and score.
-    if not sentences and len(gold) == 1 and set(others) <= {*gold, "score"}:
+    beside = {*gold, *names.called(names.CONFIDENCE, others)}
+    is_alone = not sentences and len(gold) == 1 and set(others) <= beside
+    if is_alone and names.called(names.GOLD_OR_PREDICTED, gold):
         return gold
     others = [column for column in others if column not in gold]
     named = [column for column in others if usual_label(names.score_name(column)) in KNOWN_LABELS]
     # Beside a corpus's own columns, one more is as likely a genre as a prediction.
-    if not others or (len(others) == 1 and sentences):
+    if not others or is_alone or (len(others) == 1 and sentences):
         raise _no_column(table)
     if len(named) < 2:
         return others
@@ -143,7 +200,10 @@ def _scores_in(columns: dict[str, list[str]], file: str) -> Answers:
 def with_empty_rows(file: PredictionFile) -> PredictionFile:
     """Where a row holds nothing but its prediction, an empty row may be one with no answer."""
     table, answers = file.table, file.answers[0]
-    if table is None or len(table.columns) > 1 or answers.scores is not None:
+    if table is None or len(table.columns) > 1:
         return file
     texts = np.insert(np.array(answers.texts, object), list(table.empty_rows), "").tolist()
-    return replace(file, answers=[replace(answers, texts=texts)], is_one_a_line=True)
+    scores = answers.scores
+    if scores is not None:
+        scores = np.insert(scores, list(table.empty_rows), np.nan, axis=0)
+    return replace(file, answers=[replace(answers, texts=texts, scores=scores)], is_one_a_line=True)
