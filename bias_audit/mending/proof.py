@@ -25,6 +25,7 @@ class Arm:
     gains: Mapping[str, Gain]  # of each shortcut and the judge; none if the pairs are too few
     counts_judge: bool  # whether the hypothesis alone was to be mended
     idle: Sequence[str] = ()  # the rules that learnt nothing, and give all pairs one label
+    unchecked: Sequence[str] = ()  # those that cannot read the language, so that 0 proves nothing
 
     @property
     def judged(self) -> dict[str, Gain]:
@@ -53,7 +54,7 @@ class Arm:
     def verdict(self, tolerance: float) -> str:
         if self.beyond(tolerance):
             return NOT_MET
-        return MET if self.judged and self.bound < tolerance else UNDECIDED
+        return MET if self.judged and not self.unchecked and self.bound < tolerance else UNDECIDED
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ def arm_of(
     for name in idle:
         error = max(gains[name].error, rules.unnoticed_error(teaching))
         gains[name] = replace(gains[name], error=error)
-    return Arm(size, gains, _counts_judge(rules), idle)
+    unchecked = [name for name, each in rules.shortcuts.items() if not each.is_checked]
+    return Arm(size, gains, _counts_judge(rules), idle, unchecked)
 
 
 def _spread(scores: Floats, pairs: Flags) -> Floats:

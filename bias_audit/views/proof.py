@@ -77,6 +77,9 @@ class ProofView:
         furthest = math.ceil(10 * arm.bound) / 10
         bound = f"Every {rules} is shown to be within {furthest} points of chance."
         target = f"Whether all meet the target, within {limit}, is undecided."
+        if arm.unchecked:
+            blind = listed(map(self._in_sentence, arm.unchecked))
+            target += f" Rules that cannot read this language, and so prove nothing: {blind}."
         original = self.proof.arms[ORIGINAL]
         if not (self.mending.had_shortcuts and original.strongest):
             return f"{bound} {target}"

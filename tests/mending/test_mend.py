@@ -1,5 +1,6 @@
 import json
 import random
+from string import ascii_lowercase
 
 import made_up
 import numpy as np
@@ -202,6 +203,20 @@ def test_a_rule_that_had_too_few_pairs_to_learn_from_proves_nothing():
     assert (figures["verdict"], rule["learnt"], rule["gain_points"]) == ("undecided", False, 0)
     # With 30 pairs of each label, the error is the root of (1/4)(1/4)(2/30).
     assert rule["gain_points_high"] == pytest.approx(196 * (2 / 30 / 16) ** 0.5, abs=0.5)
+
+
+def test_a_rule_that_cannot_read_the_language_proves_nothing():
+    cyrillic = str.maketrans(ascii_lowercase, "абцдефгхийклмнопярстувшжыз")
+    english = [corpus(seed, 1000, planted=False) for seed in (0, 1)]
+    foreign = [
+        [(p.translate(cyrillic), h.translate(cyrillic), label) for p, h, label in triples]
+        for triples in english
+    ]
+    options = {"only": "negation", "tolerance": 10}
+    assert bias_audit.mend(english[0], eval=english[1], **options).to_dict()["verdict"] == "met"
+    result = bias_audit.mend(foreign[0], eval=foreign[1], **options)
+    assert result.to_dict()["verdict"] == "undecided"
+    assert "prove nothing: negation" in " ".join(str(result).split())
 
 
 def test_each_evaluated_corpus_has_its_own_proof():
