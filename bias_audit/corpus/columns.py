@@ -1,6 +1,5 @@
 """Column names, which match whatever their letter case, spaces, hyphens and underscores."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,7 +40,7 @@ class Columns(NamedTuple):
 
 
 def column_key(name: object) -> str:
-    return re.sub(r"[\s_\-]", "", str(name).casefold())
+    return "".join(str(name).casefold().split()).replace("_", "").replace("-", "")
 
 
 def matching(name: str, columns: Sequence[str]) -> list[str]:

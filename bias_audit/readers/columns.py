@@ -124,7 +124,8 @@ class ColumnChoice(NamedTuple):
 
 
 def usual_premise(columns: Sequence[str]) -> str | None:
-    return next((name for name, _ in SENTENCE_COLUMNS if matching(name, columns)), None)
+    keys = set(map(column_key, columns))
+    return next((name for name, _ in SENTENCE_COLUMNS if column_key(name) in keys), None)
 
 
 def _first_steps(name: str) -> str:

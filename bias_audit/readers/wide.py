@@ -115,8 +115,9 @@ def hypothesis_columns(columns: Sequence[str], options: ReadOptions) -> dict[str
     """If this header is a wide corpus's, the label of each column that is named after one."""
     choice = options.columns
     premise = choice.premise or usual_premise(columns)
-    is_long = choice.is_header(columns) or matching(HYPOTHESIS, columns) or matching(LABEL, columns)
-    if premise is None or is_long or choice.hypothesis or choice.label:
+    if premise is None or choice.hypothesis or choice.label:
+        return {}
+    if choice.is_header(columns) or matching(HYPOTHESIS, columns) or matching(LABEL, columns):
         return {}
     labels = {
         column: label
