@@ -8,6 +8,7 @@ from contextvars import ContextVar
 
 _ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 _WARNING_PREFIX = ContextVar("warning_prefix", default="")
+_AIM = ContextVar[tuple[str, Collection[str]]]("aim", default=("", ()))
 _REPEATED_FLAGS = {"suites": "suite", "edits": "edit"}  # the keyword takes a list
 
 
@@ -57,6 +58,9 @@ def option(keyword: str, value: object = None) -> str:
     """
     if not _ON_COMMAND_LINE.get():
         return f"{keyword}={'' if value is None else repr(value)}"
+    aim, aimed_keywords = _AIM.get()
+    if aim and keyword in aimed_keywords:
+        value = f"{aim}{'NAME' if value is None else value}"
     if value is None or value is True:
         return flag_of(keyword)
     return f"{flag_of(keyword)} {shlex.quote(str(value))}"
@@ -70,6 +74,16 @@ def naming_flags() -> Iterator[None]:
         yield
     finally:
         _ON_COMMAND_LINE.reset(token)
+
+
+@contextmanager
+def aiming(aim: str, keywords: Collection[str]) -> Iterator[None]:
+    """Within this, errors put `aim`, which is `FILE:` or empty, before these flags' values."""
+    token = _AIM.set((aim, keywords))
+    try:
+        yield
+    finally:
+        _AIM.reset(token)
 
 
 def flag_of(keyword: str) -> str:

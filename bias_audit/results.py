@@ -65,7 +65,7 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
-        """What to check before you trust the numbers, such as labels that had to be guessed."""
+        """What to check before you trust the numbers, such as many skipped rows."""
         return warnings_of(self._view, self._by)
 
     @property

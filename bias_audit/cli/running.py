@@ -9,7 +9,7 @@ from bias_audit.cli.outputs import Outputs
 from bias_audit.cli.reading import Aimed, Reading
 from bias_audit.corpus.columns import joined_name
 from bias_audit.corpus.pairs import Corpus, concatenate
-from bias_audit.errors import UsageError
+from bias_audit.errors import UsageError, aiming
 from bias_audit.readers.columns import ColumnChoice
 from bias_audit.readers.default import default_corpus
 from bias_audit.readers.formats import split_name
@@ -17,6 +17,9 @@ from bias_audit.readers.label_names import LabelNames
 from bias_audit.readers.options import ReadOptions
 from bias_audit.readers.reading import read_source
 from bias_audit.results import Result
+
+# Advice about one of several files must not change how the others are read.
+_AIMED = ("premise_column", "hypothesis_column", "label_column", "encoding", "input_format")
 
 
 class Run:
@@ -58,7 +61,9 @@ class Run:
     def read_each(self, names: Sequence[str]) -> list[Corpus]:
         for name in names:
             if name not in self._read:
-                self._read[name] = read_source(name, self._options(name))
+                options = self._options(name)
+                with aiming(options.aim, _AIMED):
+                    self._read[name] = read_source(name, options)
                 self.paths += self._read[name].paths
         return [self._read[name] for name in names]
 

@@ -50,7 +50,7 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
         gold = interpret(found[columns.label].texts, is_whole, table, columns, options)
     status_of = {UNLABELLED: _STATUSES["unlabelled"], HEADER_AGAIN: _STATUSES["repeated_header"]}
     if gold is None or not (gold.has_labels or options.require_labels):
-        gold, status_of = without_labels(table, columns, len(premises)), {}
+        gold, status_of = without_labels(table, columns, len(premises), options.aim), {}
     of_meanings = np.array([status_of.get(each, KEPT) for each in gold.meanings], np.int8)
     statuses = of_meanings[gold.meaning_ids]
     statuses[~is_whole] = _STATUSES["empty_sentence"]
@@ -125,10 +125,9 @@ def _require_one_hypothesis(table: RawTable, columns: Columns, options: ReadOpti
         return
     advice = "Give each hypothesis a row of its own."
     if not isinstance(table, WideTable):
-        path = options.aim + name
         advice = (
-            f"To take one of each list, fill in {option('hypothesis_column', f'{path}.NUMBER')}, "
-            f"counting from 0. To join them, add {option('hypothesis_column', path + _ALL_ITEMS)}."
+            f"To take one of each list, fill in {option('hypothesis_column', f'{name}.NUMBER')}, "
+            f"counting from 0. To join them, add {option('hypothesis_column', name + _ALL_ITEMS)}."
         )
     raise BiasAuditError(
         f"{table.name}: {name} holds lists of texts, which may be several hypotheses or the parts "

@@ -86,15 +86,20 @@ def interpret(
     unknown = {v: integers.get(spelling(v), v) for v in labelled if v not in meanings}
     schemes.require_few_labels(len(set(map(spelling, unknown))), table.name)
     has_no_names = set(meanings.values()) <= {UNLABELLED}
-    is_unnamed = bool(unknown) and has_no_names and all(map(is_integer, unknown.values()))
+    bare = {value: spelling(value) for value, word in unknown.items() if is_integer(word)}
+    # A stray `n/a` is the fault, and not the integers. Beside 0.5 they are more likely scores.
+    is_unnamed = has_no_names and bool(bare) and not _has_fractions(unknown.values())
     if is_unnamed:
-        meanings |= {value: spelling(value) for value in unknown}
-    elif unknown:
+        meanings |= bare
+        unknown = {value: word for value, word in unknown.items() if value not in bare}
+    if unknown:
         is_unknown = np.array([value in unknown for value in values])[value_ids] & is_whole
         rows: Counter[str] = Counter()
         for value, word in unknown.items():
             rows[word] += used[value]
         where = table.where(int(is_unknown.argmax()))
+        if is_unnamed:
+            raise _beside_integers(where, rows, bare.values(), options)
         raise _unknown_labels(where, rows, meanings.values(), options)
     if is_unnamed or names.integers:
         meanings |= _minus_one(labelled, is_unnamed, table.name, options)
@@ -116,13 +121,14 @@ def interpret(
     )
 
 
-def without_labels(table: RawTable, columns: Columns, rows: int) -> GoldLabels:
+def without_labels(table: RawTable, columns: Columns, rows: int, aim: str) -> GoldLabels:
     """For a file with no label at all, whose rows are all kept."""
     message = f"{table.name} has no labels in its column {columns.label}, so it was read without."
     if columns.label == NO_COLUMN:
         message = (
             f"{table.name} has no column of gold labels, so it was read without labels. If one of "
-            f"{listed(table.columns, 10)} holds them, name it with --label-column."
+            f"{listed(table.columns, 10)} holds them, name it with --label-column "
+            f"{shlex.quote(aim + 'NAME')}."
         )
     scheme = _named_after(columns, LabelScheme(OTHER_TASK, (UNLABELLED,)))
     return GoldLabels([UNLABELLED], np.zeros(rows, np.int8), scheme, {}, [warn(message)])
@@ -167,6 +173,10 @@ def _meanings(
         if label == usual_label(words[v]) != UNLABELLED
     }
     return _spelt_alike(meanings | as_written)
+
+
+def _has_fractions(words: Collection[str]) -> bool:
+    return any(_NUMBER.fullmatch(spelling(word)) and not is_integer(word) for word in words)
 
 
 def _spelt_alike(meanings: Mapping[str, str]) -> dict[str, str]:
@@ -240,12 +250,29 @@ def _unknown_labels(
     where: str, counts: Mapping[str, int], others: Collection[str], options: ReadOptions
 ) -> BiasAuditError:
     """All at once, and with no guess at their meaning, which a user would paste."""
-    found = listed(f"{shortened(value, 30)!r} ({count:,})" for value, count in counts.items())
     known = [label for label in KNOWN_LABELS if label in others]
     beside = f", beside the known {listed(known)}" if known else ""
     return BiasAuditError(
-        f"{where}: unknown label{'s' if len(counts) > 1 else ''} {found}{beside}. Fill in "
+        f"{where}: {_found(counts)}{beside}. Fill in "
         f"{option('label_names', options.naming(blanks(counts)))} with a label for each, or "
         f"{UNLABELLED} to skip its rows. To keep one as a label of your own task, repeat it: "
         "NAME=NAME."
     )
+
+
+def _beside_integers(
+    where: str, counts: Mapping[str, int], integers: Collection[str], options: ReadOptions
+) -> BiasAuditError:
+    numbers = sorted(set(integers), key=int)
+    skipping = options.naming(blanks(counts, UNLABELLED))
+    naming = options.naming(blanks([*numbers, *counts]))
+    return BiasAuditError(
+        f"{where}: {_found(counts)}, beside the integers {listed(numbers)}. To skip such rows, add "
+        f"{option('label_names', skipping)}. To keep them, fill in "
+        f"{option('label_names', naming)} with a label for each."
+    )
+
+
+def _found(counts: Mapping[str, int]) -> str:
+    found = listed(f"{shortened(value, 30)!r} ({count:,})" for value, count in counts.items())
+    return f"unknown label{'s' if len(counts) > 1 else ''} {found}"

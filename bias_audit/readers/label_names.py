@@ -168,9 +168,10 @@ def shown(meanings: Mapping[str, str]) -> str:
     return listed(f"{value}={label}" for value, label in meanings.items())
 
 
-def blanks(values: Iterable[str]) -> str:
+def blanks(values: Iterable[str], blank: str = "?") -> str:
     """`VALUE=?` for each value, for a user to fill in. `LabelNames.parse` reads it back."""
-    return ",".join(f"{_quoted(value)}=?" for value in {spelling(v): v for v in values}.values())
+    distinct = {spelling(value): value for value in values}.values()
+    return ",".join(f"{_quoted(value)}={blank}" for value in distinct)
 
 
 def _quoted(text: str) -> str:

@@ -36,6 +36,8 @@ CASES = {
     "awkward": (labelled(E, *AWKWARD), None, 0, [C] * len(AWKWARD), {E: 1, C: len(AWKWARD)}),
     "beside names": (labelled("yes", "no", "eh"), f"yes={E},no={C}", 0, [N], {E: 1, N: 1, C: 1}),
     "beside an order": (labelled(0, 1, 2, 2), f"{C},{N}", 0, [E], {E: 2, N: 1, C: 1}),
+    "skip a stray": (labelled(0, 1, "n/a"), None, 0, [], {"0": 1, "1": 1}),
+    "name a stray": (labelled(1, 0, "n/a"), None, 1, [C, E, N], {E: 1, N: 1, C: 1}),
     "skip -1": (labelled(-1, 0, 1), None, 0, [], {"0": 1, "1": 1}),
     "keep -1": (labelled(-1, 0, 1), None, 1, [], {"-1": 1, "0": 1, "1": 1}),
     "a name too many": (labelled(-1, 0, 1), f"{C},{N},{E}", 0, [], {N: 1, C: 1}),
@@ -43,8 +45,6 @@ CASES = {
     "numbered two-way": (labelled(0, 1, 2), f"{E},{N},{NOT}", 0, [], {E: 1, NOT: 2}),
     "one of a list": (LISTS, None, 0, ["1"], {E: 1}),
     "a whole list": (LISTS, None, 1, [], {E: 1, N: 1}),
-}
-UNAIMED = {
     "literal quotes": (QUOTES, None, 0, [], {E: 1, N: 1}),
     "enclosing quotes": (QUOTES, None, 1, [], {N: 1}),
 }
@@ -60,9 +60,9 @@ def counts(outcome):
     return json.loads(outcome.stdout)["corpus"]["labels"]
 
 
-@pytest.mark.parametrize("case", CASES | UNAIMED)
+@pytest.mark.parametrize("case", CASES)
 def test_on_the_command_line(cli, tmp_path, case):
-    content, names, choice, answers, expected = (CASES | UNAIMED)[case]
+    content, names, choice, answers, expected = CASES[case]
     write(tmp_path / "a", content)
     command = ["length", "a", "--format", "json", *(["--label-names", names] if names else [])]
     advice = advised(cli(*command, status=1).stderr, choice, answers)
@@ -83,9 +83,9 @@ def test_beside_another_file_of_the_same_name(cli, tmp_path, case):
     assert counts(cli(*command, *advice)) == {label: n + 1 for label, n in expected.items()}
 
 
-@pytest.mark.parametrize("case", CASES | UNAIMED)
+@pytest.mark.parametrize("case", CASES)
 def test_in_python(file, case):
-    content, names, choice, answers, expected = (CASES | UNAIMED)[case]
+    content, names, choice, answers, expected = CASES[case]
     with pytest.raises(BiasAuditError) as caught:
         read_corpus(write(file, content), label_names=names)
     keyword, value = KEYWORD.findall(str(caught.value))[choice]
@@ -157,6 +157,31 @@ def test_the_encoding_that_a_message_offers(cli, tmp_path):
     write(tmp_path / "a", f"premise,hypothesis,label\ncafé,h,{E}\n".encode("cp1252"))
     advice = re.search(r"(--encoding), such as (\S+)", cli("length", "a", status=1).stderr).groups()
     assert counts(cli("length", "a", "--format", "json", *advice)) == {E: 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "answers"),
+    [
+        (f"premise,hypothesis,label\ncafé,h,{E}\n".encode("cp1252"), ["cp1252"]),
+        (f"left,right,label\ncafé,h,{E}\n", ["left", "right"]),
+        (f"premise,hypothesis,verdict\ncafé,h,{E}\n", ["verdict"]),
+    ],
+)
+def test_advice_about_one_file_leaves_the_other_as_it_was(cli, tmp_path, content, answers):
+    write(tmp_path / "a", content)
+    write(tmp_path / "b", f"premise,hypothesis,label\nthé,h,{N}\n")
+    command = ["length", "a", "b", "--pairs", "pairs.jsonl"]
+    flags = re.findall(r"(--[a-z-]+) (\S+)NAME", cli(*command, status=1).stderr)
+    cli(
+        *command,
+        *(f"{flag}={aim}{name}" for (flag, aim), name in zip(flags, answers, strict=False)),
+    )
+    assert read_corpus(tmp_path / "pairs.jsonl").premises == ["café", "thé"]
+
+
+def test_a_stray_among_integers_is_found_by_its_line(file):
+    with pytest.raises(BiasAuditError, match=r"line 3: unknown label 'n/a' \(1\), beside the int"):
+        read_corpus(write(file, labelled(0, 1, "n/a")))
 
 
 def test_one_item_of_a_list_of_labels(cli, tmp_path):
