@@ -127,7 +127,8 @@ def show_times(options):
         )
     commands = {"overlap": ["overlap", train], "leakage": ["leakage", train, "--eval", test]}
     if options.split:
-        commands["split"] = ["split", train, "-o", options.scratch / "splits"]
+        commands["report"] = ["report", train]
+        commands["split"] = ["split", train, "-o", options.scratch / "splits", "--overwrite"]
     runs = [[cost(*command) for command in commands.values()] for _ in range(options.rounds)]
     medians = [sorted(costs)[len(costs) // 2] for costs in zip(*runs, strict=True)]
     rows = [[name, *c, c[0] / medians[0][0]] for name, c in zip(commands, medians, strict=True)]
