@@ -126,6 +126,8 @@ def show_times(options):
             "".join(json.dumps(row | {"sentence2": added(row["sentence2"])}) + "\n" for row in rows)
         )
     commands = {"overlap": ["overlap", train], "leakage": ["leakage", train, "--eval", test]}
+    for number in (5, 20):
+        commands[f"leakage, {number} splits"] = ["leakage", train, *["--eval", test] * number]
     if options.split:
         commands["report"] = ["report", train]
         commands["split"] = ["split", train, "-o", options.scratch / "splits", "--overwrite"]

@@ -102,10 +102,10 @@ class Leakage:
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         """`leaked`, its three kinds, and the three kinds of shared sentence."""
-        matching = self.matching
+        matching, partners = self.matching, self.matching.partners()
         pairs = {"leaked": matching.is_leaked} | {kind: matching.flags[kind] for kind in PAIR_KINDS}
         for kind in SENTENCE_KINDS:
-            pairs[kind] = (matching.partners[kind] >= 0) & ~matching.is_leaked
+            pairs[kind] = (partners[kind] >= 0) & ~matching.is_leaked
         return {
             kind: Kind(
                 kind,
@@ -141,7 +141,7 @@ class Leakage:
     @cached_property
     def closest(self) -> Integers:
         """For each pair, the training pair of the closest kind of match that it has, or -1."""
-        partners = list(self.matching.partners.values())
+        partners = list(self.matching.partners().values())
         return np.select([each >= 0 for each in partners], partners, -1)
 
     def score(self, model: str, is_right: Flags) -> ModelOnLeak:

@@ -7,7 +7,7 @@ import numpy as np
 from bias_audit import stats
 from bias_audit.analyzers.sharing import share_of
 from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.matching import PAIR_KINDS, CommonLabels, Matching
+from bias_audit.corpus.matching import PAIR_KINDS, SENTENCE_KINDS, CommonLabels, Matching
 from bias_audit.corpus.near_duplicates import first_with_a_key
 
 
@@ -25,9 +25,13 @@ class Remembering:
 
     @property
     def differs_from_chance(self) -> bool:
+        """With the interval widened for the three kinds of shared sentence that are tested."""
         if self.accuracy is None or self.chance is None:
             return False
-        return not self.accuracy.low <= self.chance <= self.accuracy.high
+        value = self.accuracy.value
+        end = self.accuracy.low if self.chance < value else self.accuracy.high
+        widening = stats.critical_value(intervals=len(SENTENCE_KINDS)) / stats.critical_value()
+        return abs(self.chance - value) > widening * abs(end - value)
 
 
 def commonest_label(labels: CommonLabels) -> int:

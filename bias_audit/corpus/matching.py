@@ -32,7 +32,10 @@ class CommonLabels(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Matching:
-    """For each kind of match, the keys of both corpora. Pairs with a key in common match."""
+    """For each kind of match, the keys of both corpora. Pairs with a key in common match.
+
+    There is one for every two splits, so it keeps its flags and not the far larger partners.
+    """
 
     scored: Corpus
     training: Corpus
@@ -42,7 +45,6 @@ class Matching:
     def labels(self) -> CommonLabels | None:
         return _common_labels(self.scored, self.training)
 
-    @cached_property
     def partners(self) -> dict[str, Integers]:
         """For each kind and each scored pair, the first training pair that it matches, or -1."""
         found = {kind: first_with_a_key(*of, len(self.scored)) for kind, of in self.keys.items()}
@@ -52,10 +54,10 @@ class Matching:
 
     @cached_property
     def flags(self) -> dict[str, Flags]:
-        has = {kind: partners >= 0 for kind, partners in self.partners.items()}
+        has = {kind: partners >= 0 for kind, partners in self.partners().items()}
         return {
             "same_pair": has["same_pair"],
-            "same_pair_other_label": self.other_label_partners >= 0,
+            "same_pair_other_label": self.other_label_partners() >= 0,
             "swapped": has["swapped"],
             "near_duplicate": has["near_duplicate"],
             "same_premise": has["same_premise"],
@@ -67,7 +69,6 @@ class Matching:
     def is_leaked(self) -> Flags:
         return np.any([self.flags[kind] for kind in PAIR_KINDS], axis=0)
 
-    @cached_property
     def other_label_partners(self) -> Integers:
         """For each scored pair, the first training copy of it that has another label, or -1."""
         partners = np.full(len(self.scored), -1)
@@ -75,7 +76,8 @@ class Matching:
             return partners
         ours, theirs = self.keys["same_pair"]
         scored, training = self.labels.scored, self.labels.training
-        for label in np.unique(scored[(self.partners["same_pair"] >= 0) & (scored >= 0)]):
+        repeated = ours.pairs[np.isin(ours.keys, theirs.keys)]
+        for label in np.unique(scored[repeated][scored[repeated] >= 0]):
             has_it, others = scored == label, theirs.of_pairs((training != label) & (training >= 0))
             partners[has_it] = first_with_a_key(ours, others, len(partners))[has_it]
         return partners
@@ -187,7 +189,8 @@ def _common_labels(scored: Corpus, training: Corpus) -> CommonLabels | None:
     names = {spelling(label): label for label in [*learnt, *own] if label != UNLABELLED}
     ids = {key: number for number, key in enumerate(names)}
     own_ids, learnt_ids = (
-        np.array([ids.get(spelling(label), -1) for label in each]) for each in (own, learnt)
+        np.array([ids.get(spelling(label), -1) for label in each], np.int16)
+        for each in (own, learnt)
     )
     return CommonLabels(
         tuple(names.values()), own_ids[scored.label_ids], learnt_ids[training.label_ids]

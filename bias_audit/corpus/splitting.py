@@ -17,7 +17,7 @@ from bias_audit.corpus.matching import Matcher, Matching, sides_of
 from bias_audit.corpus.near_duplicates import Copies, Keys, copies_in, keys_of
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.partly_labelled import with_unlabelled
-from bias_audit.errors import BiasAuditError, option
+from bias_audit.errors import BiasAuditError, listed, option
 
 # What a group holds together, from the strictest to the loosest.
 BY_SENTENCE, BY_PREMISE_AND_PAIR, BY_PREMISE = "sentence", "premise_and_near_duplicate", "premise"
@@ -63,16 +63,32 @@ def split_corpus(corpus: Corpus, shares: Mapping[str, float], seed: int) -> Spli
     near = Keys(near.pairs, np.unique(near.keys, return_inverse=True)[1])
     grouping, groups, tied = _grouped(corpus, copies.same_letters[sides_of(corpus)], near, wanted)
     split_ids = deal(groups, corpus.label_ids, wanted, seed)
+    if uneven := _far_from(shares, split_ids):
+        raise BiasAuditError(
+            f"{corpus.name} does not divide into these sizes: {uneven}. Pairs that must stay "
+            f"together form groups of up to {np.bincount(groups).max():,}. Nothing was written. "
+            f"Give {option('sizes')} nearer to what the groups allow, or check that "
+            f"{option('premise_column')} names the right column."
+        )
     if grouping == BY_PREMISE:
         split_ids = _without_near_duplicates(split_ids, near, np.argsort(-wanted, kind="stable"))
-    for number, name in enumerate(shares):
-        if not (split_ids == number).any():
+        if uneven := _far_from(shares, split_ids[split_ids != DROPPED]):
             raise BiasAuditError(
                 f"The pairs of {corpus.name} are so alike, as when they come from a template, that "
-                f"every pair of {name} would nearly repeat one of another split. Nothing was "
-                "written. Split such a corpus by its templates or by its words."
+                f"without near-duplicates of each other {uneven}. Nothing was written. Split such "
+                "a corpus by its templates or by its words."
             )
     return Splits(corpus, copies, shares, grouping, groups, split_ids, tied)
+
+
+def _far_from(shares: Mapping[str, float], split_ids: Integers) -> str | None:
+    """What the splits would get, if one is empty, or over a pair beyond half or twice its size."""
+    sizes = np.bincount(split_ids, minlength=len(shares))
+    wanted = len(split_ids) * np.array(list(shares.values()))
+    if ((sizes > 0) & (sizes + 1 >= wanted / 2) & (sizes - 1 <= wanted * 2)).all():
+        return None
+    gets = zip(shares, sizes / len(split_ids), strict=True)
+    return f"the splits would get {listed(f'{share:.1%} ({name})' for name, share in gets)}"
 
 
 def _grouped(

@@ -140,6 +140,15 @@ def test_only_a_few_short_sentences_are_put_down_to_chance(words, shared, label_
     assert {kind["name"]: kind["verdict"] for kind in kinds}["same_hypothesis"] == verdict
 
 
+@pytest.mark.parametrize(("right", "verdict"), [(44, "no_sign"), (46, "tells_label")])
+def test_the_three_kinds_of_shared_sentence_share_one_level(right, verdict):
+    # Of 100 at a chance of 1/3, 44 is 2.26 standard errors too many, and three tests need 2.39.
+    train = [(f"old{i}", f"h{i}", LABELS[i % 3]) for i in range(100)]
+    test = [(f"new{i}", f"h{i}", LABELS[(i + (i >= right)) % 3]) for i in range(100)]
+    kinds = {kind["name"]: kind["verdict"] for kind in first_eval(train, test)["kinds"]}
+    assert kinds["same_hypothesis"] == verdict
+
+
 def test_snlis_recurring_hypotheses_are_put_down_to_chance(snli_40k, snli_dev):
     kinds = {kind["name"]: kind["verdict"] for kind in first_eval(snli_40k, snli_dev)["kinds"]}
     assert kinds["same_hypothesis"] == "by_chance"

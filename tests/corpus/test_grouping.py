@@ -1,11 +1,13 @@
 """Which rows `split` keeps together, and that it deals every row that has both sentences."""
 
+import re
+
 import pytest
 from helpers import LABELS
 from rule_models import world
 
 import bias_audit
-from bias_audit import read_corpus
+from bias_audit import BiasAuditError, read_corpus
 from bias_audit.corpus.matching import matches
 from bias_audit.corpus.splitting import split_corpus
 
@@ -53,6 +55,17 @@ def test_what_the_splits_share_is_what_they_share_when_read_anew():
         assert matching.flags["same_hypothesis"].all()
         for kind, flags in matches(anew[name], anew[other]).items():
             assert (matching.flags[kind] == flags).all()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "allowed"), [([100] * 4, "50.0,25.0,25.0"), ([940, *[1] * 60], "94.0,3.0,3.0")]
+)
+def test_sizes_that_the_groups_cannot_give_are_refused_with_those_that_they_can(sizes, allowed):
+    pairs = [(f"p{i}", f"h{i}x{j}", LABELS[0]) for i, n in enumerate(sizes) for j in range(n)]
+    with pytest.raises(BiasAuditError, match=f"groups of up to {sizes[0]}") as refusal:
+        bias_audit.split(pairs)
+    assert ",".join(re.findall(r"([\d.]+)%", str(refusal.value))) == allowed
+    assert bias_audit.split(pairs, sizes=allowed).warnings == []
 
 
 def test_bare_integers_need_no_names():

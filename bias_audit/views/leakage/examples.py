@@ -51,12 +51,12 @@ def _chosen(leakage: Leakage, number: int) -> Iterator[tuple[str, Integers, Inte
     """For each kind, some of its pairs and the training pair that each matches."""
     matching = leakage.matching
     conflicts = matching.flags["same_pair_other_label"]
-    for kind, partners in matching.partners.items():
+    for kind, partners in matching.partners().items():
         pairs = spread_over(leakage.kinds[kind].pairs & ~conflicts, number)
         yield kind, pairs, partners[pairs]
         if kind == "same_pair":
             pairs = spread_over(conflicts, number)
-            yield "same_pair_other_label", pairs, matching.other_label_partners[pairs]
+            yield "same_pair_other_label", pairs, matching.other_label_partners()[pairs]
 
 
 def _differing(scored: Corpus, pair: int, training: Corpus, partner: int) -> tuple[Marks, Marks]:
