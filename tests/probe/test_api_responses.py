@@ -97,6 +97,10 @@ def test_any_path_towards_the_text_gives_the_text(file, path):
     assert (model["accuracy"], model["unanswered"]) == (3 / 6, 2)
 
 
+def test_a_status_that_was_saved_as_text(file):
+    assert model_of(write(file, jsonl(batch("chat")).replace("200", '"200"')))["accuracy"] == 3 / 6
+
+
 def test_of_several_choices_one_must_be_named():
     rows = [chat(label) | {"custom_id": f"k{n}"} for n, label in enumerate(GOLD)]
     for row in rows:

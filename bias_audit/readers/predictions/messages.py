@@ -60,7 +60,8 @@ def _text_of(value: Any) -> str:
     if not isinstance(value, dict):
         return "" if value is None else str(value)
     kind = value.get("type")
-    if value.get("error") or kind in _FAILURES or value.get("status_code") not in (None, 200):
+    has_failed = value.get("status_code") not in (None, 200, "200")
+    if has_failed or value.get("error") or kind in _FAILURES:
         return FAILED
     if value.get("refusal") or value.get("stop_reason") == "refusal":
         return REFUSED
