@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from bias_audit.corpus.arrays import Floats, Integers, distinct
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.schemes import scheme_of
 from bias_audit.errors import UsageError
-from bias_audit.models.protocol import Model, Predictions
+from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, best_outputs
+from bias_audit.readers.predictions.cells import TIED
 
 
 class Pairs(Protocol):
@@ -56,10 +58,14 @@ class Classifier(Model):
 
     def answer(self, corpus: Corpus) -> Predictions:
         scores = self.score(corpus)
+        meant = scheme_of(self.label_names).counterparts(corpus.scheme)
+        best = best_outputs(scores.logits, [meant.get(label, label) for label in self.label_names])
+        is_tied = best == NO_ANSWER
         return Predictions(
             self.label_names,
-            scores.logits.argmax(axis=1),
+            best,
             scores.logits,
+            replies=np.where(is_tied, TIED, "").tolist() if is_tied.any() else None,
             settings=scores.settings,
             vector_coverage=scores.vector_coverage,
             warnings=scores.warnings,

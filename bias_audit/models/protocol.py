@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.pairs import Corpus
 
@@ -45,6 +47,14 @@ class Predictions:
             scores=None if self.scores is None else self.scores[pairs],
             replies=self.replies and [self.replies[pair] for pair in pairs.tolist()],
         )
+
+
+def best_outputs(scores: Floats, meanings: Sequence[str]) -> Integers:
+    """Each pair's highest output, or no answer if one that means something else is as high."""
+    best = scores.argmax(axis=1)
+    rivals = np.not_equal.outer(meanings, meanings)[best]
+    is_tied = (rivals & (scores == scores.max(axis=1, keepdims=True))).any(axis=1)
+    return np.where(is_tied, NO_ANSWER, best)
 
 
 class Model(ABC):

@@ -124,3 +124,16 @@ def test_outputs_take_the_labels_of_any_task(given, own, labels):
 def test_unnamed_outputs_get_no_guessed_order(given):
     with pytest.raises(BiasAuditError, match=r"model_label_names='\?,\?,\?'"):
         output_labels(given, ["LABEL_0", "LABEL_1", "LABEL_2"], "m")
+
+
+@pytest.mark.parametrize(
+    ("gold", "accuracy", "unanswered"), [(C, 0.5, 1), ("not_entailment", 1, 0)]
+)
+def test_a_classifiers_tie_is_no_answer_unless_the_outputs_mean_the_same(
+    gold, accuracy, unanswered
+):
+    model = Fixed([E, C, N], None)
+    model.score = lambda pairs: Scores(np.array([[2.0, 1, 1], [0, 1, 1]]))
+    (found,) = probe.evaluate(model, [("p", "a", E), ("p", "b", gold)]).to_dict()["models"]
+    assert found["accuracy"] == accuracy
+    assert sum(each["pairs"] for each in found["unanswered_replies"]) == unanswered

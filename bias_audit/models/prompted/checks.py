@@ -10,6 +10,7 @@ from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import LabelScheme, scheme_of
 from bias_audit.errors import warn
 from bias_audit.models.prompted.prompts import Prompt
+from bias_audit.models.protocol import NO_ANSWER
 
 _RARE = 0.1  # of the pairs that have the label
 _FEWEST_PAIRS = 20
@@ -24,7 +25,7 @@ def check_lean(
     """
     own = scheme_of(prompt.labels)
     scale = own if own.is_two_way else corpus.scheme
-    given = _counts(label_ids, prompt.labels, own, scale)
+    given = _counts(label_ids[label_ids != NO_ANSWER], prompt.labels, own, scale)
     gold = _counts(corpus.label_ids, corpus.label_names, corpus.scheme, scale)
     rare = [
         f"{label} for {count:,} of {len(corpus):,} pairs, where {gold[label]:,} have that label"

@@ -13,7 +13,7 @@ from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import NLI, LabelScheme, scheme_of
 from bias_audit.corpus.unlabelled import has_labels
 from bias_audit.errors import BiasAuditError, BiasAuditWarning
-from bias_audit.models.protocol import NO_ANSWER, Model, Predictions
+from bias_audit.models.protocol import Model, Predictions
 from bias_audit.probe.altered import with_sentences
 from bias_audit.probe.explaining.own_scores import OwnScores
 from bias_audit.probe.labels import on_scale, require_counterparts, scale_for
@@ -52,14 +52,14 @@ def with_task(corpus: Corpus, model: Model, training: Corpus | None) -> Corpus:
 
 def score(model: Model, corpus: Corpus) -> Scored:
     answers = model.answer(corpus)
-    if answers.scores is None or (answers.label_ids == NO_ANSWER).any():
+    if answers.scores is None or not np.isfinite(answers.scores.max(axis=1)).all():
         raise BiasAuditError(
             f"{model.name} does not give every pair a score for each label, which explain needs."
         )
     labels = answers.label_names
     scale, notes = scale_for(corpus.scheme, {model.name: labels}, [])
     require_counterparts(labels, scale, model.name, "model_label_names")
-    predicted = on_scale(answers.label_ids, labels, scale)
+    predicted = on_scale(answers.scores.argmax(axis=1), labels, scale)
     is_wrong = None
     if has_labels(corpus):
         is_wrong = predicted != on_scale(corpus.label_ids, corpus.label_names, scale)

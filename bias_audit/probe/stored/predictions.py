@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats, Integers
+from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import LabelScheme, require_names, spelling
 from bias_audit.errors import BiasAuditError, listed, option, shortened, warn
-from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance
+from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
 from bias_audit.probe.labels import counterpart, needs_two_way
 from bias_audit.probe.stored.alignment import gold_in_file
 from bias_audit.probe.stored.interpreting import Interpreter, NothingAnswered, nothing_answered
@@ -27,7 +27,7 @@ from bias_audit.readers.label_names import (
     usual_label,
 )
 from bias_audit.readers.predictions import names
-from bias_audit.readers.predictions.cells import NO_ANSWERS, TIED, Answers, are_highest
+from bias_audit.readers.predictions.cells import NO_ANSWERS, TIED, Answers
 from bias_audit.readers.predictions.contents import PredictionFile
 from bias_audit.readers.predictions.long_tables import Run
 
@@ -94,7 +94,8 @@ class StoredPredictions(Model):
         label_ids = np.array([ids.get(text, NO_ANSWER) for text in texts])
         if scores is not None:
             meanings = [counterpart(label, corpus.scheme) or label for label in label_names]
-            _settle_ties(label_ids, texts, scores, meanings)
+            is_tied = np.array([text == TIED for text in texts])
+            label_ids[is_tied] = best_outputs(scores[is_tied], meanings)
         self._refuse_gold(label_names, label_ids, corpus)
         return Predictions(
             label_names,
@@ -254,16 +255,6 @@ def _without_stray_two_way(
     if counts[True] >= counts[False]:
         return labels
     return {text: label for text, label in labels.items() if text not in merged}
-
-
-def _settle_ties(
-    label_ids: Integers, texts: Sequence[str], scores: Floats, meanings: Sequence[str]
-) -> None:
-    """Outputs that mean the same, as neutral and contradiction do on a two-way corpus, may tie."""
-    for pair in (pair for pair, text in enumerate(texts) if text == TIED):
-        tied = np.flatnonzero(are_highest(scores[pair])).tolist()
-        if len({meanings[output] for output in tied}) == 1:
-            label_ids[pair] = tied[0]
 
 
 def rejoined(models: Sequence[Model], corpus: Corpus) -> tuple[list[Model], str | None]:
