@@ -174,16 +174,23 @@ def suite_run(seed, name, corpus, groups):
     generator, templates = np.random.default_rng(seed), templates_in(corpus)
     patterns = 3 * templates + corpus.label_ids
 
-    def profile(is_right):
-        checks = check_heuristics(SUITES[name], corpus, is_right)
+    scale, gold = corpus.scheme, corpus.label_ids
+    size = len(scale.labels)
+
+    def profile(predicted):
+        checks = check_heuristics(SUITES[name], corpus, predicted, scale)
         return checks, reliance.ranked(reliance.from_heuristics(name, checks, {}))
 
     is_right = generator.random(len(corpus)) > shared(generator, 0.2, patterns)
-    checks, reader = profile(is_right)
+    wrong = (gold + generator.integers(1, size, patterns.max() + 1)[patterns]) % size
+    predicted = np.where(is_right, gold, wrong)
+    checks, reader = profile(predicted)
     covered = np.mean([a.low <= 0.8 <= a.high for a in accuracies(corpus, is_right, groups)])
-    is_misled = generator.random(len(corpus)) < shared(generator, 0.625, patterns)
-    is_right[np.intersect1d(checks[0].misleads, np.flatnonzero(is_misled))] = False
-    own = next(e for e in profile(is_right)[1] if e.name == f"{name}: {checks[0].heuristic.name}")
+    share_for_gap = 0.5 / (1 - 0.2 / (size - 1))
+    is_misled = generator.random(len(corpus)) < shared(generator, share_for_gap, patterns)
+    misled = np.intersect1d(checks[0].misleads, np.flatnonzero(is_misled))
+    predicted[misled] = scale.labels.index(checks[0].heuristic.answer)
+    own = next(e for e in profile(predicted)[1] if e.name == f"{name}: {checks[0].heuristic.name}")
     return [
         covered,
         is_shown(reader),

@@ -35,7 +35,10 @@ class SuiteProbe:
     def heuristics(self) -> dict[str, list[HeuristicCheck]]:
         """By the name of the model."""
         suite, corpus = SUITES[self.name], self.probe.corpus
-        return {m.name: check_heuristics(suite, corpus, m.is_right) for m in self.probe.models}
+        return {
+            model.name: check_heuristics(suite, corpus, model.predicted, self.probe.scale)
+            for model in self.probe.models
+        }
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,7 +96,7 @@ def from_heuristics(
             gap.estimate,
             gap.test,
             could_show=min(len(check.helps), len(check.misleads)) >= ENOUGH_PAIRS,
-            may_be_lean=lean >= max(gap.estimate.low, SMALL_EFFECT),
+            may_be_lean=bool(check.explained_by) or lean >= max(gap.estimate.low, SMALL_EFFECT),
         )
 
 

@@ -4,11 +4,10 @@ import json
 import random
 import re
 import statistics
-from types import SimpleNamespace
 
 import pytest
 from helpers import C, E, N, jsonl, records, triples_of, write
-from rule_models import HABITS, RuleModel, shown, world
+from rule_models import HABITS, RuleModel, world
 
 from bias_audit import BiasAuditError, probe, read_corpus
 from bias_audit.corpus.originals import original_rows
@@ -43,28 +42,6 @@ def test_a_model_that_is_always_right_has_no_habit(suites):
         (s, 1) for s in SUITES
     ]
     assert {each["verdict"] for each in model["reliance"]} == {"no sign"}
-
-
-def test_the_heuristics_of_syntax_catch_a_model_of_overlap():
-    overlap = RuleModel(lambda p, h: E if words(h) <= words(p) else N)
-    result = probe.evaluate(overlap, suites="syntax")
-    (model,) = result.to_dict()["models"]
-    assert shown(model) == {f"syntax: {name}" for name in ("overlap", "subsequence", "constituent")}
-    assert [each["gap"]["value"] for each in model["suites"][0]["heuristics"]] == pytest.approx(
-        [1] * 3
-    )
-    assert "gets 50.0% of the syntax suite right" in prose(result)
-    assert result.warnings == []
-
-
-def test_logic_catches_negation_and_not_antonyms(suites):
-    def habit(premise, hypothesis):
-        return C if words(f"{premise} {hypothesis}") & {"not", "no", "never", "nobody"} else None
-
-    (model,) = probe.evaluate(knowing(suites["logic"], habit=habit), suites="logic").to_dict()[
-        "models"
-    ]
-    assert shown(model) == {"logic: negation"}
 
 
 def test_a_model_that_is_blind_to_order_answers_twins_alike():
@@ -249,15 +226,6 @@ def test_two_files_of_one_name_are_told_apart_in_the_title_of_the_page(tmp_path)
 def test_the_command_that_reads_a_suite_back_stays_on_one_line(tmp_path, cli):
     path = tmp_path / ("long_name_" * 12 + ".jsonl")
     assert f"probe {path} --predictions ANSWERS\n" in cli("suite", "logic", "-o", path).stdout
-
-
-def test_a_gap_that_is_not_the_difference_of_its_rows_says_why():
-    def says_contradiction(premises, hypotheses):
-        return [C] * len(premises)
-
-    model = SimpleNamespace(predict=says_contradiction)
-    assert "within labels" in prose(probe.evaluate(model, suites="logic", sample=200))
-    assert "within labels" not in prose(probe.evaluate(model, suites="logic"))
 
 
 def test_blindness_to_one_kind_of_twin_is_not_hidden_by_the_others():

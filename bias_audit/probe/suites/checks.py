@@ -1,5 +1,6 @@
-"""Does a model do better where a suite's rule of thumb helps than where it misleads?"""
+"""Does a model make the errors that a suite's rule of thumb predicts?"""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,9 +9,14 @@ import numpy as np
 from bias_audit import stats
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.probe.clustering import accuracies, clusters_of
+from bias_audit.probe.labels import on_scale
 from bias_audit.probe.suites.generated import items_of
 from bias_audit.probe.suites.suite import Heuristic, Suite
+
+# A heuristic takes the credit for another's errors only by a p that survives 50 corrections.
+_CLEAR = stats.ALPHA / 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,31 +25,47 @@ class HeuristicCheck:
     helps: Integers  # indices of pairs
     misleads: Integers
     accuracies: Sequence[stats.Estimate]  # on those two
-    gap: stats.Effect
-
-    @property
-    def is_plain_difference(self) -> bool:
-        """Not so where a sample gives the two sides different mixes of labels."""
-        helped, misled = (each.value for each in self.accuracies)
-        return abs(helped - misled - self.gap.value) < 0.0005
+    errors: Sequence[stats.Estimate]  # on those two, how often its answer is misplaced
+    gap: stats.Effect  # the second of those less the first
+    explained_by: str | None  # a wider heuristic that accounts for the gap: it cannot be present
 
 
-def check_heuristics(suite: Suite, corpus: Corpus, is_right: Flags) -> list[HeuristicCheck]:
-    """Without those that a small sample has only one side of."""
-    items, checks = items_of(corpus), []
+def check_heuristics(
+    suite: Suite, corpus: Corpus, predicted: Integers, scale: LabelScheme
+) -> list[HeuristicCheck]:
+    """Without those that a small sample has only one side of.
+
+    `predicted` are indices into the scale's labels, after which comes no answer.
+    """
+    gold, items = on_scale(corpus.label_ids, corpus.label_names, scale), items_of(corpus)
+    checks: list[HeuristicCheck] = []
     for heuristic in suite.heuristics:
-        helps, misleads = (
+        sides = helps, misleads = [
             np.flatnonzero(list(map(applies, items)))
             for applies in (heuristic.helps, heuristic.misleads)
+        ]
+        if not (len(helps) and len(misleads)):
+            continue
+        answer = on_scale(np.array(0), [heuristic.answer], scale)
+        is_error = ((predicted == answer) != (gold == answer)) & (predicted < len(scale.labels))
+        wider = (
+            check.heuristic.name
+            for check in checks
+            if check.heuristic.name in heuristic.special_case_of
+            and _is_clear(check.gap)
+            and not _is_clear(_excess(corpus, is_error, misleads, check.misleads))
         )
-        if len(helps) and len(misleads):
-            pairs = np.concatenate([helps, misleads])
-            is_helped, clusters = np.isin(pairs, helps), clusters_of(corpus).take(pairs)
-            labels = corpus.label_ids[pairs]
-            # Where both sides have the same labels, like is compared with like.
-            has_same_labels = set(labels[is_helped]) == set(labels[~is_helped])
-            strata = labels if has_same_labels else np.zeros_like(labels)
-            gap = stats.Effect.contrast(is_right[pairs], is_helped, strata, clusters)
-            on_each = accuracies(corpus, is_right, [helps, misleads])
-            checks.append(HeuristicCheck(heuristic, helps, misleads, on_each, gap))
+        shares = accuracies(corpus, predicted == gold, sides), accuracies(corpus, is_error, sides)
+        gap = _excess(corpus, is_error, misleads, helps)
+        checks.append(HeuristicCheck(heuristic, helps, misleads, *shares, gap, next(wider, None)))
     return checks
+
+
+def _excess(corpus: Corpus, is_error: Flags, pairs: Integers, others: Integers) -> stats.Effect:
+    both = np.concatenate([pairs, others])
+    is_first, clusters = np.isin(both, pairs), clusters_of(corpus).take(both)
+    return stats.Effect.contrast(is_error[both], is_first, np.zeros_like(both), clusters)
+
+
+def _is_clear(effect: stats.Effect) -> bool:
+    return effect.value > 0 and effect.test.log10_pvalue < math.log10(_CLEAR)

@@ -8,7 +8,7 @@ thing she saw was a dog" does.
 import random
 from collections.abc import Callable, Sequence
 
-from bias_audit.corpus.schemes import NLI
+from bias_audit.corpus.schemes import ENTAILMENT, NLI
 from bias_audit.probe.suites import lexicon
 from bias_audit.probe.suites.suite import Heuristic, Item, Suite
 from bias_audit.probe.suites.templates import Template, Templates, template
@@ -180,6 +180,7 @@ SUITE = Suite(
         Heuristic(
             "related words",
             "a word entails any word that is close to it in meaning",
+            ENTAILMENT,
             helps=lambda item: item.type == "unrelated",
             misleads=lambda item: item.type == "narrower",
         ),

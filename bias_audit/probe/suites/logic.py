@@ -5,7 +5,7 @@ Each hypothesis comes with three premises, one for each label, so it tells nothi
 
 import random
 
-from bias_audit.corpus.schemes import CONTRADICTION, NLI
+from bias_audit.corpus.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, NLI
 from bias_audit.probe.suites.suite import Heuristic, Item, Suite
 from bias_audit.probe.suites.templates import Template, Templates, template
 from bias_audit.probe.suites.words import NUMBERS, rows, scene, split
@@ -330,26 +330,28 @@ TEMPLATES = {
 
 
 def _cue(name: str, rule: str) -> Heuristic:
-    """Each set is half entailment and half contradiction, so a lean to one label cancels out."""
     return Heuristic(
         name,
         rule,
-        helps=lambda item: item.type in (f"{name} contradicted", "no cue entailed"),
-        misleads=lambda item: item.type in (f"{name} entailed", "no cue contradicted"),
+        CONTRADICTION,
+        helps=lambda item: item.type == "no cue entailed",
+        misleads=lambda item: item.type == f"{name} entailed",
     )
 
 
 SUITE = Suite(
     "Negation, antonyms and quantifiers, where the usual cues point the right way and the wrong.",
     Templates(TEMPLATES, draws=11),
+    # A heuristic's two sets have the same label, so a mere lean to one label cancels out.
     (
         _cue("negation", "a negation means contradiction"),
         _cue("antonym", "an antonym means contradiction"),
         Heuristic(
             "generality",
-            "a more general hypothesis is entailed, and a more specific one is not",
-            helps=lambda item: item.type == "upward" and item.label != CONTRADICTION,
-            misleads=lambda item: item.type == "downward" and item.label != CONTRADICTION,
+            "a more general hypothesis is always entailed",
+            ENTAILMENT,
+            helps=lambda item: item.type == "upward" and item.label == NEUTRAL,
+            misleads=lambda item: item.type == "downward" and item.label == NEUTRAL,
         ),
     ),
 )

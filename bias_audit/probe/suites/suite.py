@@ -20,13 +20,15 @@ class Twins(NamedTuple):
 
 
 class Heuristic(NamedTuple):
-    """A rule of thumb. A model that uses it does better where it helps than where it misleads."""
+    """A rule of thumb, which gives one answer. A model that uses it gives that answer wrongly."""
 
     name: str
     rule: str  # a clause that states it: "a negation means contradiction"
-    helps: Callable[[Item], bool]
+    answer: str
+    helps: Callable[[Item], bool]  # like pairs, on which it does no harm
     misleads: Callable[[Item], bool]
-    only_label: str | None = None  # if it gives just one, a mere lean to that label looks the same
+    special_case_of: Sequence[str] = ()  # the heuristics that make all of its errors too
+    only_label: str | None = None  # if every pair gets it, a mere lean to that label looks the same
 
 
 @dataclass(frozen=True)

@@ -168,12 +168,14 @@ TEMPLATES = {
 }
 
 
-def _heuristic(name: str, rule: str) -> Heuristic:
+def _heuristic(name: str, rule: str, *special_case_of: str) -> Heuristic:
     return Heuristic(
         name,
         rule,
+        ENTAILMENT,
         helps=lambda item: item.type == f"{name} entailed",
         misleads=lambda item: item.type == f"{name} not entailed",
+        special_case_of=special_case_of,
         only_label=ENTAILMENT,
     )
 
@@ -183,7 +185,7 @@ SUITE = Suite(
     Templates(TEMPLATES, draws=29),
     (
         _heuristic("overlap", "a hypothesis made of the premise's words is entailed"),
-        _heuristic("subsequence", "a run of the premise's words is entailed"),
-        _heuristic("constituent", "a clause of the premise is entailed"),
+        _heuristic("subsequence", "a run of the premise's words is entailed", "overlap"),
+        _heuristic("constituent", "a clause of the premise is entailed", "overlap", "subsequence"),
     ),
 )

@@ -96,8 +96,9 @@ def _suites(suites: Sequence[Json]) -> Iterator[str]:
     )
     if any(suite["heuristics"] for suite in suites):
         yield (
-            "Reliance on a heuristic is the accuracy where it helps less the accuracy where it "
-            "misleads, with a cluster-robust t-test."
+            "Reliance on a heuristic is the rate of the error that it predicts where it misleads, "
+            "less the rate on like pairs where it does not, with a cluster-robust t-test. A "
+            "heuristic is not credited with errors that a wider one accounts for."
         )
 
 

@@ -93,13 +93,12 @@ def _of_edit(evidence: Edited, scale: LabelScheme) -> Habit:
 
 
 def _of_heuristic(check: HeuristicCheck, suite: str) -> Habit:
-    helped, misled = map(percent, check.accuracies)
+    helped, misled = map(percent, check.errors)
     finding = (
-        f"The rule of thumb is that {check.heuristic.rule}. The model gets {helped} right where "
-        f"the rule helps, and {misled} where it misleads."
+        f"The rule of thumb is that {check.heuristic.rule}. The model wrongly says "
+        f"{check.heuristic.answer} for {misled} of the pairs where the rule misleads, against "
+        f"{helped} of such errors where it does not."
     )
-    if not check.is_plain_difference:
-        finding += " The size compares the two within each label."
     if label := check.heuristic.only_label:
         finding += f" A model that says {label} to anything would do the same."
     title = f"the {check.heuristic.name} heuristic"

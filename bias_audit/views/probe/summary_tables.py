@@ -29,7 +29,7 @@ _SIZES = {
     EDIT: "For an edit, it is the largest change in accuracy or in the share of an answer; if the "
     "edit destroys the label, it runs from 0, for as many unchanged answers as by chance, to 100, "
     "for all.",
-    SUITE: "For a heuristic, it is the accuracy where the rule helps minus that where it misleads.",
+    SUITE: "For a heuristic, it is how much commoner its error is where the rule misleads.",
     TWINS: "For twins, two pairs that only word order tells apart, it is how far the share that "
     "get one answer is above half; a share from a tenth to a half is undecided.",
     ERRORS: "For errors, it is how much more often a wrong label is given where the shortcut "
