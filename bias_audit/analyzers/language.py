@@ -52,8 +52,11 @@ def _foreign_share(corpus: Corpus) -> float:
     english = uses_of(f"{_ENGLISH} {_MORE_ENGLISH}".split())
     foreign = uses_of({*_NOT_ENGLISH.split(), *(word for word in words if not word.isascii())})
     has_none = english + uses_of(_ENGLISH_OR_NOT.split()) == 0
-    is_long = uses_of(words) >= _FEWEST_WORDS_IN_PAIR
-    return float(np.mean((foreign > 2 * english + 1) | (has_none & is_long)))
+    # Titles and keywords have none either, but their words also occur in the English pairs.
+    in_english = {tokens.vocabulary[i] for i in np.unique(counts[english > foreign + 1].indices)}
+    lengths, familiar = uses_of(words), uses_of(in_english.intersection(words))
+    is_strange = (lengths >= _FEWEST_WORDS_IN_PAIR) & (familiar < lengths / 4)
+    return float(np.mean((foreign > 2 * english + 1) | (has_none & is_strange)))
 
 
 def _is_mostly_english(corpus: Corpus) -> bool:

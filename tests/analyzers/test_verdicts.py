@@ -314,6 +314,17 @@ def test_english_lists_do_not_clear_a_corpus_that_is_only_partly_english(foreign
     assert summary(rows, only="negation", tolerance=50)["negation"]["verdict"] == "not_checked"
 
 
+def test_keywords_among_english_sentences_are_english():
+    sentences = ("The old man is sitting in the green park with his dog", "The child is not home")
+    keywords = ("Old man sitting green park dog", "Old man dog child home")
+    rows = [
+        (f"{p} {i}", f"{h} {i}", x)
+        for i, x in enumerate([E, C] * 20)
+        for p, h in [sentences] * 3 + [keywords]
+    ]
+    assert summary(rows, only="negation", tolerance=50)["negation"]["verdict"] == "absent"
+
+
 def test_a_spanish_list_may_be_just_no():
     rows = [
         (f"El niño come {i}", f"El niño {'no ' * (i % 9 == 0)}bebe {i}", x)
