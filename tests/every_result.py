@@ -16,7 +16,10 @@ from bias_audit import probe
 
 _FOLDER = tempfile.TemporaryDirectory()
 atexit.register(_FOLDER.cleanup)
-_AUDITS = "overlap antonyms negation ngrams containment length baseline premise surface"
+_AUDITS = (
+    "overlap content order changes antonyms negation ngrams containment length baseline premise "
+    "surface"
+)
 OTHER_SCRIPTS = [
     ("一只猫在花园里睡觉。" * 6, "猫没有睡觉 not 😀", C),
     ("القط نائم في الحديقة.", "القط لا ينام not", C),

@@ -29,6 +29,7 @@ class Baseline(Shortcut):
 
     title = "One-sentence baseline"
     needs_words = True
+    is_word_model = True
     probe_order = 7
 
     @cached_property

@@ -20,6 +20,7 @@ class Overlap(NumericShortcut):
     measured_by: str = "rate"
 
     title = "Word overlap"
+    family = "overlap"
     needs_words = True
     probe_order = 1
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from bias_audit.analyzers.baseline import Baseline
 from bias_audit.analyzers.own_cues import OwnValues, own_shortcut
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options, ProbedCue, Shortcut
@@ -26,8 +25,8 @@ def shortcuts_of(
 
 
 def probed_cues(shortcuts: Mapping[str, Shortcut], probed: Corpus) -> list[ProbedCue]:
-    """The cues that a reader can see in a pair, which leaves out the baselines' predictions."""
-    visible = {name: each for name, each in shortcuts.items() if not isinstance(each, Baseline)}
+    """The cues that a reader can see in a pair, which leaves out word models' predictions."""
+    visible = {name: each for name, each in shortcuts.items() if not each.is_word_model}
     return [cue for cues in cues_by_shortcut(visible, probed).values() for cue in cues]
 
 

@@ -56,8 +56,10 @@ class Shortcut(ABC):
     corpus: Corpus
 
     title = ""
+    family = ""  # of shortcuts that measure much the same, so that a summary shows only one
     probe_order = 100  # where its cues stand in the probe's table
     needs_words = False  # whether it is blind where the tokens are single letters
+    is_word_model = False  # whether its rule weighs up many faint cues, which no reader could see
 
     @classmethod
     def of(cls, corpus: Corpus, options: Options) -> Self:

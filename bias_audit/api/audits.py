@@ -263,6 +263,104 @@ def ngrams(
 
 
 @guards_inputs
+def content(
+    corpus: CorpusLike | None = None, *, by: str | None = None, examples: int = 3
+) -> Result:
+    """Compare the labels by the share of the hypothesis's content words that are in the premise.
+
+    Content words are those in at most 5% of the corpus's distinct sentences, so any language will
+    do. A hypothesis that has none is measured by all its words.
+
+    Parameters
+    ----------
+    corpus
+        Anything that `read_corpus` takes. By default, a small bundled example.
+    by
+        A column. The result then has a part for each of its values.
+    examples
+        How many example pairs to show.
+
+    Returns
+    -------
+    Result
+        The labels in each decile of that share, a test, and the words too common to count.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [(f"The dog{n} runs.", f"The cat{n} runs.", "neutral") for n in range(50)]
+    >>> result = bias_audit.content(rows)
+    >>> result.to_dict()["common_words"], result.pairs.content.unique().tolist()
+    (['runs', 'the'], [0.0])
+    """
+    return registered("content", corpus, by=by, examples=examples)
+
+
+@guards_inputs
+def order(corpus: CorpusLike | None = None, *, by: str | None = None, examples: int = 3) -> Result:
+    """Compare the labels by the share of the hypothesis's word pairs that are in the premise.
+
+    A word pair is two words in a row, whatever their case and the punctuation between them.
+
+    Parameters
+    ----------
+    corpus
+        Anything that `read_corpus` takes. By default, a small bundled example.
+    by
+        A column. The result then has a part for each of its values.
+    examples
+        How many example pairs to show.
+
+    Returns
+    -------
+    Result
+        The labels in each decile of that share, and a test.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [("A dog bit a man.", "A man bit a dog.", "neutral")]
+    >>> bias_audit.order(rows).pairs.order.tolist()
+    [0.75]
+    """
+    return registered("order", corpus, by=by, examples=examples)
+
+
+@guards_inputs
+def changes(
+    corpus: CorpusLike | None = None, *, by: str | None = None, examples: int = 3
+) -> Result:
+    """Find the words that give the label away when the hypothesis adds or drops them.
+
+    A word is added if only the hypothesis has it, and dropped if only the premise does.
+
+    Parameters
+    ----------
+    corpus
+        Anything that `read_corpus` takes. By default, a small bundled example.
+    by
+        A column. The result then has a part for each of its values.
+    examples
+        How many example pairs to show.
+
+    Returns
+    -------
+    Result
+        The ten changes that say most about the label.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [(f"p{n} runs", f"p{n} sleeps", "contradiction") for n in range(20)]
+    >>> rows += [(f"p{n} runs", f"p{n} moves", "entailment") for n in range(20, 60)]
+    >>> strongest = bias_audit.changes(rows).to_dict()["changes"][0]
+    >>> strongest["word"], strongest["kind"]
+    ('sleeps', 'added')
+    """
+    return registered("changes", corpus, by=by, examples=examples)
+
+
+@guards_inputs
 def containment(
     corpus: CorpusLike | None = None, *, by: str | None = None, examples: int = 3
 ) -> Result:

@@ -103,7 +103,9 @@ def mend(
     others += [] if trained_on is None else [read_corpus(trained_on)]
     if output is not None:
         check_output(output, whole, others, with_added=weights)
-    shortcuts = shortcuts_of(whole, options, own_values(cues, [whole, *others], whole), names)
+    taught_by = whole if trained_on is None else others[0]
+    learnt = shortcuts_of(taught_by, options, own_values(cues, [whole, *others], whole), names)
+    shortcuts = {name: each.on(whole) for name, each in learnt.items()}
     if trained_on is None:
         mending = mend_training(whole, others, shortcuts, settings)
     else:

@@ -208,6 +208,38 @@ def ngrams(search: Search, audit: Audit) -> None:
 
 
 @command
+def content(audit: Audit) -> None:
+    """Do shared content words give the label away?
+
+    It compares the labels by the share of the hypothesis's words that are in the premise, leaving
+    out the corpus's commonest words.
+    """
+    run = audit.start()
+    run.finish(bias_audit.content, **audit.keywords(run))
+
+
+@command
+def order(audit: Audit) -> None:
+    """Does shared word order give the label away?
+
+    It compares the labels by the share of the hypothesis's pairs of neighbouring words that are in
+    the premise.
+    """
+    run = audit.start()
+    run.finish(bias_audit.order, **audit.keywords(run))
+
+
+@command
+def changes(audit: Audit) -> None:
+    """Do the words that are added or dropped give the label away?
+
+    It lists the words that go with a label when only one of the two sentences has them.
+    """
+    run = audit.start()
+    run.finish(bias_audit.changes, **audit.keywords(run))
+
+
+@command
 def containment(audit: Audit) -> None:
     """Does a hypothesis inside its premise give the label away?
 
@@ -291,6 +323,7 @@ def _plain_command(name: str) -> click.Command:
 
 
 def commands() -> list[click.Command]:
-    written = [overlap, antonyms, negation, ngrams, containment, length, baseline, premise, surface]
+    written = [overlap, content, order, changes, antonyms, negation, ngrams, containment]
+    written += [length, baseline, premise, surface]
     names = {each.name for each in written}
     return [*written, *(_plain_command(name) for name in SHORTCUTS if name not in names)]

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
-from bias_audit.analyzers.baseline import Baseline
 from bias_audit.corpus.arrays import Flags, Floats, blocks_of
 from bias_audit.mending.descent import minimized
 from bias_audit.mending.features import Features
@@ -115,7 +114,7 @@ def tuned_overshoots(
     `tuning` pairs says which overshoot leads to chance.
     """
     rules = features.rules
-    word_models = [name for name, each in rules.shortcuts.items() if isinstance(each, Baseline)]
+    word_models = [name for name, each in rules.shortcuts.items() if each.is_word_model]
     gains = rules.gains({name: features.scores[name] for name in word_models}, tuning).items()
     before = {name: gain.value for name, gain in gains if gain.estimate().low > 0}
     if not before:

@@ -4,12 +4,14 @@ from typing import Any
 
 from bias_audit.analyzers.antonyms import Antonyms
 from bias_audit.analyzers.baseline import Baseline
+from bias_audit.analyzers.changes import Changes
 from bias_audit.analyzers.containment import Containment
 from bias_audit.analyzers.length import Length
 from bias_audit.analyzers.negation import Negation
 from bias_audit.analyzers.ngrams import Ngrams
 from bias_audit.analyzers.overlap import Overlap
 from bias_audit.analyzers.own_cues import OwnCue, OwnNumber
+from bias_audit.analyzers.shared_words import ContentWords, WordOrder
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut, Shortcut
 from bias_audit.analyzers.surface import Surface
 from bias_audit.views.antonyms import AntonymsView
@@ -20,6 +22,7 @@ from bias_audit.views.negation import NegationView
 from bias_audit.views.ngrams import NgramsView
 from bias_audit.views.overlap import OverlapView
 from bias_audit.views.own_cues import OwnCueView, OwnNumberView
+from bias_audit.views.shared_words import ChangesView, ContentWordsView, WordOrderView
 from bias_audit.views.shortcut import ShortcutView
 from bias_audit.views.shortcut_kinds import BinsView, CueView, RuleView
 from bias_audit.views.surface import SurfaceView
@@ -28,7 +31,9 @@ from bias_audit.views.surface import SurfaceView
 _VIEWS: dict[type, type[ShortcutView[Any]]] = {
     Antonyms: AntonymsView,
     Baseline: BaselineView,
+    Changes: ChangesView,
     Containment: ContainmentView,
+    ContentWords: ContentWordsView,
     Length: LengthView,
     Negation: NegationView,
     Ngrams: NgramsView,
@@ -36,6 +41,7 @@ _VIEWS: dict[type, type[ShortcutView[Any]]] = {
     OwnCue: OwnCueView,
     OwnNumber: OwnNumberView,
     Surface: SurfaceView,
+    WordOrder: WordOrderView,
     CueShortcut: CueView,
     NumericShortcut: BinsView,
     Shortcut: RuleView,

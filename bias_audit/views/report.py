@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from bias_audit.analyzers.crossing import Crossings
 from bias_audit.analyzers.gate import Gate
+from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.repeats import repeats_in
 from bias_audit.analyzers.selection import free_name
 from bias_audit.corpus.originals import original_rows
@@ -112,8 +113,11 @@ class ReportView(View):
 
     def blocks(self) -> list[Block]:
         summary = self.summary
-        blocks: list[Block] = [Paragraph(summary.headline()), summary.table(), *summary.advice()]
-        blocks += [*map(Paragraph, self._remarks()), *self._eval_blocks()]
+        # Whoever names the shortcuts, or asks for details, is shown every one.
+        brief = not self.details and self.shortcuts.keys() >= SHORTCUTS.keys()
+        blocks: list[Block] = [Paragraph(summary.headline()), summary.table(brief)]
+        blocks += [*summary.advice(brief), *map(Paragraph, self._remarks())]
+        blocks += self._eval_blocks(brief)
         if self.leakage:
             of_leakage = self.leakage.blocks() if self.details else self.leakage.brief_blocks()
             blocks += [Heading(self.leakage.title), *of_leakage]
@@ -172,15 +176,15 @@ class ReportView(View):
             return []
         return [*self.parts.blocks(details), *crossing_blocks(self.crossings, self.parts.names)]
 
-    def _eval_blocks(self) -> list[Block]:
-        blocks: list[Block] = [self._splits_table()] if self.evals else []
+    def _eval_blocks(self, brief: bool = False) -> list[Block]:
+        blocks: list[Block] = [self._splits_table(brief)] if self.evals else []
         for each in self.evals:
             scored = each.summary.corpus
             blocks += [
                 Heading(f"Scored on {scored.name}"),
                 Paragraph(f"{describe(scored)} Each rule was learnt on {self.corpus.name}."),
                 Paragraph(each.headline()),
-                each.table(),
+                each.table(brief),
             ]
         return blocks
 
@@ -200,8 +204,8 @@ class ReportView(View):
         )
         return [repeats, gate_message(self.gate, self.summary)] if self.gate else [repeats]
 
-    def _splits_table(self) -> Table:
-        titles, gains = self._gains(self.evals)
+    def _splits_table(self, brief: bool) -> Table:
+        titles, gains = self._gains(self.evals, brief)
         rows = [
             [title, *map(with_interval, row)]
             for title, *row in zip(titles, *gains.values(), strict=True)
@@ -218,9 +222,10 @@ class ReportView(View):
             "Gain of each shortcut", "Gain over chance (points)", titles, gains, reference=0
         )
 
-    def _gains(self, evals: Sequence[SummaryView]) -> tuple[list[str], Series]:
+    def _gains(self, evals: Sequence[SummaryView], brief: bool = False) -> tuple[list[str], Series]:
         """The shortcuts' titles, and their gains on this corpus and on each of `evals`."""
-        names = [each.name for each in self.summary.summary.ranked]
+        shown = {each.name for view in (self.summary, *evals) for each in view.shown(brief)}
+        names = [each.name for each in self.summary.summary.ranked if each.name in shown]
         corpora = [each.summary.corpus.name for each in (self.summary, *evals)]
         series: dict[str, list[Estimate | None]] = {}
         for corpus, view in zip(corpora, (self.summary, *evals), strict=True):

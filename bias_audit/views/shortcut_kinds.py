@@ -115,9 +115,13 @@ class CueView(ShortcutView[AnyCue]):
 class BinsView(ShortcutView[AnyNumber]):
     """A number, in bins."""
 
+    @property
+    def quantity(self) -> str:
+        return f"the value of '{self.name}'"
+
     def meaning(self, gain: Gain) -> str:
         return strongest_category(
-            self.shortcut, [f"a value of {name}" for name in self._names()], gain
+            self.shortcut, [f"a value of {name}" for name in self.bin_names()], gain
         )
 
     def figures(self) -> dict[str, Any]:
@@ -143,12 +147,12 @@ class BinsView(ShortcutView[AnyNumber]):
                 count(counts.sum()),
                 *(with_interval(proportion(n, counts.sum())) for n in counts),
             ]
-            for name, counts in zip(self._names(), self.shortcut.counts, strict=True)
+            for name, counts in zip(self.bin_names(), self.shortcut.counts, strict=True)
         ]
         headers = ["Value", "Pairs", *self.corpus.label_names]
         return [
             Table(
-                f"Share of each label by the value of '{self.name}', %",
+                f"Share of each label by {self.quantity}, %",
                 headers,
                 rows,
                 self._reading(),
@@ -179,7 +183,7 @@ class BinsView(ShortcutView[AnyNumber]):
             Intervals(
                 f"Labels by '{self.name}'",
                 "Share of the pairs with that value (%)",
-                self._names(),
+                self.bin_names(),
                 series,
             )
         ]
@@ -194,7 +198,7 @@ class BinsView(ShortcutView[AnyNumber]):
             f"to 100. {terms.INTERVALS}"
         )
 
-    def _names(self) -> list[str]:
+    def bin_names(self) -> list[str]:
         return range_names(self.shortcut)
 
     def _shown_pairs(self) -> Integers:

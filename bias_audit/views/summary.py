@@ -73,8 +73,16 @@ class SummaryView:
     def warnings(self) -> list[str]:
         return [*self._left_out(), *self._backwards()]
 
-    def table(self) -> Table:
-        ranked = self.summary.ranked
+    def shown(self, brief: bool) -> list[Ranked]:
+        """In brief, a family of shortcuts is shown by its strongest."""
+        leaders: dict[object, Ranked] = {}
+        for each in self.summary.ranked:
+            family = self.views[each.name].shortcut.family
+            leaders.setdefault(family if brief and family else each, each)
+        return list(leaders.values())
+
+    def table(self, brief: bool = False) -> Table:
+        ranked = self.shown(brief)
         rows = [
             [self.title(each.name), each.verdict.replace("_", " "), *_cells(each)]
             for each in ranked
@@ -87,20 +95,22 @@ class SummaryView:
         if not self.is_own_corpus:
             caption = f"The same rules, scored on {self.summary.corpus.name}"
             key = "The columns are as in the first table."
-        reading = " ".join(filter(None, [key, self._why_together_gains_less()]))
+        reading = " ".join(
+            filter(None, [self._weaker_than(ranked), key, self._why_together_gains_less()])
+        )
         headers = ["Shortcut", "Verdict", "Gain, points", "Coverage", "p, Holm"]
         return Table(caption, headers, rows, reading, text_columns=(0, 1), links=links)
 
-    def advice(self) -> list[Block]:
+    def advice(self, brief: bool = False) -> list[Block]:
         """What each shortcut that is present means, and then the commands that help."""
-        present = self.summary.with_verdict(PRESENT)
+        present = [each for each in self.shown(brief) if each.is_present]
         cards = (
             Advice(
                 number, self.title(e.name), self._meaning(e), self.views[e.name].remedy(), e.name
             )
             for number, e in enumerate(present, 1)
         )
-        hints = self._hints([each.name for each in present])
+        hints = self._hints([each.name for each in self.summary.with_verdict(PRESENT)])
         return [*cards, *map(Hint, hints)]
 
     def titles_and_names(self, shortcuts: Sequence[Ranked]) -> str:
@@ -119,6 +129,21 @@ class SummaryView:
     @property
     def _shows_together(self) -> bool:
         return len(self.summary.ranked) > 1 and self.together is not None
+
+    def _weaker_than(self, shown: Sequence[Ranked]) -> str:
+        """A sentence on the shortcuts that a brief table has no row for."""
+        weaker: dict[str, list[str]] = {}
+        for each in self.summary.ranked:
+            if each not in shown:
+                is_measured = each.gain and each.verdict != NOT_CHECKED
+                gain = f", {with_interval(each.gain)}" if is_measured else ""
+                weaker.setdefault(self.views[each.name].shortcut.family, []).append(
+                    f"{self.in_sentence(each.name)} ({each.verdict.replace('_', ' ')}{gain})"
+                )
+        return " ".join(
+            f"Only the strongest measure of {family} has a row; the rest are {listed(others)}."
+            for family, others in weaker.items()
+        )
 
     def _key(self) -> str:
         together = f" '{TOGETHER}' is one rule that mixes them all." if self._shows_together else ""

@@ -42,7 +42,7 @@ def test_duplicates_and_conflicts_are_counted_and_flagged():
 
 def test_the_reports_results_are_the_commands(example):
     results = bias_audit.report(example).to_dict()["results"]
-    assert len(results) == 9
+    assert len(results) == 12
     for name, result in results.items():
         assert result == getattr(bias_audit, name)(example).to_dict()
 
@@ -70,10 +70,10 @@ def test_files_side_by_side(cli, tmp_path, example):
 
 def test_snli_dev_has_the_reference_gains(snli_dev):
     found = shortcuts(snli_dev)
-    assert next(iter(found)) == "baseline"
+    assert list(found)[:2] == ["changes", "baseline"]
     assert [name for name, row in found.items() if not row["present"]] == ["premise"]
     expected = {"baseline": 25, "overlap": 8.5, "length": 8, "antonyms": 3, "containment": 3}
-    for name, gain in (expected | {"negation": 0.4}).items():
+    for name, gain in (expected | {"negation": 0.4, "content": 15, "order": 9.9}).items():
         assert found[name]["gain_points"] == pytest.approx(gain, rel=0.12)
 
 

@@ -10,7 +10,6 @@ from bias_audit.views.methods.report import GAIN
 from bias_audit.views.methods.shortcuts import definitions_and_rules
 from bias_audit.views.methods.wording import joined, named, points
 
-_WORD_MODELS = {"baseline", "premise"}
 _BALANCE = (
     "so that no feature is associated with any label, while the labels keep their shares. The "
     "features are the shortcuts' categories and their rules' held-out probabilities and, more "
@@ -64,9 +63,10 @@ def _filter(
     else:
         yield _FILTERS[settings["method"]]
     is_tuned = settings["method"] == "balance" and "trained_on" not in settings
-    if view.mending.had_shortcuts and is_tuned and _WORD_MODELS & set(settings["only"]):
+    has_word_model = any(each.shortcut.is_word_model for each in view.before.views.values())
+    if view.mending.had_shortcuts and is_tuned and has_word_model:
         yield (
-            "Where a one-sentence baseline still beat chance after that, the words that it had "
+            "Where a model of the words still beat chance after that, the words that it had "
             "found were left leaning the other way, by an amount that was tuned on held-out pairs."
         )
     if weights:

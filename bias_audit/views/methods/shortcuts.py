@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from bias_audit.analyzers.shared_words import COMMON_SHARE
 from bias_audit.corpus.schemes import SIDES, LabelScheme
 from bias_audit.views.base import View
 from bias_audit.views.methods.wording import quoted
@@ -26,10 +27,17 @@ _SEARCHED_SIDES = {
     "hypothesis": "{hypothesis}",
     "new": "{hypothesis}, and not in {premise},",
 }
+_CONTENT_WORDS = (
+    f"Content words are those in at most {COMMON_SHARE:.0%} of the distinct sentences of the "
+    "corpus that the rules learn from."
+)
 _RULES = {
     "ngrams": "Their rule predicts from a pair's strongest n-gram, among those that lean to a "
     "label in the training pairs at a false discovery rate of 30% [@benjamini1995].",
     "overlap": "Its rule predicts from the decile.",
+    "content": "Its rule predicts from the decile.",
+    "order": "Its rule predicts from the decile.",
+    "changes": "Their rule is a logistic regression on those words and that number.",
     "length": "Its rule predicts from the decile.",
     "surface": "Its rule is a logistic regression on these marks.",
 }
@@ -45,6 +53,8 @@ def definitions_and_rules(views: Mapping[str, View]) -> Iterator[str]:
     for view in views.values():
         if view.analysis == "premise" and "baseline" in views:
             yield f"The same model was also fitted to {view.corpus.scheme.the('premise')} alone."
+        elif view.analysis == "changes" and "content" in views:
+            yield definition(view).removeprefix(_CONTENT_WORDS).lstrip()
         else:
             yield definition(view)
         if view.analysis in _RULES:
@@ -83,6 +93,30 @@ def _ngrams(settings: Settings, scheme: LabelScheme) -> str:
 
 def _overlap(settings: Settings, scheme: LabelScheme) -> str:
     return f"Word overlap is {_with_nouns(_OVERLAP_MEASURES[settings['measure']], scheme)}."
+
+
+def _content(settings: Settings, scheme: LabelScheme) -> str:
+    text = (
+        "Content overlap is the share of the distinct content words of {hypothesis} that occur in "
+        "{premise}, or of all its words if it has none."
+    )
+    return f"{_CONTENT_WORDS} {_with_nouns(text, scheme)}"
+
+
+def _order(settings: Settings, scheme: LabelScheme) -> str:
+    return _with_nouns(
+        "Shared word order is the share of the distinct word bigrams of {hypothesis} that occur in "
+        "{premise}, with punctuation left out.",
+        scheme,
+    )
+
+
+def _changes(settings: Settings, scheme: LabelScheme) -> str:
+    text = (
+        "A pair's changes are the words that only {hypothesis} has, those that only {premise} has, "
+        "and the number of content words among the former."
+    )
+    return f"{_CONTENT_WORDS} {_with_nouns(text, scheme)}"
 
 
 def _containment(settings: Settings, scheme: LabelScheme) -> str:
@@ -150,6 +184,9 @@ _DEFINITIONS: dict[str, Callable[[Settings, LabelScheme], str]] = {
     "premise": _baseline,
     "ngrams": _ngrams,
     "overlap": _overlap,
+    "content": _content,
+    "order": _order,
+    "changes": _changes,
     "containment": _containment,
     "antonyms": _antonyms,
     "negation": _negation,
