@@ -75,6 +75,20 @@ def corpus(seed, size, labels=3, shares="even", clustered=None, planted=False):
     return triples[:size]
 
 
+def templated(seed, size, labels=3, planted=False):
+    """The same, from four frames and twenty words, so that sentences recur and a cue is plain."""
+    chooser, triples = random.Random(seed), []
+    frames = "The {} is {}near the {}.", "A {} did {}see a {}.", "Some {} will {}meet one {}."
+    frames += ("My {} can {}hear every {} today.",)
+    for _ in range(size):
+        label, frame = chooser.randrange(labels), chooser.choice(frames)
+        first, second, third = chooser.sample(WORDS[-20:], 3)
+        share = NEGATED_IF_PLANTED if planted and label == 0 else NEGATED
+        hypothesis = frame.format(first, "not " * (chooser.random() < share), third)
+        triples.append((frame.format(first, "", second), hypothesis, f"label{label}"))
+    return triples
+
+
 def planted_gain(labels):
     """In points. The best rule gives negated pairs the first label, and the others any other."""
     return 100 * (NEGATED_IF_PLANTED - NEGATED) / labels

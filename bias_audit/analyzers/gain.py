@@ -22,6 +22,10 @@ class Gain:
     labels: Flags  # those that it was measured over
     least_upper: float = -math.inf  # the least margin of its 95% interval above the value
     is_cross_validated: bool = False
+    luck: float = 0  # the part of the error that comes from a separate training corpus
+
+    def with_luck(self, luck: float) -> Gain:
+        return replace(self, error=math.hypot(self.error, luck), luck=luck)
 
     @property
     def chance(self) -> float:
@@ -31,6 +35,16 @@ class Gain:
     def is_backwards(self) -> bool:
         """Clearly worse than chance on held-out pairs, as when those mirror the training pairs."""
         return self.is_cross_validated and self.value < -_BACKWARDS_ERRORS * self.error
+
+    @property
+    def is_below_chance(self) -> bool:
+        """Clearly so. Then the shortcut does go with the label, only the other way round."""
+        return self.is_backwards or self.estimate().high < 0
+
+    @property
+    def needs_more_training(self) -> bool:
+        """Whether most of its variance is of a kind that more scored pairs would not shrink."""
+        return 2 * self.luck**2 > self.error**2
 
     def estimate(self, intervals: int = 1) -> stats.Estimate:
         """With an interval that holds for this many gains at once."""

@@ -45,7 +45,7 @@ class Ranked(Finding):
         """How many times as many pairs would decide, if the true gain is the one measured."""
         if self.verdict != UNDECIDED or not (self.measured and self.gain):
             return None
-        if self.measured.is_backwards:
+        if self.measured.is_below_chance or self.measured.needs_more_training:
             return None
         value, room = max(self.gain.value, 0), self.tolerance / 100 - max(self.gain.value, 0)
         upper_error = max(self.measured.error, self.measured.least_upper / stats.Z_95)
@@ -144,6 +144,7 @@ def rank(scored: Mapping[str, Scored], labels: JudgedLabels, tolerance: float) -
             test=gain.test() if gain else None,
             tolerance=tolerance,
             is_checked=each.is_checked,
+            can_be_absent=not (gain and gain.is_below_chance),
             coverage=each.coverage,
             among=len(gains),
         )

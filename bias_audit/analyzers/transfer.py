@@ -1,69 +1,57 @@
 """Learn each shortcut's rule on a training corpus, and score it on other corpora."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from bias_audit.analyzers import together
-from bias_audit.analyzers.gain import Gain, best_label, gain_of
-from bias_audit.analyzers.rare_labels import JudgedLabels, judged_labels
+from bias_audit.analyzers.gain import Gain, gain_of
+from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.summary import Scored, Summary, labels_of_strongest, rank, remembered_by
-from bias_audit.corpus.arrays import Flags, Integers, offsets_of
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus, concatenate
-from bias_audit.corpus.schemes import spelling
+from bias_audit.analyzers.summary import Ranked, Scored, Summary, labels_of_strongest, rank
+from bias_audit.corpus.arrays import Flags
+from bias_audit.corpus.pairs import Corpus
 
 
 def summarize_on(
     evals: Sequence[Corpus], training: Summary, shortcuts: Mapping[str, Shortcut]
 ) -> list[Summary]:
     """A summary of each evaluated corpus. `shortcuts` are those of the training corpus."""
-    corpora = [training.corpus, *evals]
-    joined = concatenate(corpora)
-    starts = offsets_of(np.array(list(map(len, corpora))))
-    folds = Folds.scoring(joined, np.arange(len(joined)) >= len(training.corpus))
-    rules = {name: shortcut.on(joined) for name, shortcut in shortcuts.items()}
-    scores = {name: rule.predict(folds) for name, rule in rules.items()}
-    learnt = labels_among(joined, training.corpus)
+    rules, sources = Rules.across([training.corpus, *evals], training.corpus, shortcuts)
+    learnt = rules.learn((sources == 0).astype(float), sources > 0)
+    taught = labels_among(rules.corpus, training.corpus)
 
-    def scored(name: str, corpus: Corpus, pairs: Integers) -> Scored:
-        sharing = sharing_for_gains(joined, rules[name].remembered(folds)).take(pairs)
+    def scored(name: str, corpus: Corpus, pairs: Flags) -> Scored:
         return Scored(
-            gain=lambda labels: gain_of(best_label(scores[name][pairs], labels), sharing, labels),
-            coverage=float(rules[name].applies(folds)[pairs].mean()),
+            gain=partial(learnt[name].gain, pairs),
+            coverage=float(learnt[name].applies[pairs].mean()),
             is_checked=shortcuts[name].is_checked and shortcuts[name].on(corpus).is_checked,
         )
 
-    def joint_gain(labels: Flags, pairs: Integers) -> Gain:
+    def joint_gain(ranked: Sequence[Ranked], pairs: Flags) -> Gain | None:
+        if training.together is None or (labels := labels_of_strongest(ranked)) is None:
+            return None
         held_out, gold = [each.held_out for each in shortcuts.values()], training.corpus.label_ids
-        assert training.together
         everyone = np.ones(len(gold), bool)
         weights = together.fit_weights(held_out, gold, training.together.labels, everyone)
-        predicted = together.combined(list(scores.values()), weights, labels, pairs)
-        sharing = sharing_for_gains(joined, remembered_by(rules.values(), folds))
-        return gain_of(predicted, sharing.take(pairs), labels)
+        predicted = together.combined([e.scores for e in learnt.values()], weights, labels, pairs)
+        remembered = [each.remembered for each in learnt.values() if each.remembered is not None]
+        sharing = sharing_for_gains(rules.corpus, np.any(remembered, 0) if remembered else None)
+        luck = max(each.measured.luck for each in ranked if each.measured)
+        return gain_of(predicted, sharing.take(np.flatnonzero(pairs)), labels).with_luck(luck)
 
     summaries = []
-    for corpus, start, end in zip(evals, starts[1:], starts[2:], strict=False):
-        pairs, labels = np.arange(start, end), labels_among(joined, corpus)
+    for number, corpus in enumerate(evals, 1):
+        pairs, labels = sources == number, labels_among(rules.corpus, corpus)
         labels = labels._replace(
-            measurable=labels.measurable & learnt.measurable,
-            common=labels.common & learnt.common,
+            measurable=labels.measurable & taught.measurable,
+            common=labels.common & taught.common,
         )
         ranked = rank(
-            {name: scored(name, corpus, pairs) for name in rules}, labels, training.tolerance
+            {name: scored(name, corpus, pairs) for name in learnt}, labels, training.tolerance
         )
-        counted = labels_of_strongest(ranked)
-        joint = joint_gain(counted, pairs) if training.together and counted is not None else None
+        joint = joint_gain(ranked, pairs)
         summaries.append(Summary(corpus, ranked, joint, labels, training.tolerance))
     return summaries
-
-
-def labels_among(joined: Corpus, corpus: Corpus) -> JudgedLabels:
-    """A corpus's labels, at their indices in the joined corpus."""
-    own, all_labels = (list(map(spelling, each.label_names)) for each in (corpus, joined))
-    is_same = np.equal.outer(own, all_labels)
-    _, pairs, measurable, common = judged_labels(corpus)
-    return JudgedLabels(joined.label_names, pairs @ is_same, measurable @ is_same, common @ is_same)

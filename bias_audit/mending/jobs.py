@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS, judged_labels
 from bias_audit.analyzers.repeats import repeats_in
+from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.summary import SHORTCUTS, summarize
-from bias_audit.analyzers.transfer import labels_among
 from bias_audit.corpus.arrays import Flags, Floats, Integers, first_of_each
 from bias_audit.corpus.families import pair_ids
 from bias_audit.corpus.folds import folds_of, sentences_to_keep_apart
 from bias_audit.corpus.matching import is_leaked
-from bias_audit.corpus.pairs import Corpus, concatenate
+from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import require_names, spelling
 from bias_audit.errors import BiasAuditError
 from bias_audit.mending import balance, proof
@@ -23,7 +23,6 @@ from bias_audit.mending.chance import generator_for
 from bias_audit.mending.features import Features
 from bias_audit.mending.outcome import KEPT, REASONS, Mending, Settings
 from bias_audit.mending.published import aflite, z_filter
-from bias_audit.mending.rules import Rules
 from bias_audit.work import in_threads
 
 _FEWEST_TO_MEND, _MOST_HELD_OUT = 50, 10_000
@@ -55,7 +54,7 @@ def mend_training(
     arms = proof.arms_of(corpus, np.where(held_out, 0, kept), usable & ~held_out, settings.seed)
     arms[proof.ORIGINAL][held_out] = 0
     if evals:
-        joined, sources = _joined_rules([corpus, *evals], corpus, shortcuts)
+        joined, sources = Rules.across([corpus, *evals], corpus, shortcuts)
         arms = {name: _placed(weights, sources == 0) for name, weights in arms.items()}
         tests = [(each, sources == number) for number, each in enumerate(evals, 1)]
         proofs = proof.prove_training(joined, arms, tests)
@@ -73,20 +72,19 @@ def mend_test(
     reasons = _plain_reasons(corpus, [training])
     before = summarize(corpus, shortcuts, settings.tolerance)
     # The training corpus comes first, as in `report --eval`, so that both fit the very same rules.
-    rules, sources = _joined_rules([training, corpus], corpus, shortcuts)
+    rules, sources = Rules.across([training, corpus], corpus, shortcuts)
     if (rules.labels & ~labels_among(rules.corpus, training).measurable).any():
         raise BiasAuditError(
             f"{training.name} lacks, or nearly lacks, a label that {corpus.name} has, so no rule "
             "can be learnt for it. Give a training corpus with the same labels."
         )
     is_own = sources == 1
-    teaching = (~is_own).astype(float)
-    features = Features(rules, rules.predict(teaching, is_own))
-    scores = proof.with_judge(rules, features.scores, ~is_own)
+    learnt = proof.with_judges(rules).learn((~is_own).astype(float), is_own)
+    features = Features(rules, {name: learnt[name].scores for name in shortcuts})
 
     def scored_on(weights: Floats | Flags) -> proof.Arm:
         pairs = _placed(weights, is_own) > 0
-        return proof.arm_of(rules, scores, teaching, pairs, int(pairs.sum()))
+        return proof.arm_of(rules, learnt, pairs, int(pairs.sum()))
 
     usable = reasons == KEPT
     pool, as_it_is = _placed(usable, is_own), scored_on(usable)
@@ -124,16 +122,6 @@ def _plain_reasons(corpus: Corpus, others: Sequence[Corpus]) -> Integers:
             f"{corpus.name} cannot be mended: it takes two labels with {FEWEST_PAIRS} pairs each."
         )
     return reasons
-
-
-def _joined_rules(
-    corpora: Sequence[Corpus], mended: Corpus, shortcuts: Mapping[str, Shortcut]
-) -> tuple[Rules, Integers]:
-    """The rules over all the corpora end to end, and the index of each pair's corpus."""
-    joined = concatenate(corpora)
-    own = {name: each.on(joined) for name, each in shortcuts.items()}
-    sources = np.repeat(np.arange(len(corpora)), list(map(len, corpora)))
-    return Rules(joined, own, labels_among(joined, mended).common), sources
 
 
 def _placed(values: NDArray[Any], where: Flags) -> NDArray[Any]:

@@ -1,38 +1,51 @@
-"""A judge whose features no mending uses: runs of 3 and 4 letters in the hypothesis's words."""
+"""The judges: rules whose features no mending uses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit.analyzers import linear_model
+from bias_audit.analyzers.baseline import Baseline
 from bias_audit.analyzers.ngram_matrix import tokens_of
-from bias_audit.corpus.arrays import Flags, Floats
+from bias_audit.analyzers.shortcut import Shortcut
+from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.pairs import Corpus, per_corpus
 from bias_audit.corpus.tokens import Tokens
 
 JUDGE = "judge"
 _SIZES, _LONGEST_WORD = (3, 4), 30
 
 
-def judge(corpus: Corpus, teachings: Sequence[Floats], scored: Flags) -> list[Floats]:
-    """Each label's evidence for the scored pairs, by a model for each set of weights."""
-    tokens, rows = tokens_of(corpus, "hypothesis", np.ones(len(corpus), bool))
-    features = _presence(tokens) @ _presence(Tokens.from_lists(list(map(_runs, tokens.vocabulary))))
+@dataclass(frozen=True, eq=False)
+class HypothesisJudge(Shortcut):
+    """A logistic regression on the runs of 3 and 4 letters in the hypothesis's words."""
 
-    # `fit` trains several models at once, but scores a pair by only one of them. So it is given a
-    # copy of the scored pairs for each model.
-    pairs, models = np.flatnonzero(scored), len(teachings)
-    everyone = np.concatenate([np.arange(len(corpus)), *[pairs] * models])
-    scored_by = np.repeat(np.arange(-1, models), [len(corpus), *[len(pairs)] * models])
-    weights = np.zeros((len(everyone), models), np.float32)
-    weights[: len(corpus)] = np.column_stack(teachings)
-    folds = Folds(scored_by, weights > 0, scored_by < 0, weights)
-    labels, size = corpus.label_ids[everyone], len(corpus.label_names)
-    schedule = linear_model.FOR_MANY_FEATURES
-    evidence = linear_model.fit(features, rows[everyone], labels, size, folds, schedule).evidence
-    return np.split(evidence[len(corpus) :], models)
+    def predict(self, folds: Folds) -> Floats:
+        corpus, schedule = self.corpus, linear_model.FOR_MANY_FEATURES
+        features, rows = _hypothesis_runs(corpus)
+        size = len(corpus.label_names)
+        return linear_model.fit(features, rows, corpus.label_ids, size, folds, schedule).balanced()
+
+
+def judges_of(corpus: Corpus) -> dict[str, Shortcut]:
+    return {JUDGE: HypothesisJudge(corpus)}
+
+
+def uncounted_judges(shortcuts: Mapping[str, Shortcut]) -> list[str]:
+    """Those that look for something that the mending was not asked to remove."""
+    is_mended = any(isinstance(s, Baseline) and s.side == "hypothesis" for s in shortcuts.values())
+    return [] if is_mended else [JUDGE]
+
+
+@per_corpus
+def _hypothesis_runs(corpus: Corpus) -> tuple[csr_array, Integers]:
+    """Which runs each distinct hypothesis has, and each pair's row."""
+    tokens, rows = tokens_of(corpus, "hypothesis", np.ones(len(corpus), bool))
+    of_words = Tokens.from_lists(list(map(_runs, tokens.vocabulary)))
+    return _presence(tokens) @ _presence(of_words), rows
 
 
 def _runs(word: str) -> list[str]:

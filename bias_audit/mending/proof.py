@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bias_audit.analyzers.baseline import Baseline
 from bias_audit.analyzers.gain import Gain
+from bias_audit.analyzers.rules import Learnt, Rules
 from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.mending.chance import generator_for
-from bias_audit.mending.judge import JUDGE, judge
-from bias_audit.mending.rules import Rules, at_effective_size
+from bias_audit.mending.judge import judges_of, uncounted_judges
 
 ORIGINAL, MENDED, RANDOM_SUBSET = ("original", "mended", "random_subset")
 MET, NOT_MET, UNDECIDED, TOO_LITTLE_LEFT = "met", "not_met", "undecided", "too_little_left"
@@ -22,16 +21,14 @@ class Arm:
     """The rules' gains for one of the three: the original, the mended or the random corpus."""
 
     pairs: int  # that the rules learnt from or, for a test corpus, were scored on
-    gains: Mapping[str, Gain]  # of each shortcut and the judge; none if the pairs are too few
-    counts_judge: bool  # whether the hypothesis alone was to be mended
+    gains: Mapping[str, Gain]  # of each shortcut and judge; none if the pairs are too few
+    uncounted: Sequence[str]  # the judges of what was not to be mended
     idle: Sequence[str] = ()  # the rules that learnt nothing, and give all pairs one label
     unchecked: Sequence[str] = ()  # those that cannot read the language, so that 0 proves nothing
 
     @property
     def judged(self) -> dict[str, Gain]:
-        return {
-            name: gain for name, gain in self.gains.items() if name != JUDGE or self.counts_judge
-        }
+        return {name: gain for name, gain in self.gains.items() if name not in self.uncounted}
 
     @property
     def strongest(self) -> str | None:
@@ -82,17 +79,15 @@ def prove_training(
 ) -> list[Proof]:
     """Each arm trains the rules, and all are scored on each set of pairs in `tests`."""
     scored = np.any([pairs for _, pairs in tests], axis=0)
-    judged = judge(rules.corpus, list(map(at_effective_size, arms.values())), scored)
+    judged = with_judges(rules)
     found: dict[str, list[Arm]] = {}
-    for (name, teaching), of_judge in zip(arms.items(), judged, strict=True):
+    for name, teaching in arms.items():
         size = int(np.count_nonzero(teaching))
         if name != ORIGINAL and np.array_equal(teaching, arms[ORIGINAL]):
             found[name] = found[ORIGINAL]
             continue
-        scores = {}
-        if size:
-            scores = rules.predict(teaching, scored) | {JUDGE: _spread(of_judge, scored)}
-        found[name] = [arm_of(rules, scores, teaching, pairs, size) for _, pairs in tests]
+        learnt = judged.learn(teaching, scored) if size else {}
+        found[name] = [arm_of(rules, learnt, pairs, size) for _, pairs in tests]
     proofs = []
     for number, (corpus, pairs) in enumerate(tests):
         own = {name: each[number] for name, each in found.items()}
@@ -102,32 +97,15 @@ def prove_training(
     return proofs
 
 
-def with_judge(rules: Rules, scores: Mapping[str, Floats], training: Flags) -> dict[str, Floats]:
-    """Add the scores of a judge that learns from the `training` pairs."""
-    (of_judge,) = judge(rules.corpus, [training.astype(float)], ~training)
-    return {**scores, JUDGE: _spread(of_judge, ~training)}
+def with_judges(rules: Rules) -> Rules:
+    return replace(rules, shortcuts={**rules.shortcuts, **judges_of(rules.corpus)})
 
 
-def arm_of(
-    rules: Rules, scores: Mapping[str, Floats], teaching: Floats, scored: Flags, size: int
-) -> Arm:
-    """A rule that learnt nothing gains exactly 0. Its error is what its training could miss."""
-    gains = rules.gains(scores, scored)
-    idle = [name for name in gains if not rules.has_learnt(scores[name], scored)]
-    for name in idle:
-        error = max(gains[name].error, rules.unnoticed_error(teaching))
-        gains[name] = replace(gains[name], error=error)
+def arm_of(rules: Rules, learnt: Mapping[str, Learnt], scored: Flags, size: int) -> Arm:
+    uncounted = uncounted_judges(rules.shortcuts)
+    if (labels := rules.measurable(scored)) is None:
+        return Arm(size, {}, uncounted)
+    gains = {name: each.gain(scored, labels) for name, each in learnt.items()}
+    idle = [name for name, each in learnt.items() if each.is_idle(scored, labels)]
     unchecked = [name for name, each in rules.shortcuts.items() if not each.is_checked]
-    return Arm(size, gains, _counts_judge(rules), idle, unchecked)
-
-
-def _spread(scores: Floats, pairs: Flags) -> Floats:
-    """The scores of some pairs, in an array with a row for every pair."""
-    of_all = np.zeros((len(pairs), scores.shape[1]), np.float32)
-    of_all[pairs] = scores
-    return of_all
-
-
-def _counts_judge(rules: Rules) -> bool:
-    shortcuts = rules.shortcuts.values()
-    return any(isinstance(each, Baseline) and each.side == "hypothesis" for each in shortcuts)
+    return Arm(size, gains, uncounted, idle, unchecked if gains else ())

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bias_audit.analyzers.rules import effective_size
 from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.mending.outcome import KEPT, REASONS, Mending
-from bias_audit.mending.rules import effective_size
 from bias_audit.output.blocks import (
     Block,
     Heading,

@@ -71,7 +71,7 @@ class ProofView:
             )
         if arm.strongest is None:
             return "There are too few pairs to score the rules on, so nothing is claimed."
-        rules = "rule" if arm.counts_judge else "rule but the judge"
+        rules = "rule but the judge" if arm.uncounted else "rule"
         if verdict == MET:
             return f"The target was met: every {rules} is shown to be within {limit}."
         furthest = math.ceil(10 * arm.bound) / 10
@@ -175,7 +175,7 @@ class ProofView:
             f"The judge is an independent check: a rule that reads runs of letters in {sentence}, "
             "which the mending did not use."
         )
-        if self.proof.arms[MENDED].counts_judge:
+        if not self.proof.arms[MENDED].uncounted:
             return judge
         return f"{judge} It is not held to the target, since '{sentence} alone' was not mended."
 

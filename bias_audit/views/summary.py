@@ -94,7 +94,7 @@ class SummaryView:
         caption, key = "How far each shortcut alone predicts the label", self._key()
         if not self.is_own_corpus:
             caption = f"The same rules, scored on {self.summary.corpus.name}"
-            key = "The columns are as in the first table."
+            key = "The columns are as in the first table. The intervals cover training's luck too."
         reading = " ".join(
             filter(None, [self._weaker_than(ranked), key, self._why_together_gains_less()])
         )
@@ -153,7 +153,8 @@ class SummaryView:
             f"overlap, so they do not add up.{together} Coverage is the share of pairs that the "
             "rule applies to. A shortcut is present if its gain is above 0 with p < 0.05, after "
             "Holm's correction for the number of shortcuts. Otherwise it is absent if its whole "
-            f"interval lies under {self._tolerance()}, and undecided if not."
+            f"interval lies under {self._tolerance()} and the gain is not clearly below 0, and "
+            "undecided if not."
         )
 
     def _why_together_gains_less(self) -> str:
@@ -213,7 +214,11 @@ class SummaryView:
 
     def _open_questions(self) -> list[str]:
         summary, sentences = self.summary, []
-        if undecided := summary.with_verdict(UNDECIDED):
+        undecided = summary.with_verdict(UNDECIDED)
+        if below := [each for each in undecided if each.gain and each.gain.high < 0]:
+            names = listed(self.in_sentence(each.name) for each in below)
+            sentences.append(f"Clearly worse than chance, so it points the other way: {names}.")
+        if undecided := [each for each in undecided if each not in below]:
             most = max(100 * each.gain.high for each in undecided if each.gain)
             sentences.append(
                 f"For {count(len(undecided), 'undecided shortcut')}, a gain of up to {most:.1f} "

@@ -1,4 +1,5 @@
 import json
+import random
 
 import made_up
 import pytest
@@ -68,10 +69,42 @@ def test_rules_are_learnt_on_one_corpus_and_scored_on_the_others(cli, tmp_path):
     for name in ("negation", "baseline", "ngrams", "length"):
         rows = [next(r for r in e["shortcuts"] if r["name"] == name) for e in result["evals"]]
         assert [row["gain_points"] for row in rows] == pytest.approx([50, -50, 0], abs=1)
-        assert [row["present"] for row in rows] == [True, False, False]
+        assert [row["verdict"] for row in rows[:2]] == ["present", "undecided"]
+        assert not rows[2]["present"]
     assert (
         result["summary"] == json.loads(cli("report", "train", "--format=json").stdout)["summary"]
     )
+
+
+def test_a_rule_that_loses_on_the_other_corpus_is_not_called_absent():
+    result = bias_audit.report(negating(C, 200, "a"), eval=negating(E, 200, "b"), only="negation")
+    (scored,) = result.to_dict()["evals"]
+    assert (scored["verdict"], scored["pairs_to_decide"]) == ("undecided", None)
+    assert "points the other way: negation." in " ".join(str(result).split())
+
+
+@pytest.mark.simulation
+def test_what_shuffled_labels_teach_is_not_present_however_much_it_gains():
+    """On the scored pairs, any rule that minds "not" gains or loses up to 50 points."""
+    scored = bias_audit.read_corpus(negating(C, 500, "scored"))
+    *sentences, labels = zip(*negating(C, 150, "training"), strict=True)
+    runs = []
+    for seed in range(20):
+        shuffled = list(zip(*sentences, random.Random(seed).sample(labels, 300), strict=True))
+        result = bias_audit.report(shuffled, eval=scored, only="baseline,negation,length")
+        runs.append(result.to_dict()["evals"][0]["shortcuts"])
+    rows = [row for run in runs for row in run]
+    assert max(row["gain_points"] for row in rows) > 20
+    assert sum(any(row["present"] for row in run) for run in runs) <= 1
+    assert sum(row["gain_points_low"] <= 0 <= row["gain_points_high"] for row in rows) >= 54
+
+
+def test_a_small_training_corpus_keeps_a_real_shortcut_and_rules_none_out():
+    result = bias_audit.report(biased(0, 400), eval=biased(1, 4000), only="negation,antonyms")
+    negation, antonyms = result.to_dict()["evals"][0]["shortcuts"]
+    assert negation["present"]
+    assert negation["gain_points_low"] < made_up.planted_gain(3) < negation["gain_points_high"]
+    assert (antonyms["verdict"], antonyms["pairs_to_decide"]) == ("undecided", None)
 
 
 def test_an_own_cue_is_scored_on_the_others_too():

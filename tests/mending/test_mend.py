@@ -11,8 +11,8 @@ from scipy.optimize import rosen, rosen_der
 
 import bias_audit
 from bias_audit import BiasAuditError
+from bias_audit.analyzers.rules import effective_size
 from bias_audit.mending.descent import minimized
-from bias_audit.mending.rules import effective_size
 
 
 def corpus(seed, size, planted=True, labels=(C, E)):

@@ -6,7 +6,7 @@ from typing import Any
 from bias_audit.output.numbers import count
 from bias_audit.views.mending import MendingView
 from bias_audit.views.methods import wording
-from bias_audit.views.methods.report import GAIN
+from bias_audit.views.methods.report import GAIN, LUCK
 from bias_audit.views.methods.shortcuts import definitions_and_rules
 from bias_audit.views.methods.wording import joined, named, points
 
@@ -96,12 +96,7 @@ def _proof(view: MendingView, settings: Mapping[str, Any]) -> Iterator[str]:
         "does not use"
         f"{'' if 'baseline' in settings['only'] else ' and the verdict leaves out'}."
     )
-    if any(arm.idle for proof in view.mending.proofs for arm in proof.arms.values()):
-        yield (
-            "A rule whose categories had no significant association with the label in its training "
-            "pairs, or that gave all pairs one label, was given a gain of 0, with an interval for "
-            "what could go unnoticed."
-        )
+    yield LUCK
     yield (
         "The aim is met if every gain's 95% interval, which allows for pairs that share a sentence "
         f"[@aronow2015], lies within {points(settings['tolerance'])} of chance. It is not met if "

@@ -18,6 +18,12 @@ GAIN = (
     "A shortcut's gain is the balanced accuracy over chance of a rule that predicts the label from "
     "that shortcut alone, treating all labels as equally common."
 )
+LUCK = (
+    "To allow for the luck of training, a rule with few categories learnt only from a significant "
+    "association with the label, and otherwise gained 0. A gain's variance has a term of about the "
+    "gain squared over z squared, where z is the strength of the link in the training pairs; where "
+    "they show no link, the interval covers what could go unnoticed in them."
+)
 
 
 def report(view: ReportView, by: str | None) -> list[Iterator[str]]:
@@ -53,7 +59,8 @@ def _gains(view: ReportView, summary: Mapping[str, Any]) -> Iterator[str]:
         "upper end is widened where a rule scores below chance or seldom answers. A shortcut is "
         "present if its gain is above zero by a two-sided t-test at the 5% level, after Holm's "
         "correction for the number of shortcuts [@holm1979]. Otherwise it is absent if its "
-        f"interval lies under {points(summary['tolerance'])}, and undecided if not."
+        f"interval lies under {points(summary['tolerance'])} and the gain is not clearly below "
+        "zero, and undecided if not."
     )
 
 
@@ -87,6 +94,7 @@ def _comparisons(view: ReportView, figures: Mapping[str, Any], by: str | None) -
         others = joined(named(each["corpus"]) for each in evals)
         yield (
             f"Each rule was also learnt from the whole corpus and scored on {others}; the variance "
-            "of those gains is not doubled, and their intervals are not widened."
+            "of those gains is not doubled."
         )
+        yield LUCK
         yield from matching()
