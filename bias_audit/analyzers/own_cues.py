@@ -12,7 +12,6 @@ from bias_audit.analyzers.ranking import Subset, Tops, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
 from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.parts import pairs_of
 from bias_audit.errors import BiasAuditError
 
 CueLike = Callable[[str, str], Any] | Iterable[Any]
@@ -20,11 +19,10 @@ CueLike = Callable[[str, str], Any] | Iterable[Any]
 
 @dataclass(frozen=True, eq=False)
 class OwnValues:
-    """A cue's value for each pair of some corpora, and so of their parts."""
+    """A cue's value for each pair of some corpora, and so of their parts and their joins."""
 
     name: str
     by_corpus: dict[Corpus, Floats] = field(default_factory=dict)
-    joined: list[Corpus] = field(default_factory=list)  # the corpora that a rule is scored across
 
     def add(self, corpus: Corpus, cue: CueLike) -> None:
         self.by_corpus[corpus] = _numbers(cue, corpus, self.name)
@@ -32,10 +30,9 @@ class OwnValues:
     def of(self, corpus: Corpus) -> Floats:
         if corpus in self.by_corpus:
             return self.by_corpus[corpus]
-        if corpus.origin is None:
-            return np.concatenate([self.by_corpus[each] for each in self.joined])
-        whole = corpus.origin.corpus
-        return self.of(whole)[pairs_of(corpus, whole)]
+        if corpus.origin:
+            return self.of(corpus.origin.corpus)[corpus.origin.pairs]
+        return np.concatenate([self.of(each) for each in corpus.members])
 
     @property
     def are_flags(self) -> bool:

@@ -52,14 +52,12 @@ def _require_use_for(options: Options, names: Iterable[str]) -> None:
             raise UsageError(f"{option(keyword)} is for {name}, which {option('only')} leaves out.")
 
 
-def own_values(
-    cues: Mapping[str, CueLike], scored: Sequence[Corpus], training: Corpus
-) -> list[OwnValues]:
-    """Each of the user's cues in every corpus. A list of values is for the first of `scored`."""
-    own, whole = [], scored[0]
+def own_values(cues: Mapping[str, CueLike], whole: Corpus, *others: Corpus) -> list[OwnValues]:
+    """Each of the user's cues in every corpus. A list of values is for `whole`."""
+    own = []
     for name, cue in cues.items():
-        given = OwnValues(str(name), joined=list(scored))
-        for corpus in dict.fromkeys([*scored, training]):
+        given = OwnValues(str(name))
+        for corpus in dict.fromkeys([whole, *others]):
             if corpus is not whole and not callable(cue):
                 raise UsageError(
                     f"The cue '{name}' has values for {whole.name} only. Give it as a function, "

@@ -104,7 +104,7 @@ def mend(
     if output is not None:
         check_output(output, whole, others, with_added=weights)
     taught_by = whole if trained_on is None else others[0]
-    learnt = shortcuts_of(taught_by, options, own_values(cues, [whole, *others], whole), names)
+    learnt = shortcuts_of(taught_by, options, own_values(cues, whole, *others), names)
     shortcuts = {name: each.on(whole) for name, each in learnt.items()}
     if trained_on is None:
         mending = mend_training(whole, others, shortcuts, settings)

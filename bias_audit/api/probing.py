@@ -241,7 +241,7 @@ def _listed(given: Any) -> list[Any]:
 
 def _own_values(name: str, cue: Any, training: Corpus, probed: Corpus) -> OwnValues:
     is_two_lists = isinstance(cue, tuple) and len(cue) == 2 and np.ndim(cue[0]) == 1
-    if not (is_two_lists or callable(cue) or len(training) == len(probed)):
+    if not (is_two_lists or callable(cue) or _have_same_pairs(training, probed)):
         raise UsageError(
             f"The cue '{name}' must be a function, or a tuple of values for the training "
             "corpus and values for the probed one."
@@ -250,3 +250,7 @@ def _own_values(name: str, cue: Any, training: Corpus, probed: Corpus) -> OwnVal
     for corpus, values in zip((training, probed), cue if is_two_lists else (cue, cue), strict=True):
         given.add(corpus, values)
     return given
+
+
+def _have_same_pairs(one: Corpus, other: Corpus) -> bool:
+    return one.premises == other.premises and one.hypotheses == other.hypotheses

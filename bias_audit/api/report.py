@@ -126,7 +126,7 @@ def report(
     training = whole if trained_on is None else read_corpus(trained_on)
     evals = [] if eval is None else list(map(read_corpus, each_source(eval)))
     require_names("Scoring the rules of one file on another", whole, *evals, alike_will_do=True)
-    parts, own = parts_by(whole, by), own_values(cues, [whole, *evals], training)
+    parts, own = parts_by(whole, by), own_values(cues, whole, *evals, training)
     probe = None
     if model is not None:
         from bias_audit.api.probing import probe_view

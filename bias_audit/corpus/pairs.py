@@ -66,6 +66,7 @@ class Corpus:
     pretokenized: bool = False
     warnings: tuple[str, ...] = ()
     origin: Origin | None = None
+    members: tuple[Corpus, ...] = ()  # the corpora that it puts end to end, in that order
     _features: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -168,6 +169,7 @@ class Corpus:
             padding=self.padding[pairs],
             rows=self.rows.take(rows),
             origin=Origin(self, used, pairs),
+            members=(),
         )
 
     def take(self, pairs: Integers | Flags) -> Corpus:
@@ -252,6 +254,7 @@ def concatenate(corpora: Sequence[Corpus]) -> Corpus:
         Rows.concatenate([corpus.rows for corpus in corpora]),
         corpora[0].pretokenized,
         tuple(warning for corpus in corpora for warning in corpus.warnings),
+        members=tuple(corpora),
     )
 
 

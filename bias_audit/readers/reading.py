@@ -101,7 +101,8 @@ def read_corpus(
             f"There are no labels in {listed(unlabelled)}, so it cannot be joined with files that "
             f"have them. Leave it out, or name its labels with {option('label_column')}."
         )
-    return concatenate(corpora)
+    whole = concatenate(corpora)
+    return whole if len(corpora) == 1 else replace(whole, members=())  # which frees their memory
 
 
 def each_source(source: CorpusLike) -> list[Any]:
