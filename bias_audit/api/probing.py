@@ -114,7 +114,7 @@ def evaluate(
             f"Cues take their favoured label from a corpus, so they need {option('trained_on')}."
         )
     given = None if corpus is None else read_corpus(corpus)
-    models, of_runs = _named_models(model, given, in_batches=bool(suites or edits or sample))
+    models, given, by = _named_models(model, given, by, in_batches=bool(suites or edits or sample))
     reference = None if reference is None else _reference_among(list(models), reference)
     if save_predictions is not None and len(models) != 1:
         raise UsageError(f"{option('save_predictions')} takes one model at a time.")
@@ -127,7 +127,7 @@ def evaluate(
             training = replace(training)  # a cue may have other values for each
         own = [_own_values(str(name), c, training, plan.whole) for name, c in (cues or {}).items()]
         shortcuts = shortcuts_of(training, Options(top=parse_top(top)), own)
-    diagnosis = diagnose(models, plan, shortcuts, by or of_runs, reference)
+    diagnosis = diagnose(models, plan, shortcuts, by, reference)
     if save_predictions is not None:
         (asked,) = diagnosis.asked.values()
         with replacing(save_predictions) as draft:
@@ -192,8 +192,9 @@ def probe_view(
     model: Any, corpus: Corpus, shortcuts: Mapping[str, Shortcut], by: str | None
 ) -> ProbeView:
     """The probe as a section of a report."""
-    models, of_runs = _named_models(model, corpus)
-    return ProbeView(diagnose(models, Plan(corpus, corpus), shortcuts, by or of_runs, None))
+    models, probed, by = _named_models(model, corpus, by)
+    assert probed is not None
+    return ProbeView(diagnose(models, Plan(probed, probed), shortcuts, by, None))
 
 
 def _reference_among(names: Sequence[str], given: str) -> str:
@@ -208,19 +209,17 @@ def _reference_among(names: Sequence[str], given: str) -> str:
 
 
 def _named_models(
-    given: Any, corpus: Corpus | None, in_batches: bool = False
-) -> tuple[dict[str, Model], str | None]:
+    given: Any, corpus: Corpus | None, by: str | None, in_batches: bool = False
+) -> tuple[dict[str, Model], Corpus | None, str | None]:
     """From a model, or a list or dict of them, to models under names that tell them apart.
 
-    If the corpus is itself a long table, there is also the column that tells its runs apart.
+    If the corpus is itself a long table, that may change the pairs to probe, or their groups.
     """
     named: dict[str, Model] = {}
-    by = None
     for key, entry in given.items() if isinstance(given, Mapping) else [(None, given)]:
         models = [as_model(each, in_batches) for each in _listed(entry)]
         if corpus is not None:
-            models, of_runs = rejoined(models, corpus)
-            by = by or of_runs
+            models, corpus, by = rejoined(models, corpus, by)
         for model in models:
             name = model.name
             if key is not None:
@@ -230,7 +229,7 @@ def _named_models(
                 note_input(path)
     if not named:
         raise UsageError(f"There is nothing to probe. Give {option('model')} at least one model.")
-    return named, by
+    return named, corpus, by
 
 
 def _listed(given: Any) -> list[Any]:

@@ -105,12 +105,17 @@ def split_paths(
         if ending is not None:
             raise UsageError(f"{option('ending')} is about files, so it needs {option('output')}.")
         return {}
-    if str(output) in ("", "-"):
-        raise UsageError(f"{option('output')} must name a folder, since there are several files.")
+    folder = splits_folder(output)
     corpus = _as_in_its_files(corpus)
     ending = ending.lower().removeprefix(".") if ending else own_ending(corpus)
     form_of(file_name("train", ending), corpus)
-    return {name: Path(output, file_name(name, ending)) for name in _shares(sizes)}
+    return {name: folder / file_name(name, ending) for name in _shares(sizes)}
+
+
+def splits_folder(output: PathLike) -> Path:
+    if str(output) in ("", "-"):
+        raise UsageError(f"{option('output')} must name a folder, since there are several files.")
+    return Path(output)
 
 
 def _as_in_its_files(corpus: Corpus) -> Corpus:

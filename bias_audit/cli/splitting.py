@@ -9,6 +9,7 @@ from bias_audit.cli.options import Option, RequiredCorpora, Seed, command, given
 from bias_audit.cli.outputs import Files, ForPaper, Outputs, Overwrite, PrintedFormat
 from bias_audit.cli.reading import Reading
 from bias_audit.errors import UsageError
+from bias_audit.files import making_folder
 
 
 @command
@@ -57,18 +58,19 @@ def split(
     \b
       bias-audit split all.jsonl -o splits --sizes 80,10,10
     """
-    from bias_audit.api.splitting import split_paths
+    from bias_audit.api.splitting import split_paths, splits_folder
     from bias_audit.cli.running import Run
     from bias_audit.readers.reading import read_corpus
 
     outputs = Outputs(format, Files(pairs=pairs, for_paper=for_paper))
-    run = Run(reading, outputs, corpus, require_labels=False)
-    whole = read_corpus(run.read_each(corpus), require_labels=False)
-    paths = list(split_paths(whole, output, **given(sizes=sizes, ending=ending)).values())
-    for name in outputs.paths:
-        if Path(name).resolve() in [path.resolve() for path in paths]:
-            raise UsageError(f"{name} is also one of the splits. Choose another output file.")
-    options = {"sizes": sizes, "seed": seed, "ending": ending, "overwrite": overwrite}
-    run.finish(bias_audit.split, corpus=whole, output=output, **options)
+    with making_folder(splits_folder(output)):  # where the other outputs may go too
+        run = Run(reading, outputs, corpus, require_labels=False)
+        whole = read_corpus(run.read_each(corpus), require_labels=False)
+        paths = list(split_paths(whole, output, **given(sizes=sizes, ending=ending)).values())
+        for name in outputs.paths:
+            if Path(name).resolve() in [path.resolve() for path in paths]:
+                raise UsageError(f"{name} is also one of the splits. Choose another output file.")
+        options = {"sizes": sizes, "seed": seed, "ending": ending, "overwrite": overwrite}
+        run.finish(bias_audit.split, corpus=whole, output=output, **options)
     for path in paths:
         tell(f"Wrote {path}")

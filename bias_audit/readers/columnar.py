@@ -47,6 +47,15 @@ class ColumnarTable(RawTable):
         # Python's times of day stop at microseconds.
         columns = [c.cast(TEXT) if c.type == pa.time64("ns") else c for c in table.columns]
         rows = self._rows_of(pa.table(columns, list(self.headings)))
+        # pandas stores a period or an interval as numbers, which only it can read.
+        own = [number for number, field in enumerate(table.schema) if _is_pandas_type(field)]
+        if own:
+            names = [list(self.headings)[number] for number in own]
+            values = table.select(own).to_pandas().astype(object).itertuples(index=False)
+            rows = (
+                {**row} | {n: v for n, v in zip(names, cells, strict=True) if row[n] is not None}
+                for row, cells in zip(rows, values, strict=True)
+            )
         return (_with_names(row, features) for row in rows) if features else rows
 
     def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
@@ -70,6 +79,12 @@ class ColumnarTable(RawTable):
         with _damage_explained(self.name):
             for batch in table.to_batches(max_chunksize=10_000):
                 yield from batch.to_pylist()
+
+
+def _is_pandas_type(field: pa.Field) -> bool:
+    """Until pandas has registered the type, its name is only in the metadata."""
+    stored = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return str(getattr(field.type, "extension_name", stored)).startswith("pandas.")
 
 
 def _with_names(value: Any, feature: Any) -> Any:

@@ -14,8 +14,16 @@ from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import OTHER_TASK, scheme_of, spelling
 from bias_audit.corpus.sources import Record
 from bias_audit.corpus.unlabelled import NO_COLUMN
+from bias_audit.errors import BiasAuditError, listed, option
 from bias_audit.readers.columns import usual_premise
-from bias_audit.readers.label_names import KNOWN_LABELS, LabelNames, is_integer, usual_label
+from bias_audit.readers.label_names import (
+    KNOWN_LABELS,
+    UNLABELLED,
+    LabelNames,
+    blanks,
+    is_integer,
+    usual_label,
+)
 from bias_audit.readers.options import ReadOptions
 from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable
 from bias_audit.readers.records import cell_text, value_at
@@ -81,7 +89,28 @@ def lengthened(table: RawTable, options: ReadOptions) -> RawTable:
         return table
     for column in labels:
         require_column(column, columns, table.name)
+    _refuse_unnamed(table, columns, labels, sample, options)
     return WideTable(table, labels)
+
+
+def _refuse_unnamed(
+    table: RawTable,
+    columns: Sequence[str],
+    labels: Mapping[str, str],
+    sample: Sequence[Record],
+    options: ReadOptions,
+) -> None:
+    """Where a label has no column, sentences under another header may be its hypotheses."""
+    found = {options.label_names.label_of(label) or label for label in labels.values()}
+    missing = [label for label in scheme_of(found - {UNLABELLED}).labels if label not in found]
+    premise = parts_of(options.columns.premise or usual_premise(columns) or "")
+    others = (c for c in columns if c not in labels and not matching(c, premise))
+    if missing and (unnamed := [c for c in others if _holds_sentences(c, sample)]):
+        raise BiasAuditError(
+            f"{table.name} has a column of hypotheses for {listed(labels.values())}, but none for "
+            f"{listed(missing)}. Fill in {option('label_names', blanks(unnamed))} with the label "
+            f"of each such column, or with {UNLABELLED} if it holds no hypotheses."
+        )
 
 
 def by_whole_rows(corpus: Corpus, part_ids: Integers) -> tuple[Corpus, Integers]:
@@ -137,6 +166,11 @@ def _label_in(header: str, names: LabelNames) -> str | None:
     parts = _HEADER.fullmatch(re.sub(r"[\W_]", "", header.casefold()))
     label = parts and usual_label(parts[1])
     return label if label in KNOWN_LABELS else None
+
+
+def _holds_sentences(column: str, sample: Sequence[Record]) -> bool:
+    texts = {cell_text(value_at(record, column)) for record in sample}
+    return sum(text.count(" ") > 1 or not text.isascii() for text in texts) > len(sample) / 2
 
 
 def _holds_scores(column: str, sample: Sequence[Record]) -> bool:

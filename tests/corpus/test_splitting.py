@@ -154,7 +154,7 @@ def test_the_command_prints_every_format(cli, tmp_path, format):
         ("-o out --sizes 80,10,5", 2, "add up to 100"),
         ("-o out --sizes nan,50,50", 2, "add up to 100"),
         ("-o out --seed -1", 2, "0 or more"),
-        ("-o . --pairs test.jsonl", 2, "one of the splits"),
+        ("-o out --pairs out/dev.jsonl", 2, "one of the splits"),
     ],
 )
 def test_bad_options_change_no_file(cli, tmp_path, arguments, status, message):

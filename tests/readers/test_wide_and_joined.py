@@ -110,3 +110,12 @@ def test_the_premise_flag_is_repeated(cli, tmp_path):
     assert triples_of(read_corpus(tmp_path / "b", **numbers)) == [("q p", "h", E)]
     with pytest.raises(BiasAuditError, match="need different columns"):
         read_corpus(PREMISES, premise_column=["major", "hypothesis"])
+
+
+def test_a_column_of_hypotheses_under_an_unknown_header_is_not_passed_over():
+    headers = ("premise", "entailment", "neutral", "Contradicton")
+    rows = [{name: f"The {name} of row {n}." for name in headers} for n in range(4)]
+    with pytest.raises(BiasAuditError, match=r"none for contradiction.*Contradicton=\?"):
+        read_corpus(rows)
+    assert len(read_corpus(rows, label_names="Contradicton=contradiction")) == 12
+    assert len(read_corpus(rows, label_names="Contradicton=-")) == 8

@@ -220,3 +220,10 @@ def test_a_frame_comes_back_with_its_types_and_index(tmp_path):
     mended = bias_audit.mend(pd.concat([frame, frame[:5]]), only="negation")
     pd.testing.assert_frame_equal(mended.kept, frame)
     assert mended.pairs.votes.dtype == "Int8"
+
+
+def test_a_period_is_not_written_as_the_number_that_stores_it(tmp_path):
+    frame = pd.DataFrame(pairs(2)).assign(month=pd.period_range("2020-01", periods=2, freq="M"))
+    frame.to_parquet(tmp_path / "in.parquet")
+    with pytest.raises(BiasAuditError, match=r"'month' holds .* Period.*Write \.parquet"):
+        converted(tmp_path / "in.parquet", tmp_path / "out.csv")

@@ -53,8 +53,7 @@ def other_prompts(found: Join, file: PredictionFile, corpus: Corpus) -> str | No
     """A text that quotes no pair does not count, since then no other row has the sentence."""
     sample = slice(None, None, max(len(corpus) // _SAMPLE_PAIRS, 1))
     hypotheses, rows = corpus.texts(corpus.hypothesis_ids[sample]), found.rows[sample].tolist()
-    for column in file.columns:
-        cells = file.texts(column)
+    for column, cells in ({c: file.texts(c) for c in file.columns} | file.dialogues).items():
         whole_column = "\n".join(cells)
         misplaced = sum(
             hypothesis not in cells[row] and hypothesis in whole_column

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import digits
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from bias_audit.readers.records import cell_text
 
 IdColumns = dict[str, str]  # for each id column of the file, that of the corpus
 
-_PREFIX = re.compile(r"\D*")
 _NUMBERING = re.compile(r"(?i)((request|req|task|row|line)[\W_]*)?\d")
 
 
@@ -110,7 +110,7 @@ def corpus_ids(corpus: Corpus, column: str) -> list[str]:
 
 def without_prefix(ids: Sequence[str]) -> list[str]:
     """The 7 of `request-7`, if all ids are numbered in that way."""
-    prefix = _PREFIX.findall(ids[0])[0]
+    prefix = ids[0].rstrip(digits)
     numbers = [text.removeprefix(prefix) for text in ids]
     return [str(int(text)) for text in numbers] if _are_numbers(numbers) else list(ids)
 

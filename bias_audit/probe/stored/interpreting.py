@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -13,7 +13,10 @@ from bias_audit.probe.stored.replies.reading import Names, read_reply, stated_ph
 from bias_audit.probe.stored.replies.trimming import cut_off_in_reasoning
 from bias_audit.probe.stored.replies.wording import Lookup, Reading
 from bias_audit.readers.label_names import UNLABELLED, LabelNames, blanks, is_integer
+from bias_audit.readers.predictions.cells import NO_ANSWERS
+from bias_audit.readers.predictions.messages import CUT_OFF
 
+_COMMON, _FEWEST_TO_BE_COMMON = 0.1, 3  # of the pairs, and in pairs
 _NUMBERED = re.compile(r"label(\d+)")
 
 
@@ -61,6 +64,30 @@ class Interpreter:
         if has_prose and any(self._is_three_way(label) for label in labels.values()):
             labels = {t: label for t, label in labels.items() if counterpart(label, self.scheme)}
         return {text: labels[text] for text in texts if text in labels}
+
+    def refuse_other_words(
+        self, source: str, texts: Sequence[str], labels: Mapping[str, str], gold: Collection[str]
+    ) -> None:
+        """If a label is never given and an unknown answer often is, that may be its name."""
+        given = {counterpart(label, self.scheme) for label in labels.values()}
+        missing = [label for label in gold if label != UNLABELLED and label not in given]
+        if not missing or (None in given and self.scheme.entailment not in missing):
+            return
+        unread = (text for text in texts if text not in labels and text not in NO_ANSWERS)
+        common = [
+            answer
+            for answer, count in _answers_in(unread).most_common()
+            if count >= max(_COMMON * len(texts), _FEWEST_TO_BE_COMMON)
+            and self.names.label_of(answer) != UNLABELLED
+            and not any(map(self._spelt_out, answer.split()))
+        ]
+        if common:
+            remedy = option("model_label_names", blanks(common))
+            raise BiasAuditError(
+                f"{source} never answers {listed(missing)}, and often answers "
+                f"{listed(map(repr, common))}. Fill in {remedy} with the label that each means, "
+                f"or with {UNLABELLED} if it is no answer."
+            )
 
     def _read(self, replies: Sequence[str], stated: Lookup) -> dict[str, str]:
         in_prose = [cache(partial(self._label_in_prose, verbs=verbs)) for verbs in (False, True)]
@@ -127,14 +154,29 @@ class NothingAnswered(BiasAuditError):
     """No reply names a label."""
 
 
+def usable_part(text: str) -> str:
+    """Of a reply that was cut off, only a verdict counts: the rest may lead to any label."""
+    if not text.endswith(CUT_OFF):
+        return text
+    return _answer_in(text.removesuffix(CUT_OFF)) or CUT_OFF
+
+
+def _answer_in(text: str) -> str:
+    """What a reply gives as its answer, whether or not that is a label."""
+    return stated_phrase(text) or (text if len(text.split()) <= 3 else "")
+
+
+def _answers_in(texts: Iterable[str]) -> Counter[str]:
+    answers: Counter[str] = Counter()
+    for text, count in Counter(texts).items():
+        answers[_answer_in(text)] += count
+    del answers[""]
+    return answers
+
+
 def nothing_answered(source: str, texts: Sequence[str], scheme: LabelScheme) -> NothingAnswered:
-    counts = Counter(texts)
-    found = listed((f"{shortened(t, 30)!r} ({n:,})" for t, n in counts.most_common()), 8)
-    stated: Counter[str] = Counter()
-    for text, count in counts.items():
-        if phrase := stated_phrase(text) or (text if len(text.split()) <= 3 else ""):
-            stated[phrase] += count
-    commonest = [phrase for phrase, _ in stated.most_common(8)]
+    found = listed((f"{shortened(t, 30)!r} ({n:,})" for t, n in Counter(texts).most_common()), 8)
+    commonest = [phrase for phrase, _ in _answers_in(texts).most_common(8)]
     return NothingAnswered(
         f"{source}: no prediction names one of the corpus's labels, {listed(scheme.labels)}. It "
         f"has {found}. If it is for this task, say what they mean with "

@@ -4,18 +4,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
+from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import LabelScheme, require_names, spelling
-from bias_audit.errors import BiasAuditError, listed, option, shortened, warn
+from bias_audit.errors import BiasAuditError, UsageError, listed, option, shortened, warn
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
 from bias_audit.probe.labels import counterpart, needs_two_way
 from bias_audit.probe.stored.alignment import gold_in_file
-from bias_audit.probe.stored.interpreting import Interpreter, NothingAnswered, nothing_answered
+from bias_audit.probe.stored.interpreting import (
+    Interpreter,
+    NothingAnswered,
+    nothing_answered,
+    usable_part,
+)
 from bias_audit.probe.stored.joining import Joiner
 from bias_audit.probe.stored.keys import Join
 from bias_audit.readers.label_names import (
@@ -29,9 +34,10 @@ from bias_audit.readers.label_names import (
 from bias_audit.readers.predictions import names
 from bias_audit.readers.predictions.cells import NO_ANSWERS, TIED, Answers
 from bias_audit.readers.predictions.contents import PredictionFile
-from bias_audit.readers.predictions.long_tables import Run
+from bias_audit.readers.predictions.long_tables import NAMING_A_MODEL, Run
 
 _LIKE_GOLD = 0.98  # of the pairs; a copy of the gold labels may lack a few corrections
+_FEWEST_FOR_LOSSES = 10  # pairs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +65,7 @@ class StoredPredictions(Model):
         answers, notes = self._without_stray_lines(corpus, interpreter)
         found = Joiner(self.file, answers.texts, corpus).join(self.id_column)
         notes += map(warn, found.notes)
-        texts = [answers.texts[row] for row in found.rows.tolist()]
+        texts = [usable_part(answers.texts[row]) for row in found.rows.tolist()]
         written = [text for text in dict.fromkeys(texts) if text not in NO_ANSWERS]
         scores = None if answers.scores is None else answers.scores[found.rows]
         may_settle = scores is not None and (scores.min(axis=1) < scores.max(axis=1)).any()
@@ -85,6 +91,7 @@ class StoredPredictions(Model):
             raise nothing_answered(self.file.name, texts, corpus.scheme)
 
         if scores is None:
+            interpreter.refuse_other_words(self.name, texts, labels, corpus.label_names)
             labels = _without_stray_two_way(labels, texts, corpus.scheme)
             label_names = tuple(dict.fromkeys(labels.values()))
             ids = {text: label_names.index(label) for text, label in labels.items()}
@@ -96,6 +103,9 @@ class StoredPredictions(Model):
             meanings = [counterpart(label, corpus.scheme) or label for label in label_names]
             is_tied = np.array([text == TIED for text in texts])
             label_ids[is_tied] = best_outputs(scores[is_tied], meanings)
+            if (label_ids == NO_ANSWER).all() and not self.run:
+                raise self._no_answers(texts)
+            self._refuse_losses(scores, meanings, corpus)
         self._refuse_gold(label_names, label_ids, corpus)
         return Predictions(
             label_names,
@@ -131,10 +141,30 @@ class StoredPredictions(Model):
             "run that wrote it."
         )
 
+    def _refuse_losses(self, scores: Floats, meanings: Sequence[str], corpus: Corpus) -> None:
+        """Losses are positive like probabilities or votes, but have no fixed total."""
+        is_scored = np.isfinite(scores).all(axis=1)
+        scores, gold = scores[is_scored], np.array(corpus.labels)[is_scored]
+        if len(scores) < _FEWEST_FOR_LOSSES or scores.min() < 0 or scores.max() <= 1:
+            return
+        highest, lowest = (
+            np.mean(np.take(meanings, s.argmax(1)) == gold) for s in (scores, -scores)
+        )
+        if np.ptp(scores.sum(axis=1)) > 0.05 * scores.sum(axis=1).max() and lowest > 2 * highest:
+            raise BiasAuditError(
+                f"{self.name}: the lowest score is the right label's in {lowest:.0%} of the pairs "
+                f"and the highest in {highest:.0%}, so these may be losses. If they are, negate "
+                "them. If not, give probabilities or labels instead."
+            )
+
     def _refuse_gold(self, labels: Sequence[str], label_ids: Integers, corpus: Corpus) -> None:
         """Only the corpus can tell predictions that are headed `label` from gold labels."""
         column, scheme = self.answers.column, corpus.scheme
-        if self.file.is_column_chosen or not column or not names.may_be_gold(column):
+        if (
+            self.file.is_column_chosen
+            or not column
+            or not names.may_be_gold(column, self.file.columns)
+        ):
             return
         if any(needs_two_way(label, scheme) for label in labels):
             scheme = scheme.two_way()
@@ -257,19 +287,37 @@ def _without_stray_two_way(
     return {text: label for text, label in labels.items() if text not in merged}
 
 
-def rejoined(models: Sequence[Model], corpus: Corpus) -> tuple[list[Model], str | None]:
-    """Where the corpus is the long table itself, its runs are groups of pairs, and not models."""
+class Rejoined(NamedTuple):
+    models: list[Model]
+    corpus: Corpus
+    by: str | None
+
+
+def rejoined(models: Sequence[Model], corpus: Corpus, by: str | None) -> Rejoined:
+    """Where the corpus is the long table itself, its pairs must not count once for each run.
+
+    One model's prompts become groups of its pairs. Several models share the first one's pairs.
+    """
+    as_given = Rejoined(list(models), corpus, by)
     runs = [model.run for model in models if isinstance(model, StoredPredictions) and model.run]
     if not runs or len(runs) < len(models) or len({run.whole for run in runs}) > 1:
-        return list(models), None
-    first, whole, (column, *others) = models[0], runs[0].whole, runs[0].columns
-    rows = sum(len(run.part.answers[0].texts) for run in set(runs))
-    lengths = {len(corpus), len(corpus.rows)} & {len(whole.answers[0].texts)}
-    has_column = all(source.has_column(column) for source in corpus.rows.sources)
-    if others or not has_column or rows not in lengths:
-        return list(models), None
-    assert isinstance(first, StoredPredictions)
-    return [
-        replace(first, name=whole.name_of(answers), file=whole, answers=answers, run=None)
-        for answers in whole.answers
-    ], column
+        return as_given
+    first, whole, columns = models[0], runs[0].whole, runs[0].columns
+    length = len(whole.answers[0].texts)
+    has_columns = all(s.has_column(column) for s in corpus.rows.sources for column in columns)
+    if not has_columns or length not in (len(corpus), len(corpus.rows)):
+        return as_given
+    is_by_run = bool(by and names.called([by], columns))
+    is_whole = sum(len(run.rows) for run in set(runs)) == length
+    if is_whole and len(columns) == 1 and (is_by_run or not names.called(NAMING_A_MODEL, columns)):
+        assert isinstance(first, StoredPredictions)
+        pooled: list[Model] = [
+            replace(first, name=whole.name_of(answers), file=whole, answers=answers, run=None)
+            for answers in whole.answers
+        ]
+        return Rejoined(pooled, corpus, by or columns[0])
+    if is_by_run:
+        raise UsageError(f"{by} tells the models apart, so leave out {option('by')}.")
+    rows = np.array(runs[0].rows)
+    part = corpus.select(rows) if length == len(corpus.rows) else corpus.take(rows)
+    return as_given._replace(corpus=part)

@@ -10,12 +10,12 @@ import numpy as np
 
 from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.errors import BiasAuditError, option, shortened
-from bias_audit.readers.predictions.messages import FAILED, REFUSED, is_message, reply_in
+from bias_audit.readers.predictions.messages import CUT_OFF, FAILED, REFUSED, is_message, reply_in
 from bias_audit.readers.records import cell_text
 
 TIED = "(tied scores)"
 # What stands in place of an answer. `[invalid]` is lm-evaluation-harness's.
-NO_ANSWERS = frozenset({"", TIED, FAILED, REFUSED, "[invalid]"})
+NO_ANSWERS = frozenset({"", TIED, FAILED, REFUSED, CUT_OFF, "[invalid]"})
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
 _TRUTHS = ("True", "False")

@@ -26,6 +26,7 @@ class PredictionFile:
     is_one_a_line: bool = False  # so a heading or an empty line may pass for a prediction
     is_column_chosen: bool = False  # the user named it
     ignored: frozenset[str] = frozenset()  # columns that say nothing about the pairs
+    dialogues: dict[str, list[str]] = field(default_factory=dict)  # all the text of their turns
 
     @property
     def columns(self) -> list[str]:

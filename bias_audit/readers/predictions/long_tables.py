@@ -14,7 +14,8 @@ from bias_audit.readers.predictions.contents import PredictionFile
 
 _NEARLY_ALL = 0.9  # a run that lacks a few pairs is still a run, and is then told which
 _MOST_FACTORS = 4
-_NAMING_A_RUN = ("model", "model_name", "system", "prompt", "prompt_name", "filter", "run", "seed")
+NAMING_A_MODEL = ("model", "model_name", "model_id", "system", "checkpoint")
+_NAMING_A_RUN = (*NAMING_A_MODEL, "prompt", "prompt_name", "filter", "run", "seed")
 # Under these, one id stands for other pairs.
 _PARTS_OF_A_CORPUS = ("split", "set", "subset", "dataset", "corpus", "task", "language", "lang")
 
@@ -25,6 +26,7 @@ class Run:
     columns: tuple[str, ...]  # those that tell the runs apart
     part: PredictionFile
     whole: PredictionFile
+    rows: tuple[int, ...]  # those of the whole that are in the part
 
     def name_of(self, answers: Answers) -> str:
         return self.name if len(self.part.answers) == 1 else f"{answers.column}: {self.name}"
@@ -52,7 +54,7 @@ def runs_in(file: PredictionFile, id_column: str | None) -> list[Run]:
             )
         for columns, runs in ways.items():
             return [
-                Run(_name(columns, values), columns, _part(file, rows), file)
+                Run(_name(columns, values), columns, _part(file, rows), file, tuple(rows))
                 for values, rows in runs.items()
             ]
     return []
@@ -132,4 +134,5 @@ def _part(file: PredictionFile, rows: list[int]) -> PredictionFile:
         )
         for each in file.answers
     ]
-    return replace(file, answers=answers, loaded=loaded, table=None)
+    dialogues = {name: [texts[row] for row in rows] for name, texts in file.dialogues.items()}
+    return replace(file, answers=answers, loaded=loaded, table=None, dialogues=dialogues)

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ from bias_audit.readers.records import LISTS
 
 FAILED = "(failed request)"
 REFUSED = "(refusal)"
+CUT_OFF = "(cut off)"  # also after a text that the service stopped at its limit of tokens
 
 # The way from a response to its text. In each object, the first of these that is filled is taken.
 _INWARDS = ("body", "choices", "candidates", "output", "message", "content", "parts", "text")
@@ -18,6 +20,12 @@ _TOOL_CALL = ("tool_calls", "function", "arguments")
 _TEXTS = ("text", "output_text")
 _REASONING = ("reasoning", "thinking", "redacted_thinking")
 _FAILURES = ("errored", "canceled", "expired")
+_STOPPED = {
+    "finish_reason": "length",
+    "stop_reason": "max_tokens",
+    "finishReason": "max_tokens",
+    "status": "incomplete",
+}
 _TYPES = (*_TEXTS, *_REASONING, "succeeded", "message", "refusal", "tool_use")
 _WRITTEN_OUT = re.compile(r"""(?s)[\[{].*["'](status_code|choices|role|type)["']:""")
 
@@ -45,6 +53,22 @@ def reply_in(cell: Any) -> str:
     return _text_of(_parsed(cell))
 
 
+def turns_in(cell: Any) -> str:
+    """All that is said in the messages of a cell, by whomever, however deep they lie."""
+
+    def texts(value: Any, is_in_a_turn: bool) -> Iterator[str]:
+        if isinstance(value, dict):
+            for each in value.values():
+                yield from texts(each, is_in_a_turn or "role" in value or "from" in value)
+        elif isinstance(value, LISTS):
+            for each in value:
+                yield from texts(each, is_in_a_turn)
+        elif isinstance(value, str) and is_in_a_turn:
+            yield value
+
+    return "\n".join(texts(_parsed(cell), False))
+
+
 def _parsed(cell: Any) -> Any:
     """In a CSV file, an object is written out as JSON or, by pandas, as Python."""
     if isinstance(cell, str) and _WRITTEN_OUT.match(cell):
@@ -70,7 +94,9 @@ def _text_of(value: Any) -> str:
     if kind == "tool_use":
         return json.dumps(value.get("input"), ensure_ascii=False, default=str)
     inner = (value.get(key) for key in (*_INWARDS, *_TOOL_CALL))
-    return _text_of(next((each for each in inner if _is_filled(each)), None))
+    text = _text_of(next((each for each in inner if _is_filled(each)), None))
+    is_cut_off = any(str(value.get(key)).lower() == said for key, said in _STOPPED.items())
+    return text + CUT_OFF if is_cut_off and not text.endswith(CUT_OFF) and text != REFUSED else text
 
 
 def _text_of_list(items: list[dict[str, Any]]) -> str:

@@ -66,9 +66,17 @@ CONFIDENCE = ("score", "confidence", "probability", "prob")  # in the label besi
 IS_RIGHT = ("correct", "is_correct", "is_right", "acc", "accuracy", "exact_match", "match")
 
 _LIKE_AN_ID = re.compile(r"(?i:(^|[\s_.-])(id|key))$|[a-z]I[Dd]$")
-_CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)[\w#:/.-]+")  # such as `q17`, but no date
+_CODE = re.compile(
+    r"(?!\d{4}-\d\d-\d\d)(?=.*\d)([^\W\d]+ (?=#?\d+$))?[\w#:/.-]+"
+)  # `q17`, `pair 17`
 _NUMBER = re.compile(r"-?\d*\.?\d+(e-?\d+)?")
-_OF_A_MODEL = re.compile(r"(?i)pred|resp|reply|result|generat|logit|score|prob|model(?!_label)")
+_OF_A_MEASURE = re.compile(
+    r"(?i)token|word|char|len|size|count|cost|seed|step|time|created|laten|durat|elapsed|[ _]ms$"
+)
+_OF_A_MODEL = re.compile(r"(?i)pred|resps|generat|logit|score|prob|model(?!_label)")
+_OF_A_REPLY = re.compile(r"(?i)resp|reply|result")
+_OF_MODELS_TEXT = re.compile(r"(?i)pred|generat(ed|ion)$|generated_text|(output|completion)$")
+_OF_GOLD = re.compile(r"(?i)expect|gold|reference|true|truth|target|ideal")
 _SCORE_WORD = r"(prob(ability|abilities|s)?|scores?|logits?|logprobs?|pred(icted)?|p)"
 _AROUND_A_LABEL = re.compile(rf"^{_SCORE_WORD}[\s_:-]+|[\s_-]+{_SCORE_WORD}$", re.IGNORECASE)
 
@@ -97,16 +105,25 @@ def id_columns(columns: Sequence[str], texts: Callable[[str], Sequence[str]]) ->
         for column in columns
         if column not in usual
         and are_distinct(texts(column))
-        and (is_like_an_id(column) or (not usual and all(map(_is_a_code, texts(column)))))
+        and (is_like_an_id(column) or (not usual and _holds_codes(column, texts(column))))
     ]
 
 
-def _is_a_code(text: str) -> bool:
-    return bool(_CODE.fullmatch(text)) and not _NUMBER.fullmatch(text)
+def _holds_codes(column: str, texts: Sequence[str]) -> bool:
+    if all(map(str.isdecimal, texts)):
+        return not _OF_A_MEASURE.search(column)
+    return all(_CODE.fullmatch(text) and not _NUMBER.fullmatch(text) for text in texts)
 
 
-def may_be_gold(column: str) -> bool:
-    """Unless its name says that a model wrote it. Tuning data calls the gold label `output`."""
+def may_be_gold(column: str, others: Sequence[str]) -> bool:
+    """Unless its name says that a model wrote it.
+
+    Tuning data calls the gold label `output`, and beside a model's text even `response`.
+    """
+    if _OF_GOLD.search(column):
+        return True
+    if _OF_A_REPLY.search(column) and not any(map(_OF_MODELS_TEXT.search, others)):
+        return False
     return not column.isdecimal() and not _OF_A_MODEL.search(column)
 
 

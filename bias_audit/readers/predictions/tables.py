@@ -17,7 +17,7 @@ from bias_audit.readers.predictions import names
 from bias_audit.readers.predictions.cells import Answers, answers_in, has_fraction, number_in
 from bias_audit.readers.predictions.contents import PredictionFile, read_columns
 from bias_audit.readers.predictions.headerless import is_headerless
-from bias_audit.readers.predictions.messages import FAILED, is_message
+from bias_audit.readers.predictions.messages import FAILED, is_message, turns_in
 from bias_audit.readers.raw import SAMPLE_RECORDS, RawTable
 from bias_audit.readers.records import LISTS, is_blank
 from bias_audit.readers.streams import no_rows
@@ -95,6 +95,7 @@ def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) 
         table.paths,
         is_column_chosen=bool(patterns),
         ignored=frozenset(ignored),
+        dialogues=_dialogues(table),
     )
 
 
@@ -103,6 +104,12 @@ def _message_columns(table: RawTable) -> list[str]:
     sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
     cells = (item for record in sample for item in record.items())
     return list(dict.fromkeys(column for column, cell in cells if is_message(cell)))
+
+
+def _dialogues(table: RawTable) -> dict[str, list[str]]:
+    sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
+    columns = dict.fromkeys(name for row in sample for name, cell in row.items() if turns_in(cell))
+    return {name: [turns_in(row.get(name)) for _, row in table.data_records()] for name in columns}
 
 
 def _usual_columns(
@@ -200,10 +207,12 @@ def _scores_in(columns: dict[str, list[str]], file: str) -> Answers:
 def with_empty_rows(file: PredictionFile) -> PredictionFile:
     """Where a row holds nothing but its prediction, an empty row may be one with no answer."""
     table, answers = file.table, file.answers[0]
-    if table is None or len(table.columns) > 1:
+    scores = answers.scores
+    width = 1 if scores is None or answers.column else scores.shape[1]
+    if table is None or len(table.columns) > width or file.dialogues:
         return file
     texts = np.insert(np.array(answers.texts, object), list(table.empty_rows), "").tolist()
-    scores = answers.scores
     if scores is not None:
         scores = np.insert(scores, list(table.empty_rows), np.nan, axis=0)
-    return replace(file, answers=[replace(answers, texts=texts, scores=scores)], is_one_a_line=True)
+    answers = replace(answers, texts=texts, scores=scores)
+    return replace(file, answers=[answers], is_one_a_line=True, ignored=frozenset(table.columns))
