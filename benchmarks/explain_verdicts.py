@@ -17,10 +17,11 @@ from scipy.special import softmax
 from tabulate import tabulate
 
 from bias_audit import read_corpus
-from bias_audit.probe.explaining.giveaway_weight import NO_SIGN, WEIGH_MORE, weigh_giveaways
+from bias_audit.probe.explaining.giveaway_weight import weigh_giveaways
 from bias_audit.probe.explaining.sentences import Sentence
 from bias_audit.probe.explaining.training_words import training_words
 from bias_audit.probe.explaining.words import words_in
+from bias_audit.stats.finding import ABSENT, PRESENT
 
 LABELS = ("entailment", "neutral", "contradiction")
 RUNS_FOR_EACH_CORPUS = 10
@@ -107,7 +108,7 @@ class Snli:
 
 
 def verdicts(source, size, seed):
-    """For each model: "weigh more" if any row says so, and else the verdict on all labels."""
+    """For each model: present if any row says so, and else the verdict on all labels."""
     generator, known = np.random.default_rng(seed), training_words(source.training)
 
     @cache
@@ -136,7 +137,7 @@ def verdicts(source, size, seed):
     for name in MODELS:
         scale = source.training.scheme
         rows = weigh_giveaways(sentences[name], predicted[name], scale, source.training)
-        yield name, WEIGH_MORE if any(r.verdict == WEIGH_MORE for r in rows) else rows[0].verdict
+        yield name, PRESENT if any(row.is_present for row in rows) else rows[0].verdict
 
 
 def main():
@@ -157,7 +158,7 @@ def main():
         "SNLI": (lambda seed: snli, 100),
         "SNLI, 400 pairs": (lambda seed: snli, 400),
     }
-    tables = {WEIGH_MORE: [], NO_SIGN: []}
+    tables = {PRESENT: [], ABSENT: []}
     for setting, (make, size) in settings.items():
         counts = Counter()
         for run in range(options.runs):

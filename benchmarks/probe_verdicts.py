@@ -6,6 +6,7 @@ premises or templates, as it does for real models. A habit draws some answers to
 
 import argparse
 import warnings
+from functools import partial
 from pathlib import Path
 
 import made_up
@@ -13,23 +14,50 @@ import numpy as np
 from tabulate import tabulate
 
 import bias_audit
+from bias_audit.analyzers.own_cues import OwnValues
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.probe import reliance
-from bias_audit.probe.clustering import accuracies
-from bias_audit.probe.edits.checks import check_edits
+from bias_audit.models.protocol import NO_ANSWER, Model, Predictions
+from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.experiment import design
 from bias_audit.probe.edits.registry import chosen_edits
-from bias_audit.probe.following import check_cues, check_shortcuts, find_cues
-from bias_audit.probe.reliance_comparison import differences
+from bias_audit.probe.following import find_cues
+from bias_audit.probe.planning import Plan
+from bias_audit.probe.profiles import Profiles
 from bias_audit.probe.sampling import sample_of
-from bias_audit.probe.suites.checks import check_heuristics
-from bias_audit.probe.suites.generated import column_of, suite_corpus, templates_in
+from bias_audit.probe.suites.generated import items_of, suite_corpus, templates_in
 from bias_audit.probe.suites.registry import SUITES
+from bias_audit.stats.finding import ABSENT
 
 GUESSING = 0.3
 HABIT = 0.15  # about 10 points, since a third of the answers are that label already
+OUTCOMES = ("Reader accused", "Habit found", "Habit denied")
+OWN_CUES = {
+    "says_with": lambda premise, hypothesis: " with " in hypothesis,
+    "letters": lambda premise, hypothesis: len(hypothesis),
+}
 EDITS = "tautology,negated_tautology,long_premise,typos"
+
+
+class Simulated(Model):
+    name = "simulated"
+
+    def __init__(self, predicted):
+        self.predicted = predicted
+
+    def answer(self, corpus):
+        return Predictions(corpus.label_names, self.predicted)
+
+
+def probed(plan, shortcuts=None, **predicted):
+    """The whole probe, of models that give these answers to all the pairs of the plan."""
+    models = {name: Simulated(own) for name, own in predicted.items()}
+    return Profiles(diagnose(models, plan, shortcuts or {}, None, None))
+
+
+def edit_plan(corpus, edits):
+    experiment = design(corpus, chosen_edits(edits, has_training=False), None, 0)
+    return Plan(experiment.corpus, experiment.sample, experiment=experiment)
 
 
 def shared(generator, mean, clusters):
@@ -54,13 +82,18 @@ def percentages(outcomes):
     return [f"{100 * each:.1f}" for each in np.mean(outcomes, axis=0)]
 
 
-def is_shown(profile):
-    return any(each.verdict == reliance.SHOWN for each in profile)
+def is_accused(profiles, model):
+    return any(each.is_present for each in profiles.findings[model])
 
 
-def edit_run(seed, experiment, clusters):
+def found_and_denied(profiles, model, name):
+    own = next(each for each in profiles.findings[model] if each.name == name)
+    return [own.is_present, own.verdict == ABSENT]
+
+
+def edit_run(seed, plan, clusters):
     """Each edit makes the model think anew about a whole cluster, for better or worse."""
-    generator, corpus = np.random.default_rng(seed), experiment.corpus
+    generator, corpus, experiment = np.random.default_rng(seed), plan.whole, plan.experiment
     source, block = np.arange(len(corpus)), np.zeros(len(corpus), int)
     for number, trial in enumerate(experiment.trials):
         for role, pairs in enumerate((trial.edited, trial.control), 1):
@@ -74,128 +107,102 @@ def edit_run(seed, experiment, clusters):
         first = predicted[source]
         predicted = np.where(thinks_anew, predicted, first)
         edited = experiment.trials[0].edited
-        predicted = lured(generator, predicted, edited, anew, 1) if has_habit else predicted
-        checks = check_edits(experiment, predicted, corpus.scheme)
-        return checks, reliance.ranked(reliance.from_edits(checks))
+        return lured(generator, predicted, edited, anew, 1) if has_habit else predicted
 
-    (checks, reader), (_, first), (_, second) = model(False), model(True), model(True)
-    own = next(each for each in first if each.name == "tautology")
+    reader, first, second = model(False), model(True), model(True)
+    unequal, equal = probed(plan, a=first, b=reader), probed(plan, a=first, b=second)
     return [
-        any(check.verdict == "affected" for check in checks),
-        is_shown(reader),
-        own.verdict == reliance.SHOWN,
-        own.verdict == reliance.NO_SIGN,
-        any(each.relies_more for each in differences({"a": first, "b": second}, None)),
-        any(each.relies_more for each in differences({"a": first, "b": reader}, None)),
+        is_accused(unequal, "b"),
+        *found_and_denied(unequal, "a", "tautology"),
+        *(any(each.relies_more for each in two.differences) for two in (equal, unequal)),
     ]
 
 
 def edit_table(corpora, runs):
     rows = []
-    for name, (corpus, side) in corpora.items():
-        experiment = design(corpus, chosen_edits(EDITS, has_training=False), None, 0)
-        clusters = templates_in(corpus) if side is None else corpus.wordings(side)
-        outcomes = [edit_run(seed, experiment, clusters) for seed in range(runs)]
+    for name, (corpus, clusters) in corpora.items():
+        plan = edit_plan(corpus, EDITS)
+        outcomes = [edit_run(seed, plan, clusters) for seed in range(runs)]
         rows.append([name, len(corpus), *percentages(outcomes)])
-    headers = ["Edits of", "Pairs", "Reader affected", "Reader accused", "Habit found"]
-    return tabulate(rows, [*headers, "Habit denied", "Equals differ", "Unequals differ"], "github")
+    headers = ["Edits of", "Pairs", *OUTCOMES, "Equals differ", "Unequals differ"]
+    return tabulate(rows, headers, "github")
 
 
-def destroying_run(seed, experiment, clusters, shares):
+def destroying_run(seed, plan, clusters, lean):
     """After the edit a fair model answers anew. One with the habit keeps a fifth of its answers."""
-    generator, (trial,) = np.random.default_rng(seed), experiment.trials
+    generator, (trial,) = np.random.default_rng(seed), plan.experiment.trials
 
-    def draw():
-        own = generator.choice(3, len(clusters), p=shares)
-        of_cluster = generator.choice(3, clusters.max() + 1, p=shares)[clusters]
-        return np.where(generator.random(len(clusters)) < 0.5, own, of_cluster)
+    def leaning(predicted):
+        return np.where(generator.random(len(predicted)) < lean, 0, predicted)
 
-    def verdict(kept):
-        before, after = draw(), draw()
+    def model(kept):
+        before = leaning(answers(generator, plan.probed, clusters))
+        of_cluster = generator.integers(3, size=clusters.max() + 1)[clusters]
+        own = generator.integers(3, size=len(clusters))
+        after = leaning(np.where(generator.random(len(clusters)) < 0.5, own, of_cluster))
         after = np.where(generator.random(len(after)) < kept, before, after)
-        predicted = np.append(before, after[trial.original])
-        checks = check_edits(experiment, predicted, experiment.corpus.scheme)
-        return reliance.ranked(reliance.from_edits(checks))[0].verdict
+        return np.append(before, after[trial.original])
 
-    fair, habit = verdict(0), verdict(0.2)
-    return [fair == reliance.SHOWN, habit == reliance.SHOWN, habit == reliance.NO_SIGN]
+    profiles = probed(plan, fair=model(0), habit=model(0.2))
+    return [is_accused(profiles, "fair"), *found_and_denied(profiles, "habit", "other_premise")]
 
 
 def destroying_table(corpora, runs):
     rows = []
-    for name, (corpus, side) in corpora.items():
-        experiment = design(corpus, chosen_edits("other_premise", has_training=False), None, 0)
-        clusters = templates_in(corpus) if side is None else corpus.wordings(side)
-        for shares in ([1 / 3] * 3, [0.9, 0.07, 0.03]):
-            outcomes = [destroying_run(seed, experiment, clusters, shares) for seed in range(runs)]
-            rows.append([name, f"{shares[0]:.0%}", *percentages(outcomes)])
-    headers = ["other_premise on", "Commonest answer", "Reader accused", "Habit found"]
-    return tabulate(rows, [*headers, "Habit denied"], "github")
+    for name, (corpus, clusters) in corpora.items():
+        plan = edit_plan(corpus, "other_premise")
+        for lean in (0, 0.6):
+            outcomes = [destroying_run(seed, plan, clusters, lean) for seed in range(runs)]
+            rows.append([name, f"{lean:.0%}", *percentages(outcomes)])
+    return tabulate(rows, ["other_premise on", "Drawn to one label", *OUTCOMES], "github")
 
 
-def cue_run(seed, cues, corpus):
-    generator, scale = np.random.default_rng(seed), corpus.scheme
-    clusters = corpus.wordings("hypothesis")
+def cue_run(seed, corpus, shortcuts, followed, cues):
+    generator, clusters = np.random.default_rng(seed), corpus.wordings("hypothesis")
     reader = habit = answers(generator, corpus, clusters)
     for cue in cues:
-        if cue.shortcut == "baseline":
-            habit = lured(
-                generator, habit, np.flatnonzero(cue.flags), clusters, cue.in_training.favoured
-            )
-    of_reader, of_habit = (
-        reliance.ranked(
-            reliance.from_errors(check_shortcuts(cues, p, p == corpus.label_ids, scale))
-        )
-        for p in (reader, habit)
-    )
-    own = next(each for each in of_habit if each.name == "baseline")
-    follows = any(check.verdict == "follows" for check in check_cues(cues, reader, scale))
-    return [
-        follows,
-        is_shown(of_reader),
-        own.verdict == reliance.SHOWN,
-        own.verdict == reliance.NO_SIGN,
-    ]
+        pairs, label = np.flatnonzero(cue.flags), cue.in_training.favoured
+        habit = lured(generator, habit, pairs, clusters, label)
+    profiles = probed(Plan(corpus, corpus), shortcuts, reader=reader, habit=habit)
+    return [is_accused(profiles, "reader"), *found_and_denied(profiles, "habit", followed)]
 
 
 def cue_table(corpora, training, runs):
-    rows, shortcuts = [], shortcuts_of(training, Options())
+    """A model follows the hypothesis alone, or one of a user's two cues."""
+    rows, built_in = [], shortcuts_of(training, Options())
     for name, corpus in corpora.items():
-        cues = find_cues(shortcuts, corpus, corpus.scheme)
-        rows.append(
-            [name, len(corpus), *percentages([cue_run(s, cues, corpus) for s in range(runs)])]
-        )
-    headers = ["Cues in", "Pairs", "A cue flagged", "Reader accused", "Habit found", "Habit denied"]
-    return tabulate(rows, headers, "github")
+        own = [OwnValues(cue) for cue in OWN_CUES]
+        for values in own:
+            for each in (training, corpus):
+                values.add(each, OWN_CUES[values.name])
+        of_user = shortcuts_of(training, Options(), own, names=())
+        for followed, shortcuts in {
+            "baseline": built_in,
+            **dict.fromkeys(OWN_CUES, of_user),
+        }.items():
+            cues = find_cues({followed: shortcuts[followed]}, corpus, corpus.scheme)
+            outcomes = [cue_run(seed, corpus, shortcuts, followed, cues) for seed in range(runs)]
+            rows.append([name, len(corpus), followed, *percentages(outcomes)])
+    return tabulate(rows, ["Cues in", "Pairs", "Followed", *OUTCOMES], "github")
 
 
-def suite_run(seed, name, corpus, groups):
+def suite_run(seed, name, corpus):
     """Every type has the same true accuracy, but its templates do not."""
-    generator, templates = np.random.default_rng(seed), templates_in(corpus)
-    patterns = 3 * templates + corpus.label_ids
-
-    scale, gold = corpus.scheme, corpus.label_ids
-    size = len(scale.labels)
-
-    def profile(predicted):
-        checks = check_heuristics(SUITES[name], corpus, predicted, scale)
-        return checks, reliance.ranked(reliance.from_heuristics(name, checks, {}))
-
+    generator, gold = np.random.default_rng(seed), corpus.label_ids
+    patterns, size = 3 * templates_in(corpus) + gold, len(corpus.label_names)
     is_right = generator.random(len(corpus)) > shared(generator, 0.2, patterns)
     wrong = (gold + generator.integers(1, size, patterns.max() + 1)[patterns]) % size
-    predicted = np.where(is_right, gold, wrong)
-    checks, reader = profile(predicted)
-    covered = np.mean([a.low <= 0.8 <= a.high for a in accuracies(corpus, is_right, groups)])
+    reader, heuristic = np.where(is_right, gold, wrong), SUITES[name].heuristics[0]
     share_for_gap = 0.5 / (1 - 0.2 / (size - 1))
     is_misled = generator.random(len(corpus)) < shared(generator, share_for_gap, patterns)
-    misled = np.intersect1d(checks[0].misleads, np.flatnonzero(is_misled))
-    predicted[misled] = scale.labels.index(checks[0].heuristic.answer)
-    own = next(e for e in profile(predicted)[1] if e.name == f"{name}: {checks[0].heuristic.name}")
+    is_misled &= list(map(heuristic.misleads, items_of(corpus)))
+    habit = np.where(is_misled, corpus.label_names.index(heuristic.answer), reader)
+    profiles = probed(Plan(corpus, corpus, {name: corpus}), reader=reader, habit=habit)
+    groups = profiles.diagnosis.probe.models[0].groups
     return [
-        covered,
-        is_shown(reader),
-        own.verdict == reliance.SHOWN,
-        own.verdict == reliance.NO_SIGN,
+        np.mean([each.accuracy.low <= 0.8 <= each.accuracy.high for each in groups]),
+        is_accused(profiles, "reader"),
+        *found_and_denied(profiles, "habit", f"{name}: {heuristic.name}"),
     ]
 
 
@@ -203,11 +210,46 @@ def suite_table(runs):
     rows = []
     for name in (name for name, suite in SUITES.items() if suite.heuristics):
         corpus = suite_corpus(name)
-        types = np.array(column_of(corpus, "type"))
-        groups = [np.flatnonzero(types == each) for each in np.unique(types)]
-        rows.append([name, *percentages([suite_run(s, name, corpus, groups) for s in range(runs)])])
-    headers = ["Suite", "Coverage", "Reader accused", "Gap of 50 found", "Gap of 50 denied"]
-    return tabulate(rows, headers, "github")
+        rows.append([name, *percentages([suite_run(seed, name, corpus) for seed in range(runs)])])
+    return tabulate(rows, ["Suite", "Coverage", *OUTCOMES], "github")
+
+
+def ability_run(seed, plan, clusters):
+    generator, gold = np.random.default_rng(seed), plan.probed.label_ids
+    size, commonest = len(plan.probed.label_names), np.bincount(gold).argmax()
+
+    def mostly(share, usual, others):
+        return np.where(generator.random(len(gold)) < share, usual, others)
+
+    guesses = generator.integers(size, size=len(gold))
+    by_premise = generator.integers(size, size=len(gold))[plan.probed.wordings("premise")]
+    fair = answers(generator, plan.probed, clusters)
+    models = {
+        "Guesses": guesses,
+        "By premise": by_premise,
+        "Leans": mostly(0.7, commonest, guesses),
+        "Collapsed": mostly(0.95, commonest, fair),
+        "Silent": mostly(0.8, NO_ANSWER, fair),
+        "Weak": mostly(0.7, guesses, gold),
+        "Fair": fair,
+        "Perfect": gold,
+    }
+    abilities = probed(plan, **models).diagnosis.abilities
+    return {name: each.is_judged for name, each in abilities.items()}
+
+
+def ability_table(corpora, runs):
+    """How often each kind of model has its checks judged."""
+    rows = []
+    for name, (corpus, clusters) in corpora.items():
+        outcomes = [ability_run(seed, Plan(corpus, corpus), clusters) for seed in range(runs)]
+        rows.append([name, len(corpus), *percentages([list(each.values()) for each in outcomes])])
+    return tabulate(rows, ["Judged on", "Pairs", *outcomes[0]], "github")
+
+
+def with_clusters(corpus):
+    templates = templates_in(corpus)
+    return corpus, corpus.wordings("premise") if templates is None else templates
 
 
 def invented(size, **options):
@@ -222,18 +264,24 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
     parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--only", nargs="+", help="ability, edits, destroying, suites or cues")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     dev = bias_audit.read_corpus(options.data / "snli" / "snli_1.0_dev.jsonl.gz")
     training = bias_audit.read_corpus(options.data / "snli" / "train_random_40k.jsonl.gz")
+    breaking = bias_audit.read_corpus(
+        options.data / "challenge" / "breaking_nli_ten_berts.jsonl.gz"
+    )
     edited = {
-        "SNLI dev": (sample_of(dev, 400, 0), "premise"),
-        "small": (sample_of(dev, 60, 0), "premise"),
-        "skewed": (invented(400, shares="skewed"), "premise"),
-        "clustered": (invented(400, clustered="premise"), "premise"),
-        "templated": (sample_of(suite_corpus("logic"), 400, 0), None),
+        "SNLI dev": with_clusters(sample_of(dev, 400, 0)),
+        "small": with_clusters(sample_of(dev, 60, 0)),
+        "skewed": with_clusters(invented(400, shares="skewed")),
+        "clustered": with_clusters(invented(400, clustered="premise")),
+        "templated": with_clusters(sample_of(suite_corpus("logic"), 400, 0)),
     }
-    probed = {
+    answered = edited | {"Breaking NLI": with_clusters(sample_of(breaking, 2000, 0))}
+    answered |= {name: with_clusters(suite_corpus(name)) for name in ("syntax", "comparisons")}
+    with_cues = {
         "SNLI dev": sample_of(dev, 3000, 0),
         "small": sample_of(dev, 600, 0),
         "clustered": bias_audit.read_corpus(
@@ -244,7 +292,12 @@ if __name__ == "__main__":
             ]
         ),
     }
-    print(edit_table(edited, options.runs), end="\n\n", flush=True)
-    print(destroying_table(edited, options.runs), end="\n\n", flush=True)
-    print(suite_table(options.runs), end="\n\n", flush=True)
-    print(cue_table(probed, training, options.runs))
+    tables = {
+        "ability": partial(ability_table, answered),
+        "edits": partial(edit_table, edited),
+        "destroying": partial(destroying_table, edited),
+        "suites": suite_table,
+        "cues": partial(cue_table, with_cues, training),
+    }
+    for name in options.only or tables:
+        print(tables[name](options.runs), end="\n\n", flush=True)

@@ -15,4 +15,4 @@ result = probe.evaluate(probe.load_model(name), probe.generate_comparisons(split
 result.plot(figure)
 
 for group in result.to_dict()["models"][0]["groups"]:
-    print(f"{group['name']:10} {group['accuracy']:6.1%}  {group['verdict']}")
+    print(f"{group['name']:10} {group['accuracy']:6.1%}  {group['word_order']}")

@@ -71,4 +71,4 @@ class RuleModel:
 
 def shown(model):
     """The names of the reliances that a model's JSON shows."""
-    return {each["name"] for each in model["reliance"] if each["verdict"] == "shown"}
+    return {each["name"] for each in model["reliance"] if each["verdict"] == "present"}

@@ -1,4 +1,4 @@
-"""One model on one group of pairs: confusion, asymmetry, and the verdict on word order."""
+"""One model on one group of pairs: confusion, asymmetry, and its use of word order."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -120,7 +120,7 @@ class GroupScore:
         difference = self.asymmetry[0]
         return None if difference is None else abs(difference.value) < SMALL_EFFECT
 
-    def verdict(self, corrected: stats.Test | None) -> str | None:
+    def word_order(self, corrected: stats.Test | None) -> str | None:
         """None where the words differ too, so that asymmetry says nothing about their order."""
         group, (difference, _), (entailed, opposed) = self.group, self.asymmetry, self.on_twins
         if not (difference and corrected and (group.is_all_twins or group.tests_word_order)):

@@ -1,28 +1,24 @@
-"""Carry out a plan, and gather what each model relies on."""
+"""Carry out a plan, and gather what each model answered."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.corpus.arrays import Flags, Integers
+from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.errors import UsageError, listed, warn, warning_about
 from bias_audit.models.protocol import Model
-from bias_audit.probe import reliance
+from bias_audit.probe.ability import Ability, ability_of
 from bias_audit.probe.asking import AskedOnce, answer_new_pairs
-from bias_audit.probe.asymmetry import SMALL_EFFECT
-from bias_audit.probe.edits.checks import EditCheck, check_edits
 from bias_audit.probe.edits.experiment import Experiment
 from bias_audit.probe.evaluation import Probe, analyze
 from bias_audit.probe.labels import answers_on_scale
 from bias_audit.probe.planning import Plan
-from bias_audit.probe.reliance import Reliance
-from bias_audit.probe.reliance_comparison import Difference, differences
-from bias_audit.probe.scores import ModelScore
 from bias_audit.probe.suites.checks import HeuristicCheck, check_heuristics
+from bias_audit.probe.suites.generated import is_all_suites
 from bias_audit.probe.suites.registry import SUITES
 
 
@@ -50,6 +46,7 @@ class Diagnosis:
     asked: Mapping[str, AskedOnce]
     suites: Sequence[SuiteProbe]
     edited_answers: Mapping[str, Integers]  # for each pair of the experiment's corpus
+    abilities: Mapping[str, Ability]
     reference: str | None
     notes: Sequence[str]
 
@@ -57,66 +54,6 @@ class Diagnosis:
     def warnings(self) -> list[str]:
         probes = [self.probe, *(suite.probe for suite in self.suites)]
         return [*self.notes, *(warning for probe in probes for warning in probe.warnings)]
-
-    @cached_property
-    def edits(self) -> dict[str, list[EditCheck]]:
-        return self._checked(self.edited_answers)
-
-    @cached_property
-    def profiles(self) -> dict[str, list[Reliance]]:
-        return self._profiles(self.edits, lambda _, model: ~model.is_unanswered)
-
-    @cached_property
-    def differences(self) -> list[Difference]:
-        """Edits and twins leave out unanswered pairs, so here all models lose the same ones."""
-        no_answer, answers = len(self.probe.scale.labels), self.edited_answers
-        is_lacking = np.any([each == no_answer for each in answers.values()], axis=0)
-        edits = self.edits
-        if is_lacking.any():
-            edits = self._checked({m: np.where(is_lacking, no_answer, answers[m]) for m in answers})
-
-        def answered_by_all(probe: Probe, _: ModelScore) -> Flags:
-            return ~np.any([model.is_unanswered for model in probe.models], axis=0)
-
-        return differences(self._profiles(edits, answered_by_all), self.reference)
-
-    def is_beyond_reference(self, model: str, found: Reliance) -> bool | None:
-        """None where it was not compared with a reference."""
-        for each in self.differences if self.reference else ():
-            if (each.models[0], each.reliances[0].key) == (model, found.key):
-                return each.relies_more == model
-        return None
-
-    def _checked(self, answers: Mapping[str, Integers]) -> dict[str, list[EditCheck]]:
-        if (experiment := self.plan.experiment) is None:
-            return {}
-        cutting = {m.name for m in self.probe.models if m.predictions.share_cut > SMALL_EFFECT}
-        return {
-            name: check_edits(experiment, own, self.probe.scale, name in cutting)
-            for name, own in answers.items()
-        }
-
-    def _profiles(
-        self,
-        edits: Mapping[str, Sequence[EditCheck]],
-        answered: Callable[[Probe, ModelScore], Flags],
-    ) -> dict[str, list[Reliance]]:
-        def reliances(on_corpus: ModelScore) -> Iterator[Reliance]:
-            name = on_corpus.name
-            yield from reliance.from_edits(edits.get(name, ()))
-            leans = {} if self.plan.suites else reliance.leans_of(self.probe, on_corpus)
-            for suite in self.suites:
-                if model := suite.probe.model_named(name):
-                    yield from reliance.from_heuristics(suite.name, suite.heuristics[name], leans)
-                    if SUITES[suite.name].tests_word_order:
-                        is_answered = answered(suite.probe, model)
-                        yield from reliance.from_twins(suite.name, suite.probe, model, is_answered)
-            yield from reliance.from_errors(on_corpus.shortcuts)
-            if not self.plan.suites:
-                is_answered = answered(self.probe, on_corpus)
-                yield from reliance.from_twins("corpus", self.probe, on_corpus, is_answered)
-
-        return {model.name: reliance.ranked(reliances(model)) for model in self.probe.models}
 
 
 def diagnose(
@@ -158,7 +95,15 @@ def diagnose(
                 notes += warnings
             if plan.experiment and name in edited:
                 notes += _check_answered(name, edited[name], plan.experiment, probe.scale)
-    return Diagnosis(plan, probe, asked, suites, edited, reference, notes)
+
+    probes = [suite.probe for suite in suites]
+    if not (plan.suites and is_all_suites(plan.probed)):
+        probes.append(probe)
+    abilities = {name: ability_of(name, probes) for name in models}
+    for name, ability in abilities.items() if suites or edited or shortcuts else ():
+        if ability.above_chance is False:
+            notes.append(warn(f"No check of {name} is judged, since it cannot do the task here."))
+    return Diagnosis(plan, probe, asked, suites, edited, abilities, reference, notes)
 
 
 def _check_answered(

@@ -30,6 +30,7 @@ from bias_audit.readers.predictions.cells import NO_ANSWERS
 class Probe:
     corpus: Corpus
     scale: LabelScheme  # the labels that every model is scored on
+    gold: Integers  # indices into those
     by: str | None
     models: Sequence[ModelScore]
     training: Corpus | None
@@ -48,7 +49,7 @@ class Probe:
     @property
     def true_counts(self) -> Integers:
         """How many pairs have each label of the scale."""
-        return np.sum([score.confusion.sum(axis=1) for score in self.models[0].groups], axis=0)
+        return self.models[0].confusion.sum(axis=1)
 
 
 def analyze(
@@ -90,7 +91,7 @@ def analyze(
             notes += check_label_order(
                 score.name, score.predictions, gold, scale, clusters_of(corpus)
             )
-    return Probe(corpus, scale, by, scores, training, counterparts, cues, notes, reference)
+    return Probe(corpus, scale, gold, by, scores, training, counterparts, cues, notes, reference)
 
 
 def _training_counterparts(training: Corpus, scale: LabelScheme) -> dict[str, str]:

@@ -12,11 +12,10 @@ from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.pairs import Corpus, Origin
 from bias_audit.corpus.schemes import LabelScheme
-from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.clustering import accuracy_on, clusters_of
 from bias_audit.probe.labels import on_scale
 
-ENOUGH_PAIRS = 30  # with fewer, a small figure is "could not tell" and never "no sign"
+ENOUGH_PAIRS = 30  # with fewer, a small figure is undecided, and never absent
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,18 @@ class Cue:
     probed: Corpus
     scale: LabelScheme  # the labels of `in_training`
 
+    @property
+    def why_untestable(self) -> str | None:
+        if self.flags.all() or not self.flags.any():
+            return "every pair has it" if self.flags.any() else "no pair has it"
+        return "it favours no label" if self.in_training.favoured is None else None
+
 
 @dataclass(frozen=True)
 class CueCheck:
     cue: Cue
     excess: stats.Excess
     predicted_with_cue: Integers
-    corrected: stats.Test | None = None
 
     @property
     def favoured(self) -> str | None:
@@ -49,17 +53,8 @@ class CueCheck:
         return [stats.proportion(row[0], row.sum()) for row in self.excess.tables.sum(axis=0)]
 
     @property
-    def verdict(self) -> str:
-        if self.cue.flags.all() or not self.cue.flags.any():
-            return "no contrast"
-        if self.favoured is None:
-            return "no favoured label"
-        if self.corrected and self.corrected.significant:
-            return "follows"
-        difference = self.excess.difference
-        has_power = self.excess.comparable >= ENOUGH_PAIRS
-        is_ruled_out = has_power and difference and difference.high < SMALL_EFFECT
-        return "no sign" if is_ruled_out else "too few pairs"
+    def exposed_pairs(self) -> int:
+        return int(self.excess.is_exposed.sum())
 
 
 @dataclass(frozen=True)
@@ -103,9 +98,7 @@ def _relabelled(corpus: Corpus, scale: LabelScheme) -> Corpus:
 
 def check_cues(cues: Sequence[Cue], predicted: Integers, scale: LabelScheme) -> list[CueCheck]:
     """`predicted` are indices into the scale's labels, after which comes no answer."""
-    checks = [_check(cue, on_scale(predicted, scale.labels, cue.scale)) for cue in cues]
-    corrected = stats.holm_tests([check.excess.test for check in checks])
-    return [replace(check, corrected=test) for check, test in zip(checks, corrected, strict=True)]
+    return [_check(cue, on_scale(predicted, scale.labels, cue.scale)) for cue in cues]
 
 
 def check_shortcuts(

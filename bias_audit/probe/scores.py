@@ -39,6 +39,10 @@ class ModelScore:
         return self.predictions.label_ids == NO_ANSWER
 
     @cached_property
+    def confusion(self) -> Integers:
+        return np.sum([score.confusion for score in self.groups], axis=0)
+
+    @cached_property
     def unanswered_replies(self) -> list[tuple[str, int]]:
         """Each reply that gave no answer, with its count, the commonest first."""
         replies, pairs = self.predictions.replies, np.flatnonzero(self.is_unanswered)

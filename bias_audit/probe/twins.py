@@ -2,13 +2,14 @@
 are opposite."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from bias_audit import stats
 from bias_audit.corpus.arrays import Flags, Integers, combined_ids
 from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.probe.asymmetry import ENOUGH_TWINS
+from bias_audit.probe.asymmetry import ENOUGH_TWINS, Group
 
 _MOST_KINDS_OF_CHANGE = 4
 
@@ -25,6 +26,12 @@ def match_twins(
     left, right = (np.ravel_multi_index((keys[s], _occurrence(keys[s])), shape) for s in sides)
     _, first, second = np.intersect1d(left, right, assume_unique=True, return_indices=True)
     return sides[0][first], sides[1][second]
+
+
+def twins_in(groups: Sequence[Group]) -> tuple[Integers, Integers]:
+    """The indices in the corpus of each twin's two."""
+    one, other = (np.concatenate([g.pairs[g.twins[side]] for g in groups]) for side in (0, 1))
+    return one, other
 
 
 def differ_only_in_order(corpus: Corpus, pairs: Integers, entailed: Flags) -> bool:

@@ -41,6 +41,11 @@ class Finding:
         return ABSENT if is_absent else UNDECIDED
 
     @property
+    def rank(self) -> tuple[float, ...]:
+        """By verdict, and then by the size that is shown: the lower end of its interval."""
+        return VERDICTS.index(self.verdict), -self.size.low if self.size else 0
+
+    @property
     def _is_significant(self) -> bool:
         return bool(self.corrected and self.corrected.significant)
 
@@ -48,13 +53,18 @@ class Finding:
 SomeFinding = TypeVar("SomeFinding", bound=Finding)
 
 
-def judged(findings: Iterable[SomeFinding]) -> list[SomeFinding]:
-    """Corrected for their number, and ranked by verdict and then by the size that is shown."""
+def corrected(findings: Iterable[SomeFinding]) -> list[SomeFinding]:
+    """For their number, by Holm's method."""
     findings = list(findings)
     tests = holm_tests([each.test for each in findings])
-    corrected = (replace(each, corrected=test) for each, test in zip(findings, tests, strict=True))
-    return sorted(corrected, key=_rank)
+    return [replace(each, corrected=test) for each, test in zip(findings, tests, strict=True)]
 
 
-def _rank(finding: Finding) -> tuple[int, float]:
-    return VERDICTS.index(finding.verdict), -finding.size.low if finding.size else 0
+def judged(findings: Iterable[SomeFinding]) -> list[SomeFinding]:
+    """Corrected and ranked."""
+    return sorted(corrected(findings), key=lambda each: each.rank)
+
+
+def above_zero(test: Test, size: Estimate) -> Test:
+    """A two-sided test, as evidence only of a size above 0."""
+    return test if size.value > 0 else replace(test, log10_pvalue=0.0)

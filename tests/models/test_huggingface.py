@@ -356,7 +356,7 @@ def test_the_models_files_are_inputs_but_results_beside_them_are_not(tmp_path, c
     assert "is also an input" in cli(*command, "model/config.json", status=1).stderr
 
 
-@pytest.mark.parametrize(("words", "verdict"), [(1, "no sign"), (40, "too few pairs")])
+@pytest.mark.parametrize(("words", "verdict"), [(1, "absent"), (40, "undecided")])
 def test_a_model_that_cuts_the_premise_is_not_cleared_by_a_longer_one(tmp_path, words, verdict):
     rows = [(f"the{n} " + "is " * words, f"a man is in {n}", LABELS[n % 3]) for n in range(90)]
     result = probe.evaluate(

@@ -37,8 +37,8 @@ def test_infersent_learns_word_order_and_a_bag_of_words_is_blind():
     models = [probe.train(train, arch=arch, **settings) for arch in ("infersent", "bow")]
     infersent, bow = probe.evaluate(models, test).to_dict()["models"]
     assert infersent["accuracy"] > 0.9
-    assert {group["verdict"] for group in infersent["groups"]} == {"uses order"}
-    assert {group["verdict"] for group in bow["groups"]} == {"blind"}
+    assert {group["word_order"] for group in infersent["groups"]} == {"uses order"}
+    assert {group["word_order"] for group in bow["groups"]} == {"blind"}
 
 
 @pytest.mark.parametrize("arch", ["infersent", "bow"])

@@ -7,7 +7,7 @@ import statistics
 
 import pytest
 from helpers import C, E, N, jsonl, records, triples_of, write
-from rule_models import HABITS, RuleModel, world
+from rule_models import HABITS, RuleModel, guess, world
 
 from bias_audit import BiasAuditError, probe, read_corpus
 from bias_audit.corpus.originals import original_rows
@@ -41,11 +41,11 @@ def test_a_model_that_is_always_right_has_no_habit(suites):
     assert [(each["name"], each["accuracy"]) for each in model["suites"]] == [
         (s, 1) for s in SUITES
     ]
-    assert {each["verdict"] for each in model["reliance"]} == {"no sign"}
+    assert {each["verdict"] for each in model["reliance"]} == {"absent"}
 
 
 def test_a_model_that_is_blind_to_order_answers_twins_alike():
-    result = probe.evaluate(RuleModel(lambda p, h: E))
+    result = probe.evaluate(RuleModel(lambda p, h: C if " not " in h else E))
     assert "It relies on words without their order (50 points)." in prose(result)
 
 
@@ -194,7 +194,7 @@ def test_the_page_shows_the_pairs_that_broke_and_their_text_stays_text():
 def test_the_command_writes_a_page(cli, tmp_path):
     write(tmp_path / "dev.jsonl", jsonl(row | {"mine": E} for row in records(world(30))))
     cli("probe", "dev.jsonl", "--prediction-column", "mine", "-o", "page.html")
-    assert "mine gets 33.3% of 30 pairs right" in (tmp_path / "page.html").read_text()
+    assert "It gets 33.3% of 30 pairs right" in (tmp_path / "page.html").read_text()
 
 
 @pytest.mark.parametrize("format", ["text", "markdown", "latex", "csv", "json"])
@@ -236,11 +236,15 @@ def test_blindness_to_one_kind_of_twin_is_not_hidden_by_the_others():
     ]
     (model,) = probe.evaluate(probe.load_predictions(answers)).to_dict()["models"]
     verdicts = {each["name"].split()[-1]: each["verdict"] for each in model["reliance"]}
-    assert verdicts == {"not": "shown", "same": "no sign", "more-less": "no sign"}
+    assert verdicts == {"not": "present", "same": "absent", "more-less": "absent"}
 
 
-def test_a_model_that_always_says_entailment_is_not_shown_to_use_the_syntax():
-    result = probe.evaluate(RuleModel(lambda p, h: E), world(90), suites="syntax")
+def test_a_lean_to_entailment_does_not_pass_for_the_heuristics_of_syntax(suites):
+    rows = world(300)
+    leaning = knowing(
+        read_corpus(rows), suites["syntax"], habit=lambda p, h: guess(p, h) != C and E
+    )
+    result = probe.evaluate(leaning, rows, suites="syntax")
     (model,) = result.to_dict()["models"]
     assert {e["verdict"] for e in model["reliance"] if e["source"] == "suite"} == {"undecided"}
     assert "says entailment so often on the corpus too" in prose(result)
@@ -252,14 +256,15 @@ def test_many_models_keep_what_is_undecided_and_keep_the_reference_apart():
     result = probe.evaluate(
         models, world(12, giveaway=True), edits="tautology", trained_on=training, reference="person"
     )
-    assert re.search(r"Of their \d+ checks, \d+ could not tell", prose(result))
+    assert re.search(r"Of their \d+ checks, \d+ are undecided", prose(result))
     assert re.search(r"hypothesis alone, pointing right \d+ 100.0 100.0 100.0 ", prose(result))
     assert {each["second"] for each in result.to_dict()["model_comparisons"]} == {"person"}
 
 
 def test_an_unanswered_twin_is_no_sign_of_reading_the_order():
-    full = probe.load_predictions([E] * 2004)
-    shy = probe.load_predictions(["Unsure." if n % 7 == 0 else E for n in range(2004)])
+    answers = [E, E, C, C, C, C] * 334
+    full = probe.load_predictions(answers)
+    shy = probe.load_predictions([a if n % 7 else "Unsure." for n, a in enumerate(answers)])
     result = probe.evaluate({"full": full, "shy": shy}).to_dict()
     assert {e["size"]["value"] for model in result["models"] for e in model["reliance"]} == {0.5}
     assert {each["difference"]["value"] for each in result["reliance_comparisons"]} == {0}
@@ -269,4 +274,4 @@ def test_checks_that_the_reference_lacks_are_said_not_to_be_compared():
     rows = world(90)
     models = {"person": probe.load_predictions([row[2] for row in rows]), "rules": RuleModel()}
     result = probe.evaluate(models, rows, edits="tautology", reference="person")
-    assert "In 1 of 1 check the reference has no answers" in prose(result)
+    assert "In 1 of 1 check the reference is not judged" in prose(result)

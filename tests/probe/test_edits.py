@@ -4,7 +4,7 @@ import zlib
 
 import pytest
 from helpers import C, E, N, jsonl, records, write
-from rule_models import HABITS, RuleModel, guess, read, shown, world
+from rule_models import GIVEAWAY, HABITS, RuleModel, guess, read, shown, world
 
 from bias_audit import BiasAuditError, probe, read_corpus
 
@@ -30,16 +30,16 @@ def test_a_model_that_reads_is_not_accused(pairs, training):
     model, edits = probed(RuleModel(), pairs, trained_on=training)
     assert (model["accuracy"], shown(model)) == (1, set())
     assert [(edits[name]["changed"], edits[name]["verdict"]) for name in KEEPING] == [
-        (0, "no sign")
+        (0, "absent")
     ] * 5
-    assert edits["shuffled_words"]["verdict"] == edits["other_premise"]["verdict"] == "affected"
+    assert edits["shuffled_words"]["verdict"] == edits["other_premise"]["verdict"] == "absent"
 
 
 @pytest.mark.parametrize("habit", HABITS)
 def test_each_habit_is_caught_by_its_edit_and_by_no_other(pairs, training, habit):
     model, edits = probed(RuleModel(HABITS[habit]), pairs, KEEPING, trained_on=training)
     assert [name.split()[0] for name in shown(model)] == [habit]
-    assert {name for name in edits if edits[name]["verdict"] == "affected"} == {habit}
+    assert {name for name in edits if edits[name]["verdict"] == "present"} == {habit}
 
 
 def test_the_figures_of_an_edit(pairs):
@@ -63,20 +63,15 @@ def test_a_model_that_only_starts_guessing_is_caught_by_its_accuracy(pairs):
 @pytest.mark.parametrize(
     ("edit", "habit"),
     [
-        ("shuffled_words", lambda p, h: guess(*sorted(p.split()), *sorted(h.split()))),
-        ("other_premise", lambda p, h: guess(h)),
+        ("shuffled_words", lambda p, h: C if GIVEAWAY in h else guess(*sorted(f"{p} {h}".split()))),
+        ("other_premise", lambda p, h: C if GIVEAWAY in h else guess(h)),
     ],
 )
-def test_an_answer_that_survives_did_not_need_what_was_lost(pairs, edit, habit):
-    model, edits = probed(RuleModel(habit), pairs, "shuffled_words,other_premise")
-    assert shown(model) == {edit}
-    assert (edits[edit]["changed"], edits[edit]["verdict"]) == (0, "no sign")
+def test_an_answer_that_survives_did_not_need_what_was_lost(training, edit, habit):
+    model, edits = probed(RuleModel(habit), training, "shuffled_words,other_premise")
+    assert model["reliance"][0]["name"] == edit
+    assert (edits[edit]["changed"], edits[edit]["verdict"]) == (0, "present")
     assert model["reliance"][0]["size"]["value"] == 1
-
-
-def test_a_constant_model_is_not_cleared_of_ignoring_the_premise(pairs):
-    model, _ = probed(RuleModel(lambda p, h: E), pairs, "other_premise")
-    assert model["reliance"][0]["verdict"] == "undecided"
 
 
 @pytest.mark.simulation
@@ -92,7 +87,7 @@ def test_a_model_that_errs_at_random_is_seldom_accused():
 
 def test_a_few_pairs_cannot_clear_a_model():
     model, edits = probed(RuleModel(), world(12), "tautology")
-    assert edits["tautology"]["verdict"] == "too few pairs"
+    assert edits["tautology"]["verdict"] == "undecided"
     assert model["reliance"][0]["verdict"] == "undecided"
 
 
@@ -100,7 +95,7 @@ def test_an_edit_that_needs_english_is_not_checked_on_chinese():
     rows = [(f"这个男人在公园里跑步{n}", f"有人在外面运动{n}", [E, C][n % 2]) for n in range(60)]
     result = probe.evaluate(RuleModel(lambda p, h: E), rows, edits="tautology,other_premise")
     tautology, other = result.to_dict()["models"][0]["edits"]
-    assert (tautology["verdict"], other["pairs"]) == ("not checked", 60)
+    assert (tautology["verdict"], other["pairs"]) == ("not_checked", 60)
     assert "Not checked: tautology (needs English)" in str(result)
 
 
@@ -178,15 +173,17 @@ def test_the_pairs_table_has_the_edited_pairs(pairs):
     assert edited.predicted_label.tolist() == list(map(read, edited.premise, edited.hypothesis))
 
 
-def test_a_lean_to_one_label_does_not_pass_for_less_reliance(pairs):
+def test_a_lean_to_one_label_does_not_pass_for_less_reliance(training):
     def number(text):
         return zlib.crc32(text.encode())
 
-    never_reads = RuleModel(lambda p, h: E if number(h) % 10 else C, "never")
-    half = RuleModel(lambda p, h: guess(h) if number(h) % 2 else guess(p, h), "half")
-    result = probe.evaluate([never_reads, half], pairs, edits="other_premise").to_dict()
+    never_reads = RuleModel(lambda p, h: E if number(h) % 10 and GIVEAWAY not in h else C, "never")
+    half = RuleModel(
+        lambda p, h: C if GIVEAWAY in h else guess(h) if number(h) % 2 else guess(p, h), "half"
+    )
+    result = probe.evaluate([never_reads, half], training, edits="other_premise").to_dict()
     assert result["reliance_comparisons"][0]["relies_more"] == "never"
-    assert result["models"][1]["reliance"][0]["size"]["value"] == pytest.approx(0.5, abs=0.1)
+    assert result["models"][1]["reliance"][0]["size"]["value"] == pytest.approx(0.6, abs=0.1)
 
 
 def test_two_refusals_are_not_the_same_answer(pairs):
@@ -204,8 +201,8 @@ def test_an_edit_with_no_answers_clears_nobody(pairs):
     fails = RuleModel(lambda p, h: "Error 429" if "true" in h else None)
     result = probe.evaluate(fails, pairs, edits="tautology")
     (edit,) = result.to_dict()["models"][0]["edits"]
-    assert (edit["verdict"], edit["pairs"], edit["unanswered"]) == ("too few pairs", 0, 300)
-    assert "Not checked: tautology (no answers from rules)" in str(result)
+    assert (edit["verdict"], edit["pairs"], edit["unanswered"]) == ("not_checked", 0, 300)
+    assert "Not checked: tautology (no answers)" in str(result)
     assert "true is true" not in " ".join(result.methods().split())
 
 
@@ -231,9 +228,37 @@ def test_models_are_compared_on_the_pairs_that_both_answered(pairs):
     assert result["reliance_comparisons"][0]["difference"]["value"] == 0
 
 
-def test_an_edit_with_a_control_is_counted_against_it(pairs):
-    _, edits = probed(
-        RuleModel(lambda p, h: C if "true" in h else None), pairs, "negated_tautology"
-    )
-    edit = edits["negated_tautology"]
-    assert (edit["changed"], edit["trials"][0]["changed"], edit["verdict"]) == (0, 200, "no sign")
+def test_a_control_that_costs_much_is_named_and_clears_nobody(pairs):
+    upset = RuleModel(lambda p, h: C if "true" in h else None)
+    result = probe.evaluate(upset, pairs, edits="negated_tautology")
+    (edit,) = result.to_dict()["models"][0]["edits"]
+    original, control = edit["trials"]
+    assert (edit["changed"], original["changed"], edit["verdict"]) == (0, 200, "undecided")
+    assert control["control_cost"]["value"] == pytest.approx(2 / 3)
+    assert "costs rules accuracy: 67 points in negated_tautology" in " ".join(str(result).split())
+    assert "control alone" not in str(probe.evaluate(RuleModel(), pairs, edits="negated_tautology"))
+
+
+def test_an_edit_is_judged_once(pairs, training):
+    model, edits = probed(RuleModel(HABITS["giveaways"]), pairs, trained_on=training)
+    keys = ("verdict", "log10_pvalue_holm")
+    of_habits = {e["name"].split()[0]: e for e in model["reliance"] if e["source"] == "edit"}
+    assert len(edits) == 7
+    for name, edit in edits.items():
+        assert [edit[key] for key in keys] == [of_habits[name][key] for key in keys]
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_an_added_clause_is_not_checked_for_paraphrase(tmp_path, is_exported):
+    def renamed(label):
+        return "paraphrase" if label == E else "not_paraphrase"
+
+    rows, edits = [(p, h, renamed(label)) for p, h, label in world(300)], "tautology,typos"
+    if is_exported:
+        probe.generate_suite("edits", world(300), edits=edits, output=tmp_path / "e.jsonl")
+        rows = [json.loads(line) for line in (tmp_path / "e.jsonl").read_text().splitlines()]
+        rows = [row | {"label": renamed(row["label"])} for row in rows]
+    result = probe.evaluate(RuleModel(lambda p, h: renamed(read(p, h))), rows, edits=edits)
+    clause, typos = result.to_dict()["models"][0]["edits"]
+    assert (clause["verdict"], clause["pairs"], typos["verdict"]) == ("not_checked", 0, "absent")
+    assert "Not checked: tautology (an added clause need not keep this" in str(result)

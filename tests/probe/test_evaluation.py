@@ -39,7 +39,7 @@ def test_the_papers_counts_give_its_table_2():
     assert [round(100 * group["accuracy"], 2) for group in groups] == [50.38, 50.35, 45.24]
     assert groups[2]["asymmetry"]["test"] == "fisher"
     assert 10 ** groups[2]["asymmetry"]["log10_pvalue"] == pytest.approx(1.508e-11, rel=1e-3, abs=0)
-    assert (groups[2]["verdict"], groups[2]["asymmetry"]["small"]) == ("wrong way round", True)
+    assert (groups[2]["word_order"], groups[2]["asymmetry"]["small"]) == ("wrong way round", True)
 
 
 def test_the_authors_real_predictions(data):
@@ -51,14 +51,14 @@ def test_the_authors_real_predictions(data):
             assert {"confusion": group["confusion"], **twins} == expected[group["name"]]
             assert group["asymmetry"]["test"] == "mcnemar"
             assert (
-                (group["verdict"] == "blind")
+                (group["word_order"] == "blind")
                 == (group["asymmetry"]["difference"] == 0)
                 == ("bow" in name)
             )
 
 
 @pytest.mark.parametrize(
-    ("predict", "verdict", "difference"),
+    ("predict", "order", "difference"),
     [
         (lambda i, gold: gold, "uses order", 1),
         (lambda i, gold: FLIPPED[gold], "wrong way round", -1),
@@ -67,16 +67,16 @@ def test_the_authors_real_predictions(data):
         (lambda i, gold: N if gold == E else C, "no consistent direction", 0),
     ],
 )
-def test_verdicts_on_twins(twins, predict, verdict, difference):
+def test_word_order_on_twins(twins, predict, order, difference):
     for group in scored([predict(*each) for each in enumerate(twins.labels)], twins)["groups"]:
-        assert (group["verdict"], group["asymmetry"]["difference"]) == (verdict, difference)
+        assert (group["word_order"], group["asymmetry"]["difference"]) == (order, difference)
         log10_pvalue = -333 * math.log10(2) * abs(difference)
         assert group["asymmetry"]["log10_pvalue"] == pytest.approx(log10_pvalue)
 
 
-def test_outside_twins_there_is_no_verdict_on_word_order(example):
+def test_outside_twins_word_order_is_not_described(example):
     (group,) = scored(example.labels, example)["groups"]
-    assert (group["asymmetry"]["difference"], group["verdict"]) == (1, None)
+    assert (group["asymmetry"]["difference"], group["word_order"]) == (1, None)
 
 
 def test_on_a_two_way_corpus_neutral_and_contradiction_count_as_not_entailment():
@@ -117,15 +117,15 @@ def test_a_group_is_not_taken_for_comparisons_by_its_name():
         for n in range(100)
     ]
     result = probe.evaluate(probe.load_predictions([row["label"] for row in rows]), rows)
-    assert result.to_dict()["models"][0]["groups"][0]["verdict"] is None
+    assert result.to_dict()["models"][0]["groups"][0]["word_order"] is None
     assert "Asymmetry" not in str(result)
 
 
 @pytest.mark.parametrize("split", ["train", "valid", "test"])
-def test_the_authors_files_get_a_verdict_on_word_order(data, split):
+def test_the_authors_files_test_word_order(data, split):
     corpus = read_corpus(data / "comparisons" / f"{split}.jsonl.gz")
     groups = scored(corpus.labels, corpus)["groups"]
-    assert [group["verdict"] for group in groups] == ["uses order"] * 3
+    assert [group["word_order"] for group in groups] == ["uses order"] * 3
 
 
 WITH_A_SKIPPED_ROW = [("a", "b", E), ("c", "d", "-"), ("e", "f", C), ("g", "h", N)]

@@ -61,14 +61,14 @@ def test_labels_that_cannot_be_matched_are_an_error(example):
 def test_paraphrases_have_twins_and_none_of_nlis_words():
     result = probe.evaluate(probe.load_predictions(["paraphrase"] * 2), PARAPHRASES)
     (group,) = result.to_dict()["models"][0]["groups"]
-    assert (group["twins"]["count"], group["verdict"]) == (1, "blind")
+    assert (group["twins"]["count"], group["word_order"]) == (1, "blind")
     assert "entail" not in str(result)
 
 
 def test_identical_pairs_with_conflicting_labels_are_not_twins():
     corpus = [("a b", "b a", E), ("a b", "B a", C)]
     (group,) = probe.evaluate(Fixed(LABELS, [0, 0]), corpus).to_dict()["models"][0]["groups"]
-    assert (group["twins"]["count"], group["verdict"]) == (0, None)
+    assert (group["twins"]["count"], group["word_order"]) == (0, None)
 
 
 @pytest.mark.parametrize("size", [2, 5, 20])
@@ -83,7 +83,7 @@ def test_a_task_with_labels_of_its_own(size):
     assert found["accuracy"] == pytest.approx(1 - 10 * (size - 1) / len(corpus))
     assert found["groups"][0]["asymmetry"]["difference"] is None
     assert found["groups"][0]["distribution_test"]["log10_pvalue"] < -3
-    assert (found["cues"][-1]["favoured_label"], found["cues"][-1]["verdict"]) == ("a", "follows")
+    assert (found["cues"][-1]["favoured_label"], found["cues"][-1]["verdict"]) == ("a", "present")
     assert "Asymmetry" not in str(result)
 
 

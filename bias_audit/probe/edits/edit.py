@@ -38,6 +38,6 @@ class Edit:
     habit: str  # what a model relies on, if it reacts to the edit as it should not
     does: str  # a clause that follows "when": "the premise is longer"
     keeps_label: bool = True
-    needs_english: bool = False
+    adds_clause: bool = False  # an English one, which keeps only the labels of inference
     needs_training: bool = False
     is_at_premises_end: bool = False  # where a model that cuts long pairs does not see it

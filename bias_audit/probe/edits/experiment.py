@@ -14,7 +14,6 @@ from bias_audit.probe.altered import with_sentences
 from bias_audit.probe.edits.edit import Change, Edit, Material, Pair
 
 SAMPLE = 400  # with this many pairs, all suites and edits take under 12,000 predictions
-NEEDS_ENGLISH, NO_GIVEAWAYS = "needs English", "no give-away words"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +46,12 @@ class Experiment:
         return replace(self, edits=[edit for edit in self.edits if edit in edits], trials=trials)
 
 
+def why_unfit(edit: Edit, corpus: Corpus) -> str | None:
+    if edit.adds_clause and not corpus.scheme.is_inference:
+        return "an added clause need not keep this task's labels"
+    return "needs English" if edit.adds_clause and not may_be_english(corpus) else None
+
+
 def design(
     sample: Corpus, edits: Mapping[str, Edit], training: Corpus | None, seed: int
 ) -> Experiment:
@@ -60,14 +65,14 @@ def design(
 
     trials, not_checked = [], {}
     for name, edit in edits.items():
-        if edit.needs_english and not may_be_english(sample):
-            not_checked[name] = NEEDS_ENGLISH
+        if reason := why_unfit(edit, sample):
+            not_checked[name] = reason
             continue
         # A generator for each edit, so that its pairs do not depend on which others were chosen.
         made = edit.changes(Material(sample, training, random.Random(f"{name} {seed}")))
         changes = [change for change in made if change.edited != pairs[change.original]]
         if edit.needs_training and not changes:
-            not_checked[name] = NO_GIVEAWAYS
+            not_checked[name] = "no give-away words"
         for towards in dict.fromkeys(change.towards for change in changes):
             own = [change for change in changes if change.towards == towards]
             edited = added(own, [change.edited for change in own])

@@ -7,7 +7,8 @@ import numpy as np
 
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import BiasAuditError
-from bias_audit.probe.edits.experiment import Experiment, Trial
+from bias_audit.probe.edits.experiment import Experiment, Trial, why_unfit
+from bias_audit.probe.edits.registry import edit_named
 from bias_audit.probe.suites.generated import column_of, has_columns, id_of
 
 EDITS_SUITE = "edits"
@@ -67,7 +68,10 @@ def experiment_in(corpus: Corpus) -> Experiment | None:
             Trial(edit, towards or None, original_of, edited_of, control_of if control else None)
         )
     edits = list(dict.fromkeys(trial.edit for trial in trials))
-    return Experiment(corpus, np.array(list(originals.values())), edits, trials)
+    pairs = np.array(list(originals.values()))
+    sample = corpus.take(pairs)
+    unfit = {edit: why for edit in edits if (why := why_unfit(edit_named(edit), sample))}
+    return Experiment(corpus, pairs, edits, [t for t in trials if t.edit not in unfit], unfit)
 
 
 def _damaged(corpus: Corpus, fault: str) -> BiasAuditError:

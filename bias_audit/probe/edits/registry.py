@@ -15,27 +15,29 @@ EDITS = {
         clauses.tautology,
         "word overlap",
         f"'{clauses.TAUTOLOGY}' is added to the hypothesis",
-        needs_english=True,
+        adds_clause=True,
     ),
     "negated_tautology": Edit(
         clauses.negated_tautology,
         "negation",
         f"'{clauses.NEGATED_TAUTOLOGY}' is added to the hypothesis",
-        needs_english=True,
+        adds_clause=True,
     ),
     "long_premise": Edit(
         clauses.long_premise,
         "premise length",
         f"'{clauses.TAUTOLOGY}' is added to the premise {clauses.REPEATS_IN_PREMISE} times",
-        needs_english=True,
+        adds_clause=True,
         is_at_premises_end=True,
     ),
-    "typos": Edit(typos.typos, "spelling", "one word is misspelt"),
+    "typos": Edit(
+        typos.typos, "spelling", "one word is misspelt, in both sentences if both have it"
+    ),
     "giveaways": Edit(
         mentions.giveaways,
         "give-away words",
         "the hypothesis merely mentions a give-away word",
-        needs_english=True,
+        adds_clause=True,
         needs_training=True,
     ),
     "shuffled_words": Edit(

@@ -25,9 +25,9 @@ from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.probe.explaining.sentences import Sentence
 from bias_audit.probe.explaining.training_words import TrainingWord, training_words, word_finder
 from bias_audit.probe.labels import counterpart
+from bias_audit.stats.finding import Finding, above_zero, corrected
 
-WEIGH_MORE, NO_SIGN, UNDECIDED, NOT_TESTED = "weigh more", "no sign", "undecided", "not tested"
-RULED_OUT = 0.1  # "no sign" takes an interval that ends below this difference in standing
+RULED_OUT = 10  # points of standing
 
 _MATCHES = 5  # for each give-away, the other words that are nearest to it in frequency
 _LIKE_FREQUENCY = 4  # and at most this many times as frequent, or as rare
@@ -56,27 +56,14 @@ class Means:
     importance: float
 
 
-@dataclass(frozen=True)
-class Weighing:
-    """For one label or, with None, for all."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Weighing(Finding):
+    """For one label or, with None, for all. Its size is the difference in standing."""
 
     label: str | None
     in_training: int  # how many give-aways the training corpus has
     giveaways: Means | None = None
     others: Means | None = None
-    difference: stats.Estimate | None = None  # in standing
-    test: stats.Test | None = None
-    corrected: stats.Test | None = None
-
-    @property
-    def verdict(self) -> str:
-        if not self.in_training:
-            return NOT_TESTED
-        if self.difference is None or self.corrected is None:
-            return UNDECIDED
-        if self.corrected.significant and self.difference.value > 0:
-            return WEIGH_MORE
-        return NO_SIGN if self.difference.high < RULED_OUT else UNDECIDED
 
 
 def weigh_giveaways(
@@ -96,8 +83,7 @@ def weigh_giveaways(
     together = [match for own_matches in matches.values() for match in own_matches]
     weighings = [_weigh(None, in_training.total(), together)]
     weighings += [_weigh(label, in_training[label], matches[label]) for label in matches]
-    corrected = stats.holm_tests([each.test for each in weighings])
-    return [replace(each, corrected=test) for each, test in zip(weighings, corrected, strict=True)]
+    return corrected(weighings)
 
 
 def _measured(hypotheses: Sequence[Sentence], training: Corpus) -> list[_Word]:
@@ -135,8 +121,17 @@ def _matches(label: str, words: Sequence[_Word]) -> Iterator[_Match]:
 
 def _weigh(label: str | None, in_training: int, matches: Sequence[_Match]) -> Weighing:
     """A two-sample t test, in which each of the other words counts as often as it is matched."""
+    untested = Weighing(
+        name=label or "all labels",
+        size=None,
+        test=None,
+        tolerance=RULED_OUT,
+        is_checked=in_training > 0,
+        label=label,
+        in_training=in_training,
+    )
     if not matches:
-        return Weighing(label, in_training)
+        return untested
     giveaways = {(match.label, match.giveaway): 1 / len(matches) for match in matches}
     others: dict[tuple[str, _Word], float] = defaultdict(float)
     for match in matches:
@@ -144,7 +139,7 @@ def _weigh(label: str | None, in_training: int, matches: Sequence[_Match]) -> We
             others[match.label, other] += 1 / len(match.others) / len(matches)
     first, second = _means(giveaways), _means(others)
     if second.words < _FEWEST_OTHER_WORDS:
-        return Weighing(label, in_training, first, second)
+        return replace(untested, giveaways=first, others=second)
 
     freedom = first.words + second.words - 2
     spread = (_variance(giveaways) * first.words + _variance(others) * second.words) / freedom
@@ -154,8 +149,8 @@ def _weigh(label: str | None, in_training: int, matches: Sequence[_Match]) -> We
     value, margin = first.standing - second.standing, stats.critical_value(freedom) * error
     tail = stats.student_tail(abs(value) / error, freedom)
     difference = stats.Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0))
-    test = stats.Test("t", min(tail + math.log10(2), 0.0))
-    return Weighing(label, in_training, first, second, difference, test)
+    test = above_zero(stats.Test("t", stats.doubled(tail)), difference)
+    return replace(untested, size=difference, test=test, giveaways=first, others=second)
 
 
 def _means(weights: Mapping[tuple[str, _Word], float]) -> Means:

@@ -57,7 +57,7 @@ def weighing_json(weighing: Weighing) -> dict[str, Any]:
         "in_training": weighing.in_training,
         "giveaways": _means_json(weighing.giveaways),
         "other_words": _means_json(weighing.others),
-        "difference": plain(weighing.difference),
+        "difference": plain(weighing.size),
         "log10_pvalue": weighing.test and weighing.test.log10_pvalue,
         "log10_pvalue_holm": weighing.corrected and weighing.corrected.log10_pvalue,
     }

@@ -12,8 +12,6 @@ from bias_audit.probe.explaining.giveaway_weight import RULED_OUT, Means, Weighi
 from bias_audit.probe.explaining.pushes import Push, fewest_pairs
 from bias_audit.stats import Estimate
 
-_ALL_LABELS = "all labels"
-
 
 def push_blocks(explanation: Explanation) -> list[Block]:
     enough = f"in at least {fewest_pairs(len(explanation.pairs))} of the pairs"
@@ -66,8 +64,9 @@ def weighing_table(weighings: Sequence[Weighing]) -> Table:
     """Two rows for each label: its give-aways, and the words that they are compared with."""
     rows = []
     for each in weighings:
-        test = [with_interval(each.difference, signed=True), pvalue(each.corrected), each.verdict]
-        rows.append([each.label or _ALL_LABELS, "give-aways", *_cells(each.giveaways), *test])
+        verdict = each.verdict.replace("_", " ")
+        test = [with_interval(each.size, signed=True), pvalue(each.corrected), verdict]
+        rows.append([each.name, "give-aways", *_cells(each.giveaways), *test])
         if each.others:
             rows.append(["", "other words", *_cells(each.others), "", "", ""])
     headers = ["Predicted", "Words", "Number", "Mean push", "Standing %", "Difference", "p, Holm"]
@@ -76,8 +75,8 @@ def weighing_table(weighings: Sequence[Weighing]) -> Table:
         "compared with words that are about as frequent there, in the pairs where the model "
         "predicts that label. A word's push is how many points that label's probability falls "
         "without it, and its standing is the share of the other words in its sentence that push "
-        "less. The difference is in standing, with its 95% interval; 'no sign' means that the "
-        f"interval ends below {100 * RULED_OUT:.0f}. Weighing more does not prove a shortcut: the "
+        "less. The difference is in standing, with its 95% interval; absent means that the "
+        f"interval ends below {RULED_OUT}. Weighing more does not prove a shortcut: the "
         "words may be real evidence, or of a kind that any model relies on."
     )
     caption = "Give-aways against other words"
@@ -91,10 +90,10 @@ def _cells(means: Means | None) -> list[str]:
 
 
 def weighing_charts(weighings: Sequence[Weighing]) -> list[Chart]:
-    if not any(each.difference for each in weighings):
+    if not any(each.size for each in weighings):
         return []
-    names = [each.label or _ALL_LABELS for each in weighings]
-    series = {"difference": [each.difference for each in weighings]}
+    names = [each.name for each in weighings]
+    series = {"difference": [each.size for each in weighings]}
     title, axis = "Give-aways against other words", "Difference in standing (points)"
     return [Intervals(title, axis, names, series, reference=0)]
 

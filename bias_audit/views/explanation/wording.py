@@ -3,10 +3,10 @@
 from typing import Any
 
 from bias_audit.output.numbers import count, percent
-from bias_audit.probe.explaining import giveaway_weight
 from bias_audit.probe.explaining.cues import PAIRS_TO_LEARN_FROM
 from bias_audit.probe.explaining.explanation import POOLING, Cost, Explanation
 from bias_audit.probe.explaining.leaving_out import WORD_BY_WORD
+from bias_audit.stats.finding import ABSENT, UNDECIDED
 
 
 def describe_cost(cost: Cost) -> str:
@@ -82,21 +82,21 @@ def describe_verdict(explanation: Explanation) -> str:
 def _verdict(explanation: Explanation) -> str:
     assert explanation.training
     together, *of_labels = explanation.weighings
-    name, more = explanation.training.name, giveaway_weight.WEIGH_MORE
-    heavier = [str(each.label) for each in of_labels if each.verdict == more]
+    name = explanation.training.name
+    heavier = [str(each.label) for each in of_labels if each.is_present]
     than = "more than other words of similar frequency"
-    if together.verdict == more:
+    if together.is_present:
         return f"The give-aways of {name} weigh {than}."
     if heavier:
         return f"In {name}, the give-aways of {' and '.join(heavier)} weigh {than}."
-    if together.verdict == giveaway_weight.NOT_TESTED:
+    if not together.is_checked:
         return (
             f"Nothing was tested, since no word of {name} could be shown to give a label away. "
             "In a small corpus, that does not mean that none does."
         )
-    if together.verdict == giveaway_weight.NO_SIGN:
-        whole = f"There is no sign that the give-aways of {name}, as a whole, weigh {than}."
-        left = [str(each.label) for each in of_labels if each.verdict == giveaway_weight.UNDECIDED]
+    if together.verdict == ABSENT:
+        whole = f"As a whole, the give-aways of {name} weigh little or no {than}."
+        left = [str(each.label) for each in of_labels if each.verdict == UNDECIDED]
         return f"{whole} For {' or '.join(left)} alone it cannot be told." if left else whole
     remedy = "More pairs may settle it, if they bring in more of these words."
     if together.test is None:

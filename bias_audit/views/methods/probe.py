@@ -5,7 +5,10 @@ from typing import Any
 
 from bias_audit.output.blocks import last_parts
 from bias_audit.output.numbers import count
+from bias_audit.probe.ability import NEARLY_ALWAYS
+from bias_audit.probe.checks.registry import CHECKS
 from bias_audit.probe.edits.registry import EDITS
+from bias_audit.stats.finding import NOT_CHECKED
 from bias_audit.views.base import View
 from bias_audit.views.methods import wording
 from bias_audit.views.methods.models import how_it_ran
@@ -22,6 +25,7 @@ _SUITES = {
 _EDIT_SOURCES = dict.fromkeys(
     ["tautology", "negated_tautology", "long_premise", "typos"], "naik2018"
 ) | {"shuffled_words": "sinha2021"}
+_DESCRIBED = ("edit", "suite", "errors")  # the checks that have sentences of their own
 _CONTROLS = {
     "negated_tautology": "the negated clause with a clause that has no negation",
     "giveaways": "each give-away word with an equally frequent word that favours no label",
@@ -61,11 +65,27 @@ def probe(view: View) -> Iterator[str]:
     if figures["trained_on"] and models[0]["cues"]:
         yield from _cues(figures["trained_on"])
     if any(model["reliance"] for model in models):
-        yield (
-            "A check counts as positive if it is significant at the 5% level "
-            "after Holm's correction [@holm1979] over all of the model's checks."
-        )
+        yield from _verdicts(models, names)
     yield from _comparisons(figures, names)
+
+
+def _verdicts(models: Sequence[Json], names: Mapping[str, str]) -> Iterator[str]:
+    sources = {each["source"] for model in models for each in model["reliance"]}
+    for source, check in CHECKS.items():
+        if source in sources and source not in _DESCRIBED:
+            yield f"For {check.subject}, reliance is {check.size}."
+    yield (
+        "A habit counts as present if it is significant at the 5% level after Holm's correction "
+        "[@holm1979] over all of the model's checks and cues, and else as absent if its 95% "
+        "interval lies under 10 points. A model was first tested against guessing, by Cohen's "
+        "kappa between its answers and the labels, and for giving one answer to "
+        f"{NEARLY_ALWAYS:.0%} of the pairs or more."
+    )
+    for model in models:
+        if model["doubt"]:
+            is_judged = any(each["verdict"] != NOT_CHECKED for each in model["reliance"])
+            result = "no habit was ruled out" if is_judged else "its checks were not judged"
+            yield f"Since {names[model['name']]} {model['doubt']}, {result}."
 
 
 def _groups(model: Json) -> list[Json]:
@@ -73,7 +93,7 @@ def _groups(model: Json) -> list[Json]:
 
 
 def _word_order(groups: Sequence[Json]) -> Iterator[str]:
-    tests = {group["asymmetry"]["test"] for group in groups if group["verdict"]}
+    tests = {group["asymmetry"]["test"] for group in groups if group["word_order"]}
     how = {
         "mcnemar": "the exact McNemar test [@mcnemar1947] where all pairs are twins",
         "fisher": "Fisher's exact test where not all pairs are twins",
@@ -116,6 +136,11 @@ def _edits(all_edits: Sequence[Json], sample: Json) -> Iterator[str]:
             f"In edits that keep the label, {'; '.join(map(_edit, keeping))}. The change in the "
             "share of each answer, and in the accuracy, was tested by the exact McNemar test "
             "[@mcnemar1947], with Bonferroni's correction."
+        )
+    if "typos" in keeping:
+        yield (
+            "Unlike @naik2018, who misspell a word of the hypothesis alone, we change both "
+            "sentences, so that their overlap stays the same."
         )
     if controls := [_CONTROLS[name] for name in keeping if name in _CONTROLS]:
         yield f"As a control, we compared {', and '.join(controls)}."

@@ -11,13 +11,16 @@ from bias_audit.corpus.arrays import Integers
 from bias_audit.errors import listed, shortened
 from bias_audit.output.blocks import Block, Paragraph, Table
 from bias_audit.output.charts import Chart, Intervals
-from bias_audit.output.numbers import MISSING, count, flat, flat_test, plain, pvalue, with_interval
+from bias_audit.output.numbers import MISSING, count, flat, plain, pvalue, with_interval
+from bias_audit.probe.checks.check import Reliance
 from bias_audit.probe.evaluation import Probe
 from bias_audit.probe.following import CueCheck, ShortcutCheck
 from bias_audit.views import cue_tables
-from bias_audit.views.probe.data import in_words
+from bias_audit.views.probe.data import in_words, verdict_json
 from bias_audit.views.probe.habits import shortcut_title
 from bias_audit.views.probe.tables import MOST_SIDE_BY_SIDE
+
+Judged = tuple[CueCheck, Reliance]
 
 
 def shortcut_table(probe: Probe, names: Mapping[str, str]) -> Table:
@@ -50,7 +53,14 @@ def shortcut_table(probe: Probe, names: Mapping[str, str]) -> Table:
     return Table("Accuracy where a shortcut points right or wrong, %", headers, rows, reading)
 
 
-def check_blocks(checks: Sequence[CueCheck]) -> list[Block]:
+def by_cue(checks: Sequence[CueCheck], findings: Sequence[Reliance]) -> list[Judged]:
+    """A shortcut's only cue has the finding of the shortcut."""
+    of_parts = {each.evidence.cue.name: each for each in findings if each.part_of}
+    of_wholes = {each.name: each for each in findings if not each.part_of}
+    return [(c, of_parts.get(c.cue.name) or of_wholes[c.cue.shortcut]) for c in checks]
+
+
+def check_blocks(judged: Sequence[Judged]) -> list[Block]:
     def rates(check: CueCheck) -> list[str]:
         matched = check.excess.matched_rates
         return [f"{100 * rate:.1f}" for rate in matched] if matched else [MISSING, MISSING]
@@ -59,14 +69,14 @@ def check_blocks(checks: Sequence[CueCheck]) -> list[Block]:
         [
             _short_name(check),
             check.favoured or MISSING,
-            count(check.excess.is_exposed.sum()),
+            count(check.exposed_pairs),
             *rates(check),
             with_interval(check.excess.difference, signed=True),
-            pvalue(check.corrected),
-            in_words(check.verdict),
+            pvalue(found.corrected),
+            in_words(found),
         ]
-        for check in checks
-        if check.verdict != "no contrast"
+        for check, found in judged
+        if check.cue.flags.any() and not check.cue.flags.all()
     ]
     reading = (
         "Only pairs whose true label is not the favoured one count here. 'Pairs' is how many of "
@@ -77,7 +87,8 @@ def check_blocks(checks: Sequence[CueCheck]) -> list[Block]:
     )
     headers = ["Cue", "Favours", "Pairs", "With", "Without", "Excess, points", "p, Holm", "Verdict"]
     caption = "Wrong predictions of the label that a cue favours in training, %"
-    return [Table(caption, headers, rows, reading, (0, 1, 7)), *_without_contrast(checks)]
+    table = Table(caption, headers, rows, reading, (0, 1, 7))
+    return [table, *_without_contrast([check for check, _ in judged])]
 
 
 def check_charts(probe: Probe, names: Mapping[str, str]) -> list[Chart]:
@@ -98,7 +109,7 @@ def shortcut_json(check: ShortcutCheck) -> dict[str, Any]:
     }
 
 
-def check_json(check: CueCheck) -> dict[str, Any]:
+def check_json(check: CueCheck, found: Reliance) -> dict[str, Any]:
     with_cue, without_cue = check.excess.tables.sum(axis=(0, 2)).tolist()
     matched = check.excess.matched_rates or (None, None)
     predicted = zip(check.cue.scale.labels, check.predicted_with_cue.tolist(), strict=True)
@@ -114,24 +125,20 @@ def check_json(check: CueCheck) -> dict[str, Any]:
         "matched_rate_with_cue": matched[0],
         "matched_rate_without_cue": matched[1],
         "difference": plain(check.excess.difference),
-        "log10_pvalue": check.excess.test and check.excess.test.log10_pvalue,
-        "log10_pvalue_holm": check.corrected and check.corrected.log10_pvalue,
-        "verdict": check.verdict,
+        **verdict_json(found),
         "predicted_with_cue": dict(predicted),
     }
 
 
-def check_record(check: CueCheck) -> dict[str, Any]:
+def check_record(check: CueCheck, found: Reliance) -> dict[str, Any]:
     return {
         "cue": check.cue.name,
         "favoured_label": check.favoured,
-        "pairs": int(check.excess.is_exposed.sum()),
+        "pairs": check.exposed_pairs,
         **flat("rate_with_cue", check.rates[0]),
         **flat("rate_without_cue", check.rates[1]),
         **flat("difference", check.excess.difference),
-        **flat_test(check.excess.test),
-        "log10_pvalue_holm": check.corrected and check.corrected.log10_pvalue,
-        "verdict": check.verdict,
+        **verdict_json(found),
     }
 
 

@@ -8,16 +8,24 @@ from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.models.protocol import Provenance
 from bias_audit.output.numbers import flat, flat_test, plain
 from bias_audit.probe.asymmetry import GroupScore
-from bias_audit.probe.reliance import Reliance
-from bias_audit.probe.reliance_comparison import Difference, Spread
+from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.profiles import Difference, Spread
 from bias_audit.probe.scores import Comparison, ModelScore
 
 NO_ANSWER_NAME = "(no answer)"
 
 
-def in_words(verdict: str) -> str:
-    """The JSON keeps the names that programs know."""
-    return {"follows": "associated", "too few pairs": "undecided"}.get(verdict, verdict)
+def in_words(found: Reliance) -> str:
+    return found.verdict.replace("_", " ")
+
+
+def verdict_json(found: Reliance) -> dict[str, Any]:
+    return {
+        **flat_test(found.test),
+        "log10_pvalue_holm": found.corrected and found.corrected.log10_pvalue,
+        "verdict": found.verdict,
+        "not_checked": found.reason,
+    }
 
 
 def answer_name(answer: int, scale: LabelScheme) -> str:
@@ -59,7 +67,7 @@ def group_json(
             "only_contradiction_twin_called_entailment": only_opposed,
             "both_right": plain(score.both_right),
         },
-        "verdict": score.verdict(corrected),
+        "word_order": score.word_order(corrected),
     }
 
 
@@ -71,7 +79,7 @@ def group_record(score: GroupScore, corrected: stats.Test | None) -> dict[str, A
         **flat("asymmetry", score.asymmetry[0]),
         **flat_test(score.asymmetry[1]),
         "log10_pvalue_holm": corrected and corrected.log10_pvalue,
-        "verdict": score.verdict(corrected),
+        "word_order": score.word_order(corrected),
     }
 
 
@@ -80,8 +88,8 @@ def reliance_json(found: Reliance, is_beyond_reference: bool | None) -> dict[str
         "source": found.source,
         "name": found.name,
         "size": plain(found.size),
-        "log10_pvalue_holm": found.corrected and found.corrected.log10_pvalue,
-        "verdict": found.verdict,
+        "pairs": found.pairs,
+        **verdict_json(found),
         "beyond_reference": is_beyond_reference,
     }
 
@@ -91,8 +99,7 @@ def reliance_record(found: Reliance) -> dict[str, Any]:
         "reliance": found.name,
         "source": found.source,
         **flat("size", found.size),
-        "log10_pvalue_holm": found.corrected and found.corrected.log10_pvalue,
-        "verdict": found.verdict,
+        **verdict_json(found),
     }
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.checks.registry import CHECKS
 from bias_audit.probe.diagnosis import Diagnosis
-from bias_audit.probe.reliance import ERRORS, SHOWN, Reliance
-from bias_audit.probe.reliance_comparison import Spread, by_habit, spread_of
+from bias_audit.probe.profiles import Profiles, Spread, spread_of
 from bias_audit.views.probe.habits import Habit, habit_of
 from bias_audit.views.probe.tables import MOST_SIDE_BY_SIDE
 
@@ -26,9 +27,15 @@ class Findings:
         return [name for name in self.names if name != self.diagnosis.reference]
 
     @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles(self.diagnosis)
+
+    @property
     def checks(self) -> list[dict[str, Reliance]]:
-        """What each check found in each model. The strongest comes first."""
-        return by_habit(self.diagnosis.profiles)
+        return self.profiles.by_habit
+
+    def of_source(self, model: str, source: str) -> list[Reliance]:
+        return [each for each in self.profiles.findings[model] if each.source == source]
 
     @cached_property
     def accuracy_spread(self) -> Spread | None:
@@ -40,9 +47,11 @@ class Findings:
         found = []
         for check in self.checks:
             of_runs = {name: each for name, each in check.items() if name in self.runs}
-            if spread := spread_of({name: each.size.value for name, each in of_runs.items()}):
+            if spread := spread_of(
+                {n: each.size.value for n, each in of_runs.items() if each.size}
+            ):
                 found.append((list(of_runs.values()), spread))
-        return sorted(found, key=lambda each: -each[1].mean)
+        return found
 
     def habit(self, found: Reliance) -> Habit:
         return habit_of(found, self.diagnosis.probe.scale)
@@ -55,10 +64,11 @@ class Findings:
         """An association counts only where it is stronger than the reference's."""
         return [
             each
-            for each in self.diagnosis.profiles[model]
-            if each.verdict == SHOWN
-            and (
-                each.source != ERRORS
-                or self.diagnosis.is_beyond_reference(model, each) is not False
-            )
+            for each in self.profiles.ranked[model]
+            if each.is_present
+            and (is_experiment(each) or self.profiles.is_beyond_reference(model, each) is not False)
         ]
+
+
+def is_experiment(found: Reliance) -> bool:
+    return CHECKS[found.source].is_experiment

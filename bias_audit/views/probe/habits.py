@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.corpus.schemes import SIDES, LabelScheme
 from bias_audit.output.numbers import count, percent
+from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.checks.edits import Edited
+from bias_audit.probe.checks.registry import CHECKS
+from bias_audit.probe.checks.twins import AnsweredAlike
 from bias_audit.probe.edits.registry import EDITS
-from bias_audit.probe.following import ShortcutCheck
-from bias_audit.probe.reliance import AnsweredAlike, Edited, Reliance
+from bias_audit.probe.following import CueCheck, ShortcutCheck
 from bias_audit.probe.suites.checks import HeuristicCheck
 from bias_audit.views.probe.data import answer_name
 
@@ -41,9 +44,14 @@ def habit_of(found: Reliance, scale: LabelScheme) -> Habit:
         case HeuristicCheck():
             return _of_heuristic(evidence, found.name.partition(":")[0])
         case AnsweredAlike():
-            return _of_twins(evidence, found.name)
+            return _of_twins(evidence, found.pairs)
         case ShortcutCheck():
-            return _of_errors(evidence, scale)
+            return _of_errors(evidence, shortcut_title(evidence.name, scale))
+        case CueCheck():
+            return _of_errors(evidence, f"the cue {evidence.cue.name}")
+    check = CHECKS[found.source]
+    finding = f"For {check.subject}, the size is {check.size}."
+    return Habit(found.name, found.source, finding, "Add such pairs to training.", CORPUS_SECTION)
 
 
 def shortcut_title(name: str, scale: LabelScheme) -> str:
@@ -63,10 +71,12 @@ def in_task(text: str, scale: LabelScheme) -> str:
 
 
 def _of_edit(evidence: Edited, scale: LabelScheme) -> Habit:
-    (check, outcome), lure = evidence, evidence.outcome.lure
+    check, outcome = evidence
     habit, when = check.edit.habit, check.edit.does
     if check.name in EDITS:
         habit, when = in_task(habit, scale), in_task(when, scale)
+    if outcome is None:
+        return Habit(habit, check.name, "", "", EDIT_SECTION)
     if not check.edit.keeps_label:
         finding = (
             f"When {when}, {percent(1 - outcome.changed / len(outcome.after))} of its answers stay "
@@ -76,7 +86,7 @@ def _of_edit(evidence: Edited, scale: LabelScheme) -> Habit:
         remedy = remedy if scale.is_inference else _MEND
         return Habit(habit, check.name, finding, remedy, EDIT_SECTION)
 
-    moved = outcome.largest_movement
+    moved, lure = outcome.largest_movement, outcome.lure
     answer = answer_name(outcome.largest_shift.answer, scale)
     what = "is right" if moved is outcome.accuracy else f"says {answer}"
     is_controlled = lure or outcome is check.against_control
@@ -105,13 +115,13 @@ def _of_heuristic(check: HeuristicCheck, suite: str) -> Habit:
     return Habit(title, f"{suite} suite", finding, _TRAIN_ON_SUITE.format(suite), suite)
 
 
-def _of_twins(alike: AnsweredAlike, name: str) -> Habit:
+def _of_twins(alike: AnsweredAlike, twins: int) -> Habit:
     finding = (
         f"It gives one answer to both pairs in {percent(alike.share)} of "
-        f"{count(alike.twins, 'twin')}, which have the same words in another order, and opposite "
+        f"{count(twins, 'twin')}, which have the same words in another order, and opposite "
         "labels. A guess between those labels would do so in 50%."
     )
-    section, _, group = name.partition(": ")
+    section, group = alike.place, alike.group
     measured_by = "twins" if section == CORPUS_SECTION else f"{section} twins"
     if group:
         measured_by = f"'{group}' twins"
@@ -119,7 +129,7 @@ def _of_twins(alike: AnsweredAlike, name: str) -> Habit:
     return Habit(EDITS["shuffled_words"].habit, measured_by, finding, remedy, section)
 
 
-def _of_errors(check: ShortcutCheck, scale: LabelScheme) -> Habit:
+def _of_errors(check: ShortcutCheck | CueCheck, title: str) -> Habit:
     with_cue, without = map(percent, check.excess.matched_rates or (None, None))
     finding = (
         f"It gives a wrong label in {with_cue} of the cases where this shortcut points to that "
@@ -130,4 +140,4 @@ def _of_errors(check: ShortcutCheck, scale: LabelScheme) -> Habit:
         "an annotator's answers can show what is normal (--reference)."
     )
     measured_by = f"errors on {count(check.exposed_pairs, 'pair')}"
-    return Habit(shortcut_title(check.name, scale), measured_by, finding, remedy, CUE_SECTION)
+    return Habit(title, measured_by, finding, remedy, CUE_SECTION)

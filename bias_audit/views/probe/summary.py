@@ -2,23 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 
+from bias_audit.errors import listed
 from bias_audit.output.blocks import Advice, Block, Hint, Paragraph
 from bias_audit.output.numbers import count, percent
-from bias_audit.probe.following import ENOUGH_PAIRS, ShortcutCheck
-from bias_audit.probe.reliance import ERRORS, SHOWN, UNDECIDED, Reliance
-from bias_audit.probe.reliance_comparison import Difference
-from bias_audit.views.probe.edits import not_made
-from bias_audit.views.probe.findings import Findings
+from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.profiles import Difference
+from bias_audit.stats.finding import UNDECIDED
+from bias_audit.views.probe.findings import Findings, is_experiment
 
 MOST_NAMED = 3
 
 
 def headline(findings: Findings) -> str:
+    doubts = _of_doubts(findings)
     if findings.are_many:
-        return _of_many(findings)
-    if len(findings.names) == 1:
-        return _of_model(findings, *findings.names)
-    return _tally(findings) or f"{len(findings.names)} models answered {_scored(findings)}."
+        rest = _of_many(findings)
+    elif len(findings.names) == 1:
+        rest = _of_model(findings, *findings.names, is_named=bool(doubts))
+    else:
+        rest = _tally(findings)
+    opening = f"{doubts} {rest}".strip()
+    return opening or f"{len(findings.names)} models answered {_scored(findings)}."
 
 
 def after_headline(findings: Findings) -> list[Block]:
@@ -29,8 +33,9 @@ def after_headline(findings: Findings) -> list[Block]:
         sentences = [_of_model(findings, model) for model in findings.names]
     if len(findings.names) == 2:
         sentences += [_of_higher(findings, model) for model in findings.names]
-    sentences += [_of_missing_reference(findings)]
-    sentences += [_of_lean(findings, model) for model in findings.names]
+    sentences += [_of_ordinary_pairs(findings), _of_missing_reference(findings)]
+    for model in findings.names:
+        sentences += [_of_lean(findings, model), _of_controls(findings, model)]
     return [*(Paragraph(each) for each in sentences if each), *_of_unchecked(findings)]
 
 
@@ -38,31 +43,56 @@ def advice(findings: Findings, most: int) -> list[Advice]:
     """For each habit, about the model that has it most. Experiments come first."""
     found = [(each, model) for model in findings.runs for each in findings.shown(model)]
     cards: dict[str, Advice] = {}
-    for each, model in sorted(found, key=lambda one: (one[0].source == ERRORS, -one[0].size.value)):
+    for each, model in sorted(found, key=lambda one: (not is_experiment(one[0]), one[0].rank)):
         habit = findings.habit(each)
         whose = f"{findings.names[model]}, " if len(findings.names) > 1 else ""
-        title = f"{habit.title[0].upper()}{habit.title[1:]} ({whose}{_size(each, each.size.value)})"
+        title = f"{habit.title[0].upper()}{habit.title[1:]} ({whose}{_size(each, _value(each))})"
         card = Advice(len(cards) + 1, title, habit.finding, habit.remedy, habit.section)
         cards.setdefault(habit.title, card)
     return list(cards.values())[:most]
 
 
-def _of_model(findings: Findings, model: str) -> str:
-    diagnosis, name = findings.diagnosis, findings.names[model]
-    score, profile = diagnosis.probe.model_named(model), diagnosis.profiles[model]
+def _of_doubts(findings: Findings) -> str:
+    """Where there was nothing to judge, only a model that cannot do the task gets a sentence."""
+    sentences = {}
+    for model, ability in findings.diagnosis.abilities.items():
+        results = ["it cannot do the task here"] if ability.above_chance is False else []
+        if ability.doubt and findings.profiles.ranked[model]:
+            results.append("no check can clear it" if ability.is_judged else "no check is judged")
+        if results:
+            name = findings.names[model]
+            sentences[name] = f"{name} {ability.doubt}, so {' and '.join(results)}."
+    if len(sentences) > MOST_NAMED:
+        return f"{listed(sentences)} are not shown to do the task, so no check can clear them."
+    return " ".join(sentences.values())
+
+
+def _of_ordinary_pairs(findings: Findings) -> str:
+    if not any(each.lacks_ordinary_pairs for each in findings.diagnosis.abilities.values()):
+        return ""
+    return (
+        "These pairs are built to mislead, so a capable model with a strong habit can score like "
+        "that too. To tell them apart, probe a corpus of ordinary pairs together with the suite."
+    )
+
+
+def _of_model(findings: Findings, model: str, *, is_named: bool = False) -> str:
+    diagnosis, name = findings.diagnosis, "It" if is_named else findings.names[model]
+    score, profile = diagnosis.probe.model_named(model), findings.profiles.ranked[model]
     assert score
+    profile = [each for each in profile if each.is_checked]
     accuracy = f"gets {percent(score.accuracy)} of {_scored(findings)} right."
     if model == diagnosis.reference:
         return f"{name}, the reference, {accuracy}"
     sentences, shown = [f"{name} {accuracy}"], findings.shown(model)
-    if caused := [(each, each.size.value) for each in shown if each.source != ERRORS]:
+    if caused := [(each, _value(each)) for each in shown if is_experiment(each)]:
         sentences.append(f"It relies on {_with_sizes(findings, caused)}.")
-    if associated := [(each, each.size.value) for each in shown if each.source == ERRORS]:
+    if associated := [(each, _value(each)) for each in shown if not is_experiment(each)]:
         sentences.append(
             f"Its errors go{_beyond(findings)} with {_with_sizes(findings, associated)}."
         )
     if profile and not shown:
-        beyond = " more than the reference" if any(e.verdict == SHOWN for e in profile) else ""
+        beyond = " more than the reference" if any(e.is_present for e in profile) else ""
         sentences.append(f"It is not shown to rely{beyond} on anything that was checked.")
     if undecided := sum(each.verdict == UNDECIDED for each in profile):
         sentences.append(f"In {undecided} of {count(len(profile), 'check')} it is undecided.")
@@ -82,21 +112,21 @@ def _of_many(findings: Findings) -> str:
         for runs, of_runs in findings.spreads
         if sum(runs[0].key in each for each in shown) > len(runs) / 2
     ]
-    if caused := [each for each in common if each[0].source != ERRORS]:
+    if caused := [each for each in common if is_experiment(each[0])]:
         sentences.append(f"Most rely on {_with_sizes(findings, caused)}.")
-    if associated := [each for each in common if each[0].source == ERRORS]:
+    if associated := [each for each in common if not is_experiment(each[0])]:
         habits = _with_sizes(findings, associated)
         sentences.append(f"The errors of most go{_beyond(findings)} with {habits}.")
     verdicts = [
-        each.verdict for model in findings.runs for each in findings.diagnosis.profiles[model]
+        e.verdict for check in findings.checks for m, e in check.items() if m in findings.runs
     ]
     if undecided := verdicts.count(UNDECIDED):
-        sentences.append(f"Of their {count(len(verdicts), 'check')}, {undecided:,} could not tell.")
+        sentences.append(f"Of their {count(len(verdicts), 'check')}, {undecided:,} are undecided.")
     return " ".join(sentences)
 
 
 def _tally(findings: Findings) -> str:
-    differences = findings.diagnosis.differences
+    differences = findings.profiles.differences
     clear = [each.relies_more for each in differences if each.relies_more]
     if not differences:
         return ""
@@ -120,22 +150,22 @@ def _of_higher(findings: Findings, model: str) -> str:
 
     def habits(differences: Sequence[Difference]) -> str:
         named = []
-        for each in sorted(differences, key=lambda d: -abs(d.effect.value)):
-            low, high = sorted(reliance.size.value for reliance in each.reliances)
+        for each in sorted(differences, key=lambda each: each.rank):
+            low, high = sorted(map(_value, each.reliances))
             figure = f"{_points(high)} points against {_points(low)}"
             if (habit := findings.habit(each.reliances[0])).title in of_the_other:
                 figure += f", by {habit.measured_by}"
             named.append((each.reliances[0], figure))
         return _listed(findings, named)
 
-    clear = [each for each in findings.diagnosis.differences if each.relies_more]
+    clear = [each for each in findings.profiles.differences if each.relies_more]
     own = [each for each in clear if each.relies_more == model]
     # Two measures of one habit may disagree, and then each is named.
     of_the_other = {findings.habit(each.reliances[0]).title for each in clear if each not in own}
     name, sentences = findings.names[model], []
-    if caused := [each for each in own if each.reliances[0].source != ERRORS]:
+    if caused := [each for each in own if is_experiment(each.reliances[0])]:
         sentences.append(f"{name} relies more than the other on {habits(caused)}.")
-    if associated := [each for each in own if each.reliances[0].source == ERRORS]:
+    if associated := [each for each in own if not is_experiment(each.reliances[0])]:
         whose = "Its errors go more" if caused else f"The errors of {name} go more than the other's"
         sentences.append(f"{whose} with {habits(associated)}.")
     return " ".join(sentences)
@@ -147,14 +177,16 @@ def _of_missing_reference(findings: Findings) -> str:
     if not missing:
         return ""
     return (
-        f"In {missing} of {count(len(findings.checks), 'check')} the reference has no answers, so "
+        f"In {missing} of {count(len(findings.checks), 'check')} the reference is not judged, so "
         "no models were compared there."
     )
 
 
 def _of_lean(findings: Findings, model: str) -> str:
-    profile = findings.diagnosis.profiles[model]
-    if not any(e.may_be_lean and e.corrected and e.corrected.significant for e in profile):
+    clear = (
+        e for e in findings.of_source(model, "suite") if e.corrected and e.corrected.significant
+    )
+    if all(each.is_present or each.evidence.explained_by for each in clear):
         return ""
     return (
         f"{findings.names[model]} says entailment so often on the corpus too that a mere lean "
@@ -162,10 +194,33 @@ def _of_lean(findings: Findings, model: str) -> str:
     )
 
 
+def _of_controls(findings: Findings, model: str) -> str:
+    costs: dict[str, float] = {}
+    for each in findings.of_source(model, "edit"):
+        check, outcome = each.evidence
+        if each.is_checked and outcome.has_costly_control:
+            costs[check.name] = max(outcome.control_cost.effect.value, costs.get(check.name, 0))
+    if not costs:
+        return ""
+    listing = " and ".join(f"{_points(cost)} points in {edit}" for edit, cost in costs.items())
+    return (
+        f"The harmless control alone costs {findings.names[model]} accuracy: {listing}. A habit "
+        "that is measured against it may be larger than it looks, and is not ruled out."
+    )
+
+
 def _of_unchecked(findings: Findings) -> list[Block]:
-    if left := not_made(findings.diagnosis.edits, findings.names):
-        return [Paragraph(f"Not checked: {', '.join(left)}.")]
-    if findings.checks:
+    left: dict[str, list[str]] = {}
+    for model, profile in findings.profiles.ranked.items():
+        for each in profile:
+            if each.reason and each.reason != findings.diagnosis.abilities[model].why_not_judged:
+                is_own = any(other.key == each.key for c in findings.checks for other in c.values())
+                whose = f", for {findings.names[model]}" if is_own else ""
+                left.setdefault(each.reason + whose, []).append(each.name)
+    if left:
+        listing = (f"{', '.join(dict.fromkeys(names))} ({why})" for why, names in left.items())
+        return [Paragraph(f"Not checked: {'; '.join(listing)}.")]
+    if any(findings.profiles.ranked.values()):
         return []
     hint = "To check for them, add --suite all, --edit all or --trained-on."
     if all(model.is_stored for model in findings.diagnosis.asked.values()):
@@ -184,16 +239,13 @@ def _beyond(findings: Findings) -> str:
 
 
 def _with_sizes(findings: Findings, sizes: Iterable[tuple[Reliance, float]]) -> str:
-    largest_first = sorted(sizes, key=lambda one: -one[1])
-    named = [
-        (each, _size(each, size) + _of_reference(findings, each)) for each, size in largest_first
-    ]
+    named = [(each, _size(each, size) + _of_reference(findings, each)) for each, size in sizes]
     return _listed(findings, named)
 
 
 def _of_reference(findings: Findings, found: Reliance) -> str:
-    profile = findings.diagnosis.profiles.get(findings.diagnosis.reference or "", [])
-    sizes = (each.size.value for each in profile if each.key == found.key)
+    profile = findings.profiles.ranked.get(findings.diagnosis.reference or "", [])
+    sizes = (_value(each) for each in profile if each.key == found.key and each.test)
     return next((f", against {_points(size)}" for size in sizes), "")
 
 
@@ -210,10 +262,13 @@ def _listed(findings: Findings, named: Iterable[tuple[Reliance, str]]) -> str:
 
 def _size(found: Reliance, size: float) -> str:
     """A large figure from a handful of pairs must not look like a large habit."""
-    evidence, text = found.evidence, f"{_points(size)} points"
-    if isinstance(evidence, ShortcutCheck) and evidence.exposed_pairs < ENOUGH_PAIRS:
-        return f"{text}, on only {count(evidence.exposed_pairs, 'pair')}"
-    return text
+    few = f", on only {count(found.pairs, 'pair')}" if found.has_few_pairs else ""
+    return f"{_points(size)} points{few}"
+
+
+def _value(found: Reliance) -> float:
+    assert found.size
+    return found.size.value
 
 
 def _points(size: float) -> str:

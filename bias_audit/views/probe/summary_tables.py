@@ -6,35 +6,17 @@ from bias_audit.output.blocks import Block, Paragraph, Table
 from bias_audit.output.charts import Chart, Intervals
 from bias_audit.output.numbers import MISSING, pvalue, with_interval
 from bias_audit.probe.asymmetry import SMALL_EFFECT
-from bias_audit.probe.reliance import (
-    EDIT,
-    ERRORS,
-    NO_SIGN,
-    SHOWN,
-    SUITE,
-    TWINS,
-    UNDECIDED,
-    Reliance,
-)
-from bias_audit.probe.reliance_comparison import Difference, Spread
-from bias_audit.probe.suites.checks import HeuristicCheck
-from bias_audit.views.probe.findings import Findings
+from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.checks.registry import CHECKS
+from bias_audit.probe.profiles import Difference, Spread
+from bias_audit.stats.finding import ABSENT, PRESENT, UNDECIDED
+from bias_audit.views.probe.findings import Findings, is_experiment
 from bias_audit.views.probe.tables import INTERVALS_AND_P
 
 _TITLE = "What the answers rest on"
 _MOST_DIFFERENCES = 15
-_MARKS = {SHOWN: "* ", UNDECIDED: "? ", NO_SIGN: ""}
+_MARKS = {PRESENT: "* ", UNDECIDED: "? ", ABSENT: ""}
 _HABIT_HEADERS = ["Habit", "Measured by"]
-_SIZES = {
-    EDIT: "For an edit, it is the largest change in accuracy or in the share of an answer; if the "
-    "edit destroys the label, it runs from 0, for as many unchanged answers as by chance, to 100, "
-    "for all.",
-    SUITE: "For a heuristic, it is how much commoner its error is where the rule misleads.",
-    TWINS: "For twins, two pairs that only word order tells apart, it is how far the share that "
-    "get one answer is above half; a share from a tenth to a half is undecided.",
-    ERRORS: "For errors, it is how much more often a wrong label is given where the shortcut "
-    "points to it; that is association, and may not be the cause.",
-}
 
 
 def tables(findings: Findings) -> list[Block]:
@@ -48,7 +30,7 @@ def tables(findings: Findings) -> list[Block]:
 
 
 def charts(findings: Findings) -> list[Chart]:
-    checks = [c for c in findings.checks if any(e.verdict != NO_SIGN for e in c.values())]
+    checks = [c for c in findings.checks if any(e.verdict != ABSENT for e in c.values())]
     checks = checks or findings.checks
     if not checks or findings.are_many:
         return []
@@ -61,25 +43,27 @@ def charts(findings: Findings) -> list[Chart]:
 
 
 def _of_one(findings: Findings) -> Table:
-    (profile,) = findings.diagnosis.profiles.values()
-    shown = [each for each in profile if each.verdict == SHOWN]
+    (profile,) = findings.profiles.ranked.values()
+    shown = [each for each in profile if each.verdict == PRESENT]
     rows = [
         [
             *_described(findings, [each]),
             with_interval(each.size, signed=True),
             pvalue(each.corrected),
-            "association" if each.source == ERRORS else "experiment",
+            "experiment" if is_experiment(each) else "association",
         ]
         for each in shown
     ]
     headers = [*_HABIT_HEADERS, "Size, points", "p, Holm", "Evidence"]
-    reading = f"{_sizes_explained(shown)} {INTERVALS_AND_P}"
+    reading = f"These habits are present. {_sizes_explained(shown)} {INTERVALS_AND_P}"
     return Table(_TITLE, headers, rows, reading, (0, 1, 4), _links(findings, shown))
 
 
 def _of_several(findings: Findings) -> Table:
     def cell(each: Reliance | None) -> str:
-        return f"{_MARKS[each.verdict]}{100 * each.size.value:+z.1f}" if each else MISSING
+        if each and each.size:
+            return f"{_MARKS[each.verdict]}{100 * each.size.value:+z.1f}"
+        return MISSING
 
     checks = _shown_in_any(findings)
     rows = [
@@ -88,8 +72,8 @@ def _of_several(findings: Findings) -> Table:
     ]
     firsts = [next(iter(check.values())) for check in checks]
     reading = (
-        "A star marks a habit that is shown, and a question mark one that is undecided. With no "
-        f"mark, a size of 10 points is ruled out. {_sizes_explained(firsts)}"
+        "A star marks a habit that is present, and a question mark one that is undecided. With no "
+        f"mark it is absent, which rules out 10 points. {_sizes_explained(firsts)}"
     )
     headers = [*_HABIT_HEADERS, *findings.names.values()]
     caption = f"{_TITLE}: sizes in points"
@@ -98,13 +82,13 @@ def _of_several(findings: Findings) -> Table:
 
 def _not_shown(findings: Findings) -> list[Block]:
     """The checks that no model failed."""
-    left: dict[str, list[str]] = {UNDECIDED: [], NO_SIGN: []}
+    left: dict[str, list[str]] = {UNDECIDED: [], ABSENT: []}
     for check in findings.checks:
         verdicts = {each.verdict for each in check.values()}
-        if SHOWN not in verdicts:
+        if PRESENT not in verdicts:
             name = findings.habit_of_check(check.values()).name
-            left[UNDECIDED if UNDECIDED in verdicts else NO_SIGN].append(name)
-    openings = {UNDECIDED: "Could not tell", NO_SIGN: "Under 10 points, if there at all"}
+            left[UNDECIDED if UNDECIDED in verdicts else ABSENT].append(name)
+    openings = {UNDECIDED: "Undecided", ABSENT: "Absent, or under 10 points"}
     return [Paragraph(f"{openings[v]}: {', '.join(left[v])}.") for v in left if left[v]]
 
 
@@ -119,7 +103,7 @@ def _spread(findings: Findings) -> Table:
             *cells(spread),
             *(
                 f"{[each.verdict for each in runs].count(v)} of {len(runs)}"
-                for v in (SHOWN, UNDECIDED)
+                for v in (PRESENT, UNDECIDED)
             ),
         ]
         for runs, spread in findings.spreads
@@ -129,7 +113,7 @@ def _spread(findings: Findings) -> Table:
     if findings.accuracy_spread:
         rows.insert(0, ["(accuracy, %)", "", *cells(findings.accuracy_spread), "", ""])
         links.insert(0, "")
-    headers = [*_HABIT_HEADERS, "Mean", "SD", "Lowest", "Highest", "Shown in", "Undecided in"]
+    headers = [*_HABIT_HEADERS, "Mean", "SD", "Lowest", "Highest", "Present in", "Undecided in"]
     reading = (
         "SD is the standard deviation over the models. If they are runs of one model, differences "
         "of this size may be the luck of training."
@@ -142,8 +126,8 @@ def _spread(findings: Findings) -> Table:
 def _differences_of_two(findings: Findings) -> Table:
     differences = [
         each
-        for each in findings.diagnosis.differences
-        if any(reliance.verdict == SHOWN for reliance in each.reliances)
+        for each in findings.profiles.differences
+        if any(reliance.verdict == PRESENT for reliance in each.reliances)
     ]
     rows = [
         [
@@ -162,14 +146,14 @@ def _differences_of_two(findings: Findings) -> Table:
         "The models are compared pair by pair. Edits and twins count only the pairs that both "
         "answered. For an edit, each "
         "size is that model's own largest change, whichever answer it is in. A model is called "
-        f"stronger only if its own habit is shown too. {INTERVALS_AND_P}"
+        f"stronger only if its own habit is present. {INTERVALS_AND_P}"
     )
     return Table(caption, headers, rows, reading, (0, 1, 4), _links_of(findings, differences))
 
 
 def _largest_differences(findings: Findings) -> Table:
-    clear = [each for each in findings.diagnosis.differences if each.relies_more]
-    differences = sorted(clear, key=lambda d: -abs(d.effect.value))[:_MOST_DIFFERENCES]
+    clear = [each for each in findings.profiles.differences if each.relies_more]
+    differences = sorted(clear, key=lambda each: each.rank)[:_MOST_DIFFERENCES]
     rows = [
         [
             *_described(findings, each.reliances),
@@ -186,7 +170,7 @@ def _largest_differences(findings: Findings) -> Table:
 
 def _neither(difference: Difference) -> str:
     is_small = max(map(abs, difference.effect.estimate.interval)) < SMALL_EFFECT
-    return "neither by 10" if is_small else "undecided"
+    return "within 10 points" if is_small else "undecided"
 
 
 def _difference_cells(difference: Difference) -> list[str]:
@@ -194,7 +178,7 @@ def _difference_cells(difference: Difference) -> list[str]:
 
 
 def _shown_in_any(findings: Findings) -> list[dict[str, Reliance]]:
-    return [c for c in findings.checks if any(each.verdict == SHOWN for each in c.values())]
+    return [c for c in findings.checks if any(each.verdict == PRESENT for each in c.values())]
 
 
 def _described(findings: Findings, check: Iterable[Reliance]) -> list[str]:
@@ -211,10 +195,7 @@ def _links_of(findings: Findings, differences: Sequence[Difference]) -> list[str
 
 
 def _sizes_explained(reliances: Sequence[Reliance]) -> str:
-    sources = {each.source for each in reliances}
+    checks = dict.fromkeys(CHECKS[each.source] for each in reliances)
     opening = "A size is in percentage points, and is 0 or less for a model without the habit."
-    sentences = [opening, *(text for source, text in _SIZES.items() if source in sources)]
-    heuristics = (e.evidence.heuristic for e in reliances if isinstance(e.evidence, HeuristicCheck))
-    if label := next((each.only_label for each in heuristics if each.only_label), None):
-        sentences.append(f"In the syntax suite, always saying {label} also gives 100 points.")
-    return " ".join(sentences)
+    sizes = (f"For {check.subject}, it is {check.size}." for check in checks)
+    return " ".join([opening, *sizes])

@@ -111,10 +111,10 @@ def unanswered_table(model: ModelScore, most: int) -> Table:
 def asymmetry_table(model: ModelScore, scale: LabelScheme) -> Table:
     rows = []
     for score, corrected in model.with_corrected:
-        (difference, test), verdict = score.asymmetry, score.verdict(corrected)
+        (difference, test), order = score.asymmetry, score.word_order(corrected)
         if test is None or not (score.group.tests_word_order or len(score.on_twins[0])):
             continue
-        is_small = score.is_small and verdict in ("uses order", "wrong way round")
+        is_small = score.is_small and order in ("uses order", "wrong way round")
         rows.append(
             [
                 score.group.name,
@@ -123,7 +123,7 @@ def asymmetry_table(model: ModelScore, scale: LabelScheme) -> Table:
                 pvalue(corrected),
                 count(len(score.on_twins[0])),
                 percent(score.both_right),
-                f"{verdict}, small effect" if is_small else verdict or MISSING,
+                f"{order}, small effect" if is_small else order or MISSING,
             ]
         )
     reading = (

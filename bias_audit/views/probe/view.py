@@ -104,7 +104,7 @@ class ProbeView(View):
                 for suite in self.diagnosis.suites
                 for each in suite.probe.comparisons
             ],
-            "reliance_comparisons": list(map(data.difference_json, self.diagnosis.differences)),
+            "reliance_comparisons": list(map(data.difference_json, findings.profiles.differences)),
             "spread": [data.spread_json(*each) for each in spreads],
             "reference": self.diagnosis.reference,
             "sample": {
@@ -118,14 +118,20 @@ class ProbeView(View):
 
     def records(self) -> list[dict[str, Any]]:
         """A row for each model and group, then for each cue, suite's group, edit and reliance."""
-        diagnosis, models = self.diagnosis, self.probe.models
         records = self._scores(self.probe).records()
-        records += [{"model": m.name} | cues.check_record(c) for m in models for c in m.checks]
+        records += [
+            {"model": model.name} | cues.check_record(*each)
+            for model in self.probe.models
+            for each in self._cues(model)
+        ]
         for suite in self._other_suites:
             records += [{"suite": suite.name} | row for row in self._scores(suite.probe).records()]
-        for name, checks in diagnosis.edits.items():
-            records += [{"model": name} | edits.edit_record(c, self.probe.scale) for c in checks]
-        for name, profile in diagnosis.profiles.items() if self._has_experiments else ():
+        for name in self.diagnosis.edited_answers:
+            of_edits = self._edits(name).values()
+            records += [{"model": name} | edits.edit_record(e, self.probe.scale) for e in of_edits]
+        for name, profile in (
+            self._findings.profiles.ranked.items() if self._has_experiments else ()
+        ):
             records += [{"model": name} | data.reliance_record(each) for each in profile]
         return records
 
@@ -197,7 +203,7 @@ class ProbeView(View):
 
     @property
     def _has_experiments(self) -> bool:
-        return bool(self.diagnosis.suites or self.diagnosis.edits)
+        return bool(self.diagnosis.suites or self.diagnosis.edited_answers)
 
     @property
     def _other_suites(self) -> list[SuiteProbe]:
@@ -205,6 +211,12 @@ class ProbeView(View):
 
     def _scores(self, probe: Probe) -> Scores:
         return Scores(probe, self._names, self.examples or 0)
+
+    def _edits(self, model: str) -> edits.Judged:
+        return edits.by_edit(self._findings.of_source(model, "edit"))
+
+    def _cues(self, model: ModelScore) -> list[cues.Judged]:
+        return cues.by_cue(model.checks, self._findings.of_source(model.name, "errors"))
 
     def _summary(self) -> list[Block]:
         return [*summary.after_headline(self._findings), *summary_tables.tables(self._findings)]
@@ -228,7 +240,7 @@ class ProbeView(View):
             scores = self._scores(self.probe)
             blocks = [*scores.overview(), *scores.details()]
             sections.insert(0, Section(CORPUS_SECTION, "Accuracy", blocks, scores.charts()))
-        sections += [self._edit_section()] if self.diagnosis.edits else []
+        sections += [self._edit_section()] if self.diagnosis.edited_answers else []
         return sections + ([self._cue_section()] if self.probe.cues else [])
 
     def _suite_section(self, suite: SuiteProbe) -> Section:
@@ -249,24 +261,27 @@ class ProbeView(View):
         if edited < len(plan.probed):
             blocks.append(Hint("That is the default sample; --sample changes it."))
         blocks.append(edits.definitions(plan.experiment, scale))
-        for name, checks in self.diagnosis.edits.items():
-            own = edits.edit_blocks(checks, plan.experiment, scale, self.examples or 0)
+        for name in self.diagnosis.edited_answers:
+            own = edits.edit_blocks(self._edits(name), plan.experiment, scale, self.examples or 0)
             blocks += of_model(name, self._names, own)
         return Section(EDIT_SECTION, "Edits", blocks, [])
 
     def _cue_section(self) -> Section:
         blocks: list[Block] = [cues.shortcut_table(self.probe, self._names)]
         for model in () if self._findings.are_many else self.probe.models:
-            blocks += of_model(model.name, self._names, cues.check_blocks(model.checks))
+            blocks += of_model(model.name, self._names, cues.check_blocks(self._cues(model)))
         charts = cues.check_charts(self.probe, self._names)
         return Section(CUE_SECTION, "Cues of the training corpus", blocks, charts)
 
     def _model_json(self, model: ModelScore) -> dict[str, Any]:
         diagnosis, name, experiment = self.diagnosis, model.name, self.diagnosis.plan.experiment
+        profiles, ability = self._findings.profiles, diagnosis.abilities[name]
         return {
             "name": name,
+            "above_chance": ability.above_chance,
+            "doubt": ability.doubt,
             **self._scores(self.probe).as_json(model),
-            "cues": list(map(cues.check_json, model.checks)),
+            "cues": [cues.check_json(*each) for each in self._cues(model)],
             "shortcuts": list(map(cues.shortcut_json, model.shortcuts)),
             "suites": [
                 {"name": suite.name, "pairs": len(score.predicted)}
@@ -276,13 +291,13 @@ class ProbeView(View):
                 if (score := suite.probe.model_named(name))
             ],
             "edits": [
-                edits.edit_json(check, experiment, self.probe.scale, self.examples or 0)
-                for check in diagnosis.edits.get(name, ())
+                edits.edit_json(each, experiment, self.probe.scale, self.examples or 0)
+                for each in self._edits(name).values()
                 if experiment
             ],
             "reliance": [
-                data.reliance_json(each, diagnosis.is_beyond_reference(name, each))
-                for each in diagnosis.profiles[name]
+                data.reliance_json(each, profiles.is_beyond_reference(name, each))
+                for each in profiles.ranked[name]
             ],
         }
 

@@ -51,19 +51,19 @@ def test_the_difference_in_standing_and_its_t_test():
     difference = np.mean(giveaways) - 0.25
     error = math.hypot(difference / scipy.stats.ttest_ind(giveaways, others).statistic, 1 / 6)
     assert 10**row.test.log10_pvalue == pytest.approx(2 * scipy.stats.t.sf(difference / error, 3))
-    assert row.difference.low == pytest.approx(difference - scipy.stats.t.ppf(0.975, 3) * error)
+    assert row.size.low == pytest.approx(difference - scipy.stats.t.ppf(0.975, 3) * error)
 
 
 def test_a_giveaway_counts_only_where_its_label_was_predicted():
     rows = weighed(*["x y z no"] * 50, label=N)
     assert (rows[C].giveaways, rows[C].verdict) == (None, "undecided")
-    assert rows[N].verdict == "not tested"
+    assert rows[N].verdict == "not_checked"
 
 
 def test_giveaways_that_weigh_less_do_not_count_as_weighing_more():
     rows = weighed(*["no isn't x y z", "isn't no z y x"] * 20)
-    assert rows[C].corrected.significant
-    assert rows[C].verdict == "no sign"
+    assert rows[C].size.high < 0
+    assert rows[C].verdict == "absent"
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_a_model_that_follows_the_planted_words_is_caught(planted):
     votes = {word: (label, 5) for label, words in source.giveaways.items() for word in words}
     result = probe.explain(WeightedWords(**votes), pairs, sample=300, trained_on=source.training)
     found = result.to_dict()
-    assert [row["verdict"] for row in found["giveaways"]["labels"]] == ["weigh more"] * 3
+    assert [row["verdict"] for row in found["giveaways"]["labels"]] == ["present"] * 3
     assert found["giveaways"]["difference"]["low"] > 0.3
     assert "weigh more than other words" in " ".join(result.render().split())
     for label in LABELS:
@@ -89,7 +89,7 @@ def test_a_model_that_ignores_the_words_shows_no_sign(planted):
     source, pairs = planted
     votes = {premise: (label, 5) for premise, _, label in pairs}
     result = probe.explain(WeightedWords(**votes), pairs, sample=300, trained_on=source.training)
-    assert result.to_dict()["giveaways"]["verdict"] == "no sign"
+    assert result.to_dict()["giveaways"]["verdict"] == "absent"
 
 
 def test_no_sign_on_the_whole_names_the_labels_that_are_left_open(planted):
@@ -113,7 +113,7 @@ def test_a_few_chosen_pairs_leave_it_undecided(planted, format):
 
 def test_a_tiny_training_corpus_is_not_said_to_have_no_giveaways():
     result = probe.explain(WeightedWords(), TRIPLES, trained_on=TRIPLES)
-    assert result.to_dict()["giveaways"]["verdict"] == "not tested"
+    assert result.to_dict()["giveaways"]["verdict"] == "not_checked"
     assert "does not mean that none does" in " ".join(result.render().split())
 
 
@@ -124,7 +124,7 @@ def test_a_two_way_model_meets_the_giveaways_of_three_labels():
     pairs = [("p", f"{order} no", C) for order in ("x y z", "z y x")] * 20
     model = TwoWay(no=("not_entailment", 3))
     found = probe.explain(model, pairs, trained_on=TRAINING).to_dict()["giveaways"]
-    assert {row["label"]: row["verdict"] for row in found["labels"]}[C] == "weigh more"
+    assert {row["label"]: row["verdict"] for row in found["labels"]}[C] == "present"
 
 
 @pytest.mark.parametrize(
@@ -134,5 +134,5 @@ def test_a_two_way_model_meets_the_giveaways_of_three_labels():
 def test_indifferent_models_are_seldom_accused_and_followers_are_not_cleared(options):
     source = explain_verdicts.Planted(1, **options)
     counts = Counter(v for run in range(6) for v in explain_verdicts.verdicts(source, 100, run))
-    assert sum(counts[model, "weigh more"] for model in explain_verdicts.INDIFFERENT) <= 2  # of 30
-    assert counts["follows strongly", "no sign"] == 0
+    assert sum(counts[model, "present"] for model in explain_verdicts.INDIFFERENT) <= 2  # of 30
+    assert counts["follows strongly", "absent"] == 0

@@ -1,6 +1,6 @@
 """Did a model's answers move when its pairs were edited?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,11 +11,31 @@ from bias_audit import stats
 from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.probe.asymmetry import SMALL_EFFECT
+from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.clustering import clusters_of
 from bias_audit.probe.edits.edit import Edit
 from bias_audit.probe.edits.experiment import Experiment, Trial
 from bias_audit.probe.edits.registry import edit_named
 from bias_audit.probe.labels import counterpart, on_scale
+
+
+class Edits(Check):
+    subject = "an edit"
+    size = (
+        "the largest change in accuracy or in the share of an answer; if the edit destroys the "
+        "label, it runs from 0, for as many unchanged answers as by chance, to 100, for all"
+    )
+
+    def findings(self) -> Iterator[Reliance]:
+        experiment, answers = self.diagnosis.plan.experiment, self.diagnosis.edited_answers
+        if experiment is None or self.score.name not in answers:
+            return
+        scale, predicted = self.diagnosis.probe.scale, answers[self.score.name]
+        for peer in answers.keys() & self.peers:
+            predicted = np.where(answers[peer] == len(scale.labels), answers[peer], predicted)
+        cuts_premises = self.score.predictions.share_cut > SMALL_EFFECT
+        for check in check_edits(experiment, predicted, scale, cuts_premises):
+            yield from check.findings()
 
 
 class Shift(NamedTuple):
@@ -37,6 +57,7 @@ class Outcome:
     compared: Integers
     after: Integers
     before: Integers
+    at_first: Integers  # to the originals, which is `before` unless there is a control
     gold: Integers
     clusters: stats.Clusters
     watched: Sequence[int]  # the answers whose share is tested
@@ -77,11 +98,21 @@ class Outcome:
     @property
     def is_steady(self) -> bool:
         bounds = (bound for each in self.movements for bound in each.difference.interval)
-        return self.can_clear and max(map(abs, bounds)) < SMALL_EFFECT
+        return max(map(abs, bounds)) < SMALL_EFFECT
 
     @cached_property
     def accuracy(self) -> stats.Paired:
         return stats.Paired(self.after == self.gold, self.before == self.gold, self.clusters)
+
+    @cached_property
+    def control_cost(self) -> stats.Paired:
+        """The accuracy that is lost to the control alone."""
+        return stats.Paired(self.at_first == self.gold, self.before == self.gold, self.clusters)
+
+    @property
+    def has_costly_control(self) -> bool:
+        cost = self.control_cost.difference
+        return cost.low > 0 and cost.value >= SMALL_EFFECT
 
     @cached_property
     def kept(self) -> stats.Effect:
@@ -101,7 +132,6 @@ class EditCheck:
     against_control: Outcome | None = None
     unanswered: int = 0  # the pairs that were left out
     not_checked: str | None = None  # the reason
-    corrected: stats.Test | None = None
 
     @property
     def edit(self) -> Edit:
@@ -124,23 +154,41 @@ class EditCheck:
     def changed(self) -> int:
         return sum(outcome.changed for outcome in self.tested)
 
-    @property
-    def test(self) -> stats.Test | None:
-        """The strongest net movement, allowing for how many were looked at."""
+    def findings(self) -> Iterator[Reliance]:
         if not self.outcomes:
-            return None
-        tests = (each.test for outcome in self.tested for each in outcome.movements)
-        strongest = min(tests, key=lambda test: test.log10_pvalue)
-        return stats.bonferroni(strongest, sum(outcome.looks for outcome in self.tested))
+            reason = "no answers" if self.unanswered else self.not_checked or "it fits no pair"
+            evidence = Edited(self, None)
+            yield Reliance(name=self.name, evidence=evidence, is_checked=False, reason=reason)
+        for outcome in self.tested:
+            yield self._of_shift(outcome) if self.edit.keeps_label else self._of_kept(outcome)
 
-    @property
-    def verdict(self) -> str:
-        if self.not_checked:
-            return "not checked"
-        if self.corrected and self.corrected.significant:
-            return "affected"
-        is_steady = self.outcomes and all(outcome.is_steady for outcome in self.tested)
-        return "no sign" if is_steady else "too few pairs"
+    def _of_shift(self, outcome: Outcome) -> Reliance:
+        """A lure should draw answers towards its label. Any other edit may move them either way."""
+        paired, lure = outcome.largest_movement, outcome.lure
+        if paired.effect.value < 0 and not lure:
+            paired = stats.Paired(paired.second, paired.first, paired.clusters)
+        # A control that upsets the model may leave the edit no room to show anything.
+        can_clear = outcome.can_clear and not outcome.has_costly_control
+        return Reliance.of(
+            f"{self.name} for {lure}" if lure else self.name,
+            paired.effect,
+            size=paired.difference,
+            test=paired.test,
+            evidence=Edited(self, outcome),
+            looks=outcome.looks,
+            can_be_absent=can_clear and bool(lure or outcome.is_steady),
+        )
+
+    def _of_kept(self, outcome: Outcome) -> Reliance:
+        # A model that mostly gives one answer keeps it by chance too.
+        can_clear = outcome.can_clear and outcome.kept_by_chance < 1 - 2 * SMALL_EFFECT
+        evidence = Edited(self, outcome)
+        return Reliance.of(self.name, outcome.kept, evidence=evidence, can_be_absent=can_clear)
+
+
+class Edited(NamedTuple):
+    check: EditCheck
+    outcome: Outcome | None  # None where the edit has no figures
 
 
 def check_edits(
@@ -168,6 +216,7 @@ def check_edits(
             compared=compared[is_answered],
             after=predicted[edited],
             before=predicted[compared[is_answered]],
+            at_first=predicted[original],
             gold=gold[original],
             clusters=clusters.take(positions[original]),
             watched=[scale.labels.index(lured_to)] if lured_to else answers,
@@ -188,6 +237,4 @@ def check_edits(
         made = EditCheck(name, outcomes, control)
         return replace(made, unanswered=sum(len(trial.edited) for trial in trials) - made.pairs)
 
-    checks = list(map(check, experiment.edits))
-    corrected = stats.holm_tests([each.test for each in checks])
-    return [replace(each, corrected=test) for each, test in zip(checks, corrected, strict=True)]
+    return list(map(check, experiment.edits))

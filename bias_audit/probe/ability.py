@@ -1,0 +1,129 @@
+"""Can a model do the task at all? One that cannot is neither cleared nor convicted of a habit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bias_audit import stats
+from bias_audit.probe.asymmetry import SMALL_EFFECT, opposites
+from bias_audit.probe.clustering import clusters_of
+from bias_audit.probe.evaluation import Probe
+from bias_audit.probe.scores import ModelScore
+from bias_audit.probe.suites.generated import is_all_suites
+from bias_audit.probe.twins import twins_in
+from bias_audit.stats.finding import ABSENT, Finding, above_zero, corrected
+
+NEARLY_ALWAYS = 0.9
+_ENOUGH_OTHERS = 20  # pairs that one answer to everything would get wrong
+_GUESSES = "is no better than guessing"
+_UNPROVEN = "is not shown to be better than guessing"
+
+
+@dataclass(frozen=True)
+class Ability:
+    above_chance: bool | None  # None where it cannot be told
+    doubt: str | None = None  # what follows the model's name: "is no better than guessing"
+    is_judged: bool = False  # with a doubt, it can be convicted but not cleared
+    lacks_ordinary_pairs: bool = False
+
+    @property
+    def why_not_judged(self) -> str | None:
+        return None if self.is_judged else f"the model {self.doubt}"
+
+
+def ability_of(model: str, probes: Sequence[Probe]) -> Ability:
+    """A model with a habit is at chance on pairs built to mislead it, so ordinary ones decide."""
+    sets = [_Answered(probe, score) for probe in probes if (score := probe.model_named(model))]
+    skills = dict(zip(sets, corrected(each.skill for each in sets), strict=True))
+    is_able = any(skills[each].is_present and not each.fault for each in sets)
+    built = [each for each in sets if each.is_built_to_mislead]
+    for each in sets:
+        if each not in built and (each.fault or skills[each].verdict == ABSENT):
+            doubt = each.fault or _GUESSES
+            if is_able:
+                return Ability(None, f"{doubt}, though it does better on a suite", True)
+            return Ability(False, doubt)
+    if is_able:
+        return Ability(True, is_judged=True)
+
+    lacks = len(built) == len(sets)
+    if lacks and all(each.fault for each in sets) and len({e.mostly_entails for e in sets}) == 1:
+        return Ability(False, sets[0].fault, False, lacks)
+    if _answers_follow_the_pairs(built) or all(each.has_one_label for each in sets):
+        return Ability(None, _UNPROVEN, True, lacks)
+    if all(skill.verdict == ABSENT for skill in skills.values()):
+        return Ability(False, _GUESSES, False, lacks)
+    return Ability(None, _UNPROVEN, False, lacks)
+
+
+@dataclass(frozen=True, eq=False)
+class _Answered:
+    """One model's answers to a corpus or a suite."""
+
+    probe: Probe
+    score: ModelScore
+
+    @property
+    def is_built_to_mislead(self) -> bool:
+        groups = (each.group for each in self.score.groups)
+        tests_order = all(group.is_all_twins or group.tests_word_order for group in groups)
+        return tests_order or is_all_suites(self.probe.corpus)
+
+    @property
+    def skill(self) -> Finding:
+        """Cohen's kappa with the labels: 0 for a guesser, whatever its lean or their skew."""
+        clusters = clusters_of(self.probe.corpus)
+        kappa = stats.Effect.agreement(self.score.predicted, self.probe.gold, clusters)
+        return Finding(
+            name="skill",
+            size=kappa.estimate,
+            test=above_zero(kappa.test, kappa.estimate),
+            tolerance=100 * SMALL_EFFECT,
+            can_be_absent=self._with_rarer_labels >= _ENOUGH_OTHERS,
+        )
+
+    @property
+    def has_one_label(self) -> bool:
+        """Or so nearly that no model could show its skill."""
+        return self._with_rarer_labels < min(_ENOUGH_OTHERS, SMALL_EFFECT * len(self.probe.corpus))
+
+    @cached_property
+    def fault(self) -> str | None:
+        if (unanswered := self.score.is_unanswered.mean()) > 0.5:
+            return f"gives no answer to {unanswered:.1%} of the pairs"
+        answered = self.score.confusion[:, :-1]
+        answer = int(answered.sum(axis=0).argmax())
+        # Where nearly all pairs have one label, a perfect model nearly always gives it too.
+        others = np.delete(answered, answer, axis=0)
+        if others.sum() < _ENOUGH_OTHERS:
+            return None
+        share, where_wrong = (rows[:, answer].sum() / rows.sum() for rows in (answered, others))
+        if min(share, where_wrong) < NEARLY_ALWAYS:
+            return None
+        return f"says {self.probe.scale.labels[answer]} in {share:.1%} of its answers"
+
+    @property
+    def mostly_entails(self) -> bool:
+        return bool(self.score.confusion.sum(axis=0).argmax() == opposites(self.probe.scale)[0])
+
+    @property
+    def _with_rarer_labels(self) -> int:
+        return len(self.probe.corpus) - int(self.probe.true_counts.max())
+
+
+def _answers_follow_the_pairs(sets: Sequence[_Answered]) -> bool:
+    """As a guesser's do not: they vary with the type or label, or twins agree beyond chance."""
+    rows, tests = [], []
+    for each in sets:
+        entailment, predicted = opposites(each.probe.scale)[0], each.score.predicted
+        for row in np.concatenate([group.confusion for group in each.score.groups]):
+            rows.append([row[entailment], row.sum() - row[entailment]])
+        one, other = twins_in([score.group for score in each.score.groups])
+        if len(one):
+            apart = stats.Clusters(one, other)  # a guesser's answers owe nothing to a template
+            agreement = stats.Effect.agreement(predicted[one], predicted[other], apart)
+            tests.append(above_zero(agreement.test, agreement.estimate))
+    of_kinds = stats.association(rows) if rows else None
+    return any(test and test.significant for test in stats.holm_tests([of_kinds, *tests]))

@@ -1,0 +1,75 @@
+"""Twins have opposite labels, so the same answer to both means that their order was missed."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bias_audit import stats
+from bias_audit.probe.asymmetry import ENOUGH_TWINS, SMALL_EFFECT, Group
+from bias_audit.probe.checks.check import Check, Reliance
+from bias_audit.probe.clustering import clusters_of
+from bias_audit.probe.evaluation import Probe
+from bias_audit.probe.scores import ModelScore
+from bias_audit.probe.suites.registry import SUITES
+from bias_audit.probe.twins import twins_in
+
+ALIKE_BY_CHANCE = 0.5  # for a model that guesses between their two labels
+
+
+class AnsweredAlike(NamedTuple):
+    place: str  # `corpus`, or a suite
+    group: str | None
+    share: float
+
+
+class Twins(Check):
+    subject = "twins, two pairs that only word order tells apart"
+    size = (
+        "how far the share that get one answer is above half; a share from a tenth to a half is "
+        "undecided"
+    )
+
+    def findings(self) -> Iterator[Reliance]:
+        probes = {s.name: s.probe for s in self.diagnosis.suites if SUITES[s.name].tests_word_order}
+        if not self.diagnosis.plan.suites:
+            probes["corpus"] = self.diagnosis.probe
+        for place, probe in probes.items():
+            if score := probe.model_named(self.score.name):
+                for group, groups in _sets_of_twins(score).items():
+                    yield self._finding(probe, score, groups, place, group)
+
+    def _finding(
+        self, probe: Probe, score: ModelScore, groups: list[Group], place: str, group: str | None
+    ) -> Reliance:
+        name, (one, other) = f"{place}: {group}" if group else place, twins_in(groups)
+        peers = [score, *(model for model in probe.models if model.name in self.peers)]
+        is_used = ~np.any([m.is_unanswered[one] | m.is_unanswered[other] for m in peers], axis=0)
+        is_alike = (score.predicted[one] == score.predicted[other])[is_used]
+        clusters = clusters_of(probe.corpus).take(one[is_used])
+        if (share := stats.clustered_share(is_alike, clusters)) is None:
+            evidence = AnsweredAlike(place, group, 0.0)
+            return Reliance(name=name, evidence=evidence, is_checked=False, reason="no answers")
+        return Reliance.of(
+            name,
+            stats.Effect.mean(is_alike - ALIKE_BY_CHANCE, clusters),
+            size=stats.Estimate(*(s - ALIKE_BY_CHANCE for s in (share.value, *share.interval))),
+            evidence=AnsweredAlike(place, group, share.value),
+            # Under a half, twins answered alike may be blindness to some, or mere errors.
+            can_be_absent=is_used.mean() > 1 - SMALL_EFFECT and share.high < SMALL_EFFECT,
+        )
+
+
+def _sets_of_twins(score: ModelScore) -> dict[str | None, list[Group]]:
+    """Each large group apart, so that reading one kind of twin cannot hide blindness to another."""
+
+    def are_enough(groups: Sequence[Group]) -> bool:
+        return sum(len(group.twins[0]) for group in groups) >= ENOUGH_TWINS
+
+    groups = [each.group for each in score.groups if len(each.group.twins[0])]
+    sets: dict[str | None, list[Group]] = {g.name: [g] for g in groups if are_enough([g])}
+    if sets and len(groups) > 1:
+        sets["(others)"] = [group for group in groups if not are_enough([group])]
+    else:
+        sets = {None: groups}
+    return {name: own for name, own in sets.items() if are_enough(own)}
