@@ -15,6 +15,7 @@ from bias_audit.probe.stored.replies.wording import (
     mentions,
     opening_names,
     opening_phrase,
+    with_doubts_marked,
 )
 
 _EXAMPLE = re.compile(
@@ -24,12 +25,18 @@ _EXAMPLE = re.compile(
     re.M,
 )
 _EXAMPLE_HEADING = re.compile(r"\W*example\b[\W\d]*")
-_RETRACTION = r"(?:wait|actually),? no\b|no,? wait|i was wrong|scratch that|that(?:'s| is) wrong"
+_RETRACTION = (
+    r"(?:wait|actually),? no\b(?! \w)|no,? wait|i was wrong|scratch that|that(?:'s| is) wrong"
+)
 _SECOND_THOUGHT = re.compile(
     rf"\b({_RETRACTION})\W*|(?:^|(?<=[.!?,(—] )|(?<=[.…(—])|(?<=but ))\**"
     r"(?:wait(?! \w)|hold on|actually(?! \w+ing\b)|correction|let me (?:reconsider|correct that)"
     r"|(?:up)?on (?:second thoughts?|reflection|(?:closer|further) \w+))\b\W*",
     re.M,
+)
+_REFUSAL = re.compile(
+    r"\bi(?:'m| am| \w+ly)? (?:can't|cannot|won't|unable|not able|don't know)\b"
+    r"|\bi(?:'ll)?(?: \w+){0,2} (?:remain|stay)\b|\bas an ai\b"
 )
 _FEW_WORDS = 4
 
@@ -58,17 +65,20 @@ class _Verdict:
 
 def read_reply(reply: str, names: Names) -> Reading:
     """What a reply settles on. It names nothing, or several things, if that cannot be told."""
-    text = _own_example(trimmed(reply), names)
+    text = _own_example(with_doubts_marked(trimmed(reply), names.stated), names)
     thoughts = _SECOND_THOUGHT.split(text)  # with a retraction, or None, between each two
     for index in range(len(thoughts) - 1, -1, -2):
         if verdicts := _verdicts(thoughts[index], names):
             reading = _weighed(verdicts, thoughts[index], names)
             is_retracted = any(thoughts[index + 1 :: 2])
             afterthought = names.mentioned("\n".join(thoughts[index + 2 :: 2]))
-            is_shaken = afterthought.doubted - reading.named
+            is_shaken = (
+                afterthought.doubted - reading.named or afterthought.rejected & reading.named
+            )
             return Reading() if is_retracted or is_shaken else _together([reading, afterthought])
     prose = names.mentioned(text)
-    return Reading() if prose.doubted - prose.named - prose.denied else prose
+    is_unsettled = prose.doubted - prose.named - prose.denied or prose.rejected & prose.named
+    return Reading() if is_unsettled or _REFUSAL.search(text) else prose
 
 
 def stated_phrase(reply: str) -> str | None:
@@ -113,8 +123,10 @@ def _verdicts(text: str, names: Names) -> list[_Verdict]:
     for place in places_in(text):
         if verdict := _verdict_at(place, names):
             (verdicts if place.layout is None else lines[place.layout]).append(verdict)
-    for layout, alike in lines.items():
-        verdicts += [each for each in _unless_a_list(alike) if not layout or each.start == 0]
+    for alike in lines.values():
+        verdicts += [
+            each for each in _unless_a_list(alike) if each.form == Form.LINE or not each.start
+        ]
     return sorted(verdicts, key=lambda verdict: verdict.start)
 
 
@@ -152,7 +164,7 @@ def _weighed(verdicts: Sequence[_Verdict], text: str, names: Names) -> Reading:
     first = max(verdicts, key=lambda verdict: verdict.form)
     if first.form == Form.REMARK:  # it outranks only what was mentioned before it
         return _together([first.reading, names.mentioned(text[first.start :])])
-    weakest = first.form if first.form == Form.FINAL else min(first.form, Form.SENTENCE)
+    weakest = first.form if first.form == Form.FINAL else min(first.form, Form.EDGE)
     deciding = [each for each in verdicts if each.start >= first.start and each.form >= weakest]
     if not deciding[-1].reading:  # it ends on a hedge
         return Reading()

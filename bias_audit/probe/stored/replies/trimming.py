@@ -44,7 +44,8 @@ _SPECIAL_TOKEN = re.compile(
 
 _JSON_FIELD = re.compile(
     r"""(["'])(?P<key>\w[\w -]{0,40})\1 ?:\s?"""
-    r"""(?:(["'])(?P<value>(?:(?!\3)[^\\]|\\.)*+)\3?)?""",  # perhaps cut short
+    r"""(?:(["'])(?P<value>(?:(?!\3)[^\\]|\\.)*+)\3?)?"""  # perhaps cut short
+    r"|[{}]",
     re.S,
 )
 _EXPLAINING_KEY = re.compile(
@@ -58,6 +59,7 @@ _ASIDE = re.compile(  # the pair's own sentences, and numbers that are no label
 )
 _STYLING = re.compile(r"\\(?:text|math)[a-z]{0,6} ?(?=\{)|\\[()\[\],;! ]|```[a-z]*|</?(?:p|li)>")
 _BOLD = re.compile(r"</?(?:b|strong|em|i)>|(?<![^\W_])_+(?=\w)|(?<=[^\W_])_++(?!\w)")
+_NO_DOUBT = re.compile(r"\b(?:there(?:'s| is) )?(?:no|without(?: a| any)?) doubt(?: that)?\b")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_QUOTED_NAME = 4  # in words
 
@@ -114,21 +116,34 @@ def _unless_cut_off(text: str) -> str:
 
 def _plain(text: str) -> str:
     """JSON becomes lines of `key: value`, and the sentences that the reply quotes are left out."""
-    text = _JSON_FIELD.sub(_as_line, text).replace("\\_", "_")
-    text = _BOLD.sub("*", _STYLING.sub(" ", text))
+    text = _without_json(text).replace("\\_", "_")
+    text = _BOLD.sub("*", _STYLING.sub(" ", _NO_DOUBT.sub("clearly", text)))
     if not _LONG_QUOTE.fullmatch(text):
         text = _LONG_QUOTE.sub(_without_sentence, text)
     lines = (" ".join(line.split()) for line in _ASIDE.sub(_without_aside, text).split("\n"))
     return "\n".join(line for line in lines if any(map(str.isalnum, line)))
 
 
-def _as_line(field: re.Match[str]) -> str:
-    key, value = field["key"].replace("_", " "), field["value"]
-    if value is None:
-        return f"\n{key}: "
-    if _EXPLAINING_KEY.search(key) and len(value.split()) > _LONGEST_QUOTED_NAME:
-        return "\n"
-    return f"\n{key}: " + value.replace("\\n", "\n").replace('\\"', '"') + "\n"
+def _without_json(text: str) -> str:
+    """A key follows that of its object, so that `alternatives label` is not taken for `label`."""
+    keys = ["", ""]  # the latest at each depth
+
+    def as_line(field: re.Match[str]) -> str:
+        if field[0] == "{":
+            keys.append("")
+        elif field[0] == "}" and len(keys) > 2:
+            keys.pop()
+        if field["key"] is None:
+            return field[0]
+        keys[-1], value = field["key"].replace("_", " "), field["value"]
+        start = f"\n{keys[-2]} {keys[-1]}: "
+        if value is None:
+            return start
+        if _EXPLAINING_KEY.search(keys[-1]) and len(value.split()) > _LONGEST_QUOTED_NAME:
+            return "\n"
+        return start + value.replace("\\n", "\n").replace('\\"', '"') + "\n"
+
+    return _JSON_FIELD.sub(as_line, text)
 
 
 def _without_sentence(quote: re.Match[str]) -> str:

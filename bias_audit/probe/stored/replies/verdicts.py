@@ -50,6 +50,7 @@ _THEREFORE = r"\b(?:therefore|thus|hence|so|overall|in conclusion|in short|in su
 _I = r"\b(?:i|we)(?:'d|'ll| would| will)?"
 _IS_THE_ANSWER = r" is (?:the|my) (?:answer|label|correct|right|best|most appropriate)\b"
 _SIDE = r"the (?:premise|hypothesis|evidence|claim)"
+_LAST_WORDS = r"[^.!?,:\n]{1,40}\.?\**\Z"
 
 _CUES = [  # each ends where the answer starts
     (form, re.compile(pattern, re.M))
@@ -69,12 +70,18 @@ _CUES = [  # each ends where the answer starts
         (Form.CONCLUSION, rf"{_THEREFORE}(?: {_SUBJECT})?|\bmak(?:es|ing) (?:it|this)\b"),
         (Form.CONCLUSION, rf"{_THEREFORE} {_SIDE}(?= \w+ {_SIDE})"),
         (Form.REMARK, rf"\b{_SUBJECT}|\b(?:is|are|be)(?: an?)?(?= \*\*)|{_SIDE}(?= \w+ {_SIDE})"),
-        (Form.EDGE, r"(?:[.!?]\** |→|[-=]>)(?=[^.!?,:\n]{1,40}\.?\**\Z)"),
+        (Form.EDGE, rf"(?:(?<=[.!?])\** |→|[-=]>|{_THEREFORE} {_SUBJECT})(?={_LAST_WORDS})"),
     )
 ]
 _NOT_ITS_OWN = re.compile(  # as in `Initial answer:`
-    r"\b(?:initial|first|previous|original|tentative|draft|alternat\w+|other|second|second.best"
-    r"|possible|wrong|incorrect|rejected|example|your)[ _<]?$"
+    r"\b(?:initial|first|previous|original|tentative|draft|alternat\w+|others?|runner.up|possible"
+    r"|second|(?:second|next).(?:best|most \w+)|(?:least|less) (?:likely|probable|plausible)"
+    r"|wrong|incorrect|rejected|example|your)[ _<]?$"
+)
+# Any other word before a key may make it a side issue, as in `Backup label:`.
+_ITS_OWN = re.compile(
+    rf"(?:^|[^\w ]|\d|\b(?:the|my|our|correct|right|best|most \w+|predicted|nli|short|overall"
+    rf"|primary|main|top|{_ANSWER}|{_FINDING})) *$"
 )
 _SENTENCE_START = re.compile(r"[.!?;\n]")
 _NUMBERING = re.compile(r"\d\d?[.)] (?=\W*\w)")
@@ -97,7 +104,9 @@ def _after_cues(text: str) -> Iterator[Place]:
             if cue[0].endswith("\n") and (numbering := _NUMBERING.match(answer)):
                 answer = answer[numbering.end() :]
             if _is_meant(form, lead, cue[0]):
-                yield Place(form, cue.end(), re.split(_IS_THE_ANSWER, answer)[0])
+                is_aside = "assuming" in lead or (form == Form.FIELD and not _ITS_OWN.search(lead))
+                strength = min(form, Form.CONCLUSION) if is_aside else form
+                yield Place(strength, cue.end(), re.split(_IS_THE_ANSWER, answer)[0])
 
 
 def _is_meant(form: Form, lead: str, cue: str) -> bool:
@@ -106,8 +115,8 @@ def _is_meant(form: Form, lead: str, cue: str) -> bool:
         return False
     if cue.startswith(":"):  # the lead is a key that could be anything, even `Ruled out`
         return is_asserted(lead)
-    if form in (Form.CONCLUSION, Form.EDGE):  # these start a thought of their own
-        return True
+    if form in (Form.CONCLUSION, Form.EDGE):  # these may start a thought of their own
+        return not is_conditional(lead + cue)
     return not is_conditional(lead) if form == Form.FIELD or ":" in cue else is_asserted(lead)
 
 
@@ -116,4 +125,5 @@ def _lines(text: str) -> Iterator[Place]:
     for line in _LINE.finditer(text):
         answer = text[line.start("head") : line.end()][:_REACH]
         layout = f"{'-' if line['bullet'] else ''}{line['mark'] or ''}"
-        yield Place(Form.EDGE if layout else Form.LINE, line.start(), answer, layout)
+        style = "#" if answer.startswith("#") else ""
+        yield Place(Form.EDGE if layout else Form.LINE, line.start(), answer, layout + style)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 
 Lookup = Callable[[str], str | None]  # what a phrase stands for, if anything
 
@@ -13,9 +13,10 @@ class Reading:
     named: set[str] = field(default_factory=set)
     denied: set[str] = field(default_factory=set)  # "not an entailment"
     doubted: set[str] = field(default_factory=set)  # "could be neutral"
+    rejected: set[str] = field(default_factory=set)  # "entailment is too strong"
 
     def __bool__(self) -> bool:
-        return bool(self.named or self.denied or self.doubted)
+        return bool(self.named or self.denied or self.doubted or self.rejected)
 
 
 def _any_word(words: str) -> str:
@@ -31,10 +32,10 @@ _HEDGE = re.compile(
         "difficult+to impossible+to torn wonder wondering tempting tempted almost partly partially "
         "if whether unless depends depending some+say some+would would+have far+from "
         "chance questionable debatable conceivabl[ey] s[ck]eptical hesitant hesitate borderline "
-        "anything+but little+reason little+evidence "
+        "anything+but little+reason little+evidence close+to nearly was+going+to (?<!at+)least "
         # A name that is raised without being chosen
-        "rather+than instead+of unlike rules?+out ruled+out than determine decide check checking "
-        "let's let+me options textual wrong incorrect thought"
+        "ruled+out than determine decide check checking let's let+me look+for options wrong "
+        "incorrect thought"
     )
 )
 # "It is tempting to think that this is..." can be put in endless ways, and its opposite in few.
@@ -48,19 +49,35 @@ _AFFIRMING = re.compile(
 _CONDITION = re.compile(
     r"(?:^|[,:(])\W*"
     + _any_word(
-        "if unless when assuming suppose had were otherwise in+that+case initially at+first "
+        "if unless when suppose had were otherwise in+that+case initially at+first "
         "for+example perhaps possibly alternatively"
     )
+    # The writer's own work is no condition: "when we compare them", "if I had to choose".
+    + r"(?!(?<=when) (?:we|i|you|read|taken|\w{3,}(?:ing|ed))\b| (?:i|we) (?:ha\w+ to|must)\b)"
 )
+# In "without more information the answer is", the negation ends where the subject starts.
+_REASON = re.compile(r"\W*(?:without|with|given|as|since|because)\b[^,:]*")
 _PROVISO = re.compile(r", (?:only if|if|unless|provided|depending)\b")
 # What is said of a name chooses it in "neutral fits", but not in "neutral is too weak".
-_PREDICATE = re.compile(
-    _any_word(r"is seems would \w{3,}+would requires? needs? means occurs refers")
+_APPROVAL = re.compile(_any_word("yes holds fits stands applies exists correct right best it+is"))
+_REJECTION_AFTER = re.compile(
+    _any_word(r"too wrong incorrect out fails requires? needs? demands not \w{1,7}n't")
 )
-_APPROVAL = re.compile(_any_word("yes holds fits stands correct right best it+is"))
+_REJECTION_BEFORE = re.compile(r"\b(?:rather than|instead of|unlike|rul\w+ out)(?: an?)? ?$")
+# The words that can follow a label. Others make it an adjective, as in "a neutral stance".
+_AFTER_NAME = (
+    "because since as given due based with by to in of here and or but though although vs if only "
+    "unless when depending rather instead the this it there explanation reason reasoning"
+)
+_AFTER_MENTION = re.compile(
+    _any_word(
+        f"{_AFTER_NAME} between for from at about towards? regarding relative compared which where "
+        "each one overall label case class relation relationship"
+    )
+)
 
 _SENTENCE = re.compile(r"(?:[^.!?;\n]|\.(?=\d))++[.!?;\n]*")
-_TURN_OF_THOUGHT = re.compile(_any_word("(?<!anything+)but however so therefore thus hence"))
+_TURN_OF_THOUGHT = re.compile(_any_word("((?<!anything+)but|however|so|therefore|thus|hence)"))
 _CLAUSE_END = re.compile(r"[,:()]|\s[-–—]+\s|[–—]|\b(?:because|since|and(?= the | it | this ))\b")
 _WORD = re.compile(r"[^\W_]+(?:'t)?")
 # As in `Paraphrase: No`, where the clause must not end at the colon.
@@ -84,13 +101,8 @@ _LONGEST_NAME = 4  # in words
 
 _DECORATION = re.compile(r"^[^\w-]+|(?<![^\w+-])[^\w+-]+$")
 _NAME_END = re.compile(
-    r"\.(?!\w)|[,;:!?()\]}<|–—。]|/(?<!\bn/(?=a\b))| -+ |$| (?="
-    + _any_word(
-        "because since as given due based with by to in of here and or but though although vs if "
-        "only unless when depending the this it there explanation reason reasoning relation "
-        "relationship"
-    )
-    + ")"
+    r"\.(?!\w)|[,;:!?()\]}<|–—。]|/(?<!\bn/(?=a\b))| -+ |$"
+    rf"| (?={_any_word(_AFTER_NAME)}|relation(?:ship)?\b(?![^.,:]* (?:is|be)\b))"
 )
 _LEAD_IN = re.compile(
     _any_word(
@@ -102,12 +114,46 @@ _LEAD_IN = re.compile(
 )
 _MARKER = re.compile(r"\W*(?:option )?(?:[a-z]|\d\d?)\** ?(?:[.):(]|-+ )")  # of `B) neutral`
 _UNCOMMITTED = re.compile(
-    r"[^.!]{0,8}\?|[^\w.!]*(?:only |but only )?(?:if|unless|when|depending|in part)\b"
+    r"(?:[^.!]{0,8}|[\w *]{0,24})\?"
+    r"|[^\w.!]*(?:only |but only )?(?:if|unless|when|depending|in part)\b"
 )
 _SCORED = re.compile(r"[*\"' ]*[:?][*\"' ]*(?:(?:no|false|none)\W*(?:[,;.]|$)|\d)")
 _LINKING_WORD = _any_word("or and but vs maybe perhaps possibly it could might may also be")
 _BEFORE_ALTERNATIVE = re.compile(rf"^(?:\([\d.%]+\)|\.\.\.|i\.e\.|[^\w.:!]|{_LINKING_WORD})*+")
 _MOST_NAME_ENDS = 6
+
+# Words that bring no topic of their own, so that a doubt among them is about what went before.
+_FILLER = _any_word(
+    r"i'm it's that's i it that this am is be do does not \w{1,7}n't cannot can could may might "
+    "really quite exactly actually just so sure certain tell say know decide think wrong here"
+)
+_QUALM = _any_word(
+    r"maybe perhaps possibly unsure unlikely absent ruled+out or+not n/a none+\w{3,9} hard+to+say "
+    "not+(?:sure|quite|really|found|detected|present|applicable) "
+    "(?:does+not|doesn't)+(?:apply|hold|fit) i+(?:cannot|can't|don't)+(?:tell|say|decide|know)"
+)
+_AFTERWORD = re.compile(
+    r"(?:[,:.…(–—\n]| -| (?=but\b))[ .*\n]{0,6}(?P<words>"
+    rf"(?P<turn>but|yet|(?:al)?though|however),?(?: {_FILLER}| {_QUALM}){{1,7}}"
+    rf"|(?:{_FILLER} ){{0,3}}{_QUALM}(?: {_FILLER}| though){{0,2}}"
+    r")(?=[ *]?(?:[.!;)]|$))",
+    re.M,
+)
+_LONGEST_CLAUSE = 80  # in characters
+
+
+def with_doubts_marked(text: str, name_of: Lookup) -> str:
+    """A name that is taken back, as in `entailment, but not quite`, becomes `entailment?`."""
+
+    def marked(after: re.Match[str]) -> str:
+        lead = text[max(after.start() - _LONGEST_CLAUSE, 0) : after.start()]
+        words = _WORD.findall(_CLAUSE_END.split(re.split(r"[.!?;\n]", lead)[-1])[-1])
+        # "No, not really" takes nothing back, and `maybe` may itself be a name.
+        is_doubt = is_hedge(after["words"]) if after["turn"] else not is_hedge(" ".join(words))
+        is_doubt = is_doubt and not name_of(after["words"])
+        return "?" if is_doubt and any(_names_in(words, name_of)) else after[0]
+
+    return _AFTERWORD.sub(marked, text)
 
 
 def opening_names(text: str, name_of: Lookup) -> Reading:
@@ -169,8 +215,12 @@ def is_conditional(lead: str) -> bool:
 
 def is_asserted(lead: str) -> bool:
     """Whether what follows these words of a sentence is the writer's own view."""
-    clause = _CLAUSE_END.split(_TURN_OF_THOUGHT.split(lead)[-1])[-1]
-    return not is_conditional(lead) and not is_hedge(clause)
+    thought = _TURN_OF_THOUGHT.split(lead)[-1]
+    clause = _CLAUSE_END.split(thought)[-1]
+    last_word = clause.rstrip().removesuffix(" the").removesuffix(" that").rpartition(" ")[-1]
+    is_reason = _REASON.fullmatch(thought) and not _AFFIRMING.fullmatch(last_word)  # "cannot say"
+    is_denied = (_NEGATION.search(clause) and not is_reason) or _REJECTION_BEFORE.search(clause)
+    return not (is_denied or is_conditional(lead) or _casts_doubt(clause))
 
 
 def mentions(prose: str, name_of: Lookup) -> Reading:
@@ -179,8 +229,11 @@ def mentions(prose: str, name_of: Lookup) -> Reading:
     prose = _ITEM_HEADING.sub(r"\1?", _BEFORE_YES_OR_NO.sub(" ", prose))
     for sentence in _SENTENCE.findall(prose):
         is_question = "?" in sentence
-        for thought in _TURN_OF_THOUGHT.split(sentence):
-            is_open = is_question or bool(_PROVISO.search(thought))
+        parts = _TURN_OF_THOUGHT.split(sentence)
+        for thought, turn, then in zip_longest(parts[::2], parts[1::2], parts[2::2]):
+            # As in "it looks like entailment, but his age is not given"
+            is_conceded = turn == "but" and is_hedge(then) and not is_hedge(thought)
+            is_open = is_question or is_conceded or bool(_PROVISO.search(thought))
             for before, clause in pairwise(["", *_CLAUSE_END.split(thought)]):
                 is_open = is_open or is_conditional(clause)
                 is_appended = len(clause.split()) <= 2 and _casts_doubt(before)  # Unsure: neutral
@@ -202,6 +255,8 @@ def _read_clause(clause: str, name_of: Lookup, is_open: bool, reading: Reading) 
         used = span
         if words[span.stop - 1].endswith("s") and _OTHER_OBJECT.match(rest):
             continue
+        if lead.endswith("textual"):  # the name of the task
+            continue
         if _NEGATION.fullmatch(others.get(before, "")) and words[before] != "neither":
             denied.add(name)
             used = range(before, span.stop)
@@ -210,14 +265,18 @@ def _read_clause(clause: str, name_of: Lookup, is_open: bool, reading: Reading) 
             used = range(span.start - len(denial[0].split()), span.stop)
         elif _DENIAL_AFTER.fullmatch(rest) or _DENIED_OR.search(lead):
             denied.add(name)
-        elif rest and (span.start == 0 or _PREDICATE.match(rest)) and not _chooses(rest, words[0]):
-            reading.doubted.add(name)
+        elif _REJECTION_BEFORE.search(lead):
+            reading.rejected.add(name)
+            used = range(before - 1, span.stop)
+        elif rest and not _chooses(words, span, rest):
+            is_rejected = len(_REJECTION_AFTER.findall(rest)) == 1  # unlike "is not wrong"
+            (reading.rejected if is_rejected else reading.doubted).add(name)
         else:
             affirmed.add(name)
         for index in used:
             others.pop(index, None)
     context = " ".join(others.values())
-    if is_open or _casts_doubt(context):
+    if is_open or _casts_doubt(context) or context.startswith("assuming"):
         reading.doubted |= affirmed | denied
         return
     reading.denied |= denied
@@ -226,9 +285,12 @@ def _read_clause(clause: str, name_of: Lookup, is_open: bool, reading: Reading) 
         reading.named |= affirmed
 
 
-def _chooses(predicate: str, first_word: str) -> bool:
-    """By approving of the name, or by saying it again."""
-    return bool(_APPROVAL.search(predicate)) or predicate.startswith(first_word)
+def _chooses(words: Sequence[str], name: range, rest: str) -> bool:
+    """Whether the rest approves of the name, says it again, or leaves it as it stands."""
+    if (_APPROVAL.search(rest) and not _NEGATION.search(rest)) or rest.startswith(words[0]):
+        return True
+    is_verb = words[name.stop - 1].endswith("s")
+    return name.start > 0 and (is_verb or bool(_AFTER_MENTION.match(rest)))
 
 
 def _names_in(words: Sequence[str], name_of: Lookup) -> Iterator[tuple[str, range]]:
