@@ -1,7 +1,8 @@
-"""The shortcuts that one report or probe works with: the registry's, and the user's own."""
+"""The shortcuts that one report or probe works with: the registry's, and those a user adds."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from bias_audit.analyzers.embedded import ENCODER, Embedded
 from bias_audit.analyzers.own_cues import OwnValues, own_shortcut
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options, ProbedCue, Shortcut
@@ -18,6 +19,8 @@ def shortcuts_of(
 ) -> dict[str, Shortcut]:
     """By name. A user's cue that has the name of something built in gets the prefix `own_`."""
     found = {name: SHORTCUTS[name]().of(corpus, options) for name in names}
+    if options.embeddings:
+        found[ENCODER] = Embedded(corpus, embeddings=options.embeddings)
     for given in own:
         name = free_name(given.name, [*SHORTCUTS, *_OTHER_RESULTS, *found])
         found[name] = own_shortcut(given, corpus, options.top)

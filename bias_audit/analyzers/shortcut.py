@@ -29,6 +29,8 @@ from bias_audit.corpus.pairs import Corpus, concatenate, per_corpus
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from bias_audit.analyzers.embedded import Embeddings
+
 _HIGH_SHARE = 0.1
 
 
@@ -39,6 +41,7 @@ class Options:
     top: Tops = None
     negations: tuple[str, ...] | None = None
     word_pairs: tuple[tuple[str, str], ...] | None = None
+    embeddings: Embeddings | None = None
 
 
 class ProbedCue(NamedTuple):

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from bias_audit.analyzers.embedded import ENCODER, Embeddings
 from bias_audit.analyzers.own_cues import CueLike, OwnValues
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.corpus.arrays import compacted, distinct, to_arrow
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import UsageError, option, require_choice
 from bias_audit.files import PathLike
@@ -31,15 +33,19 @@ def require_tolerance(tolerance: float) -> None:
         raise UsageError(f"{option('tolerance')} must be above 0 and at most 100, not {tolerance}.")
 
 
-def chosen_names(only: str | Iterable[str] | None, cues: Mapping[str, CueLike]) -> list[str]:
-    """The built-in shortcuts to run. A user's own cues always run, and may be named too."""
+def chosen_names(
+    only: str | Iterable[str] | None, cues: Mapping[str, CueLike], encoder: str | None
+) -> list[str]:
+    """The built-in shortcuts to run. A user's cues and encoder always run, and may be named too."""
     names = []
     for entry in [only] if isinstance(only, str) else only or SHORTCUTS:
         # An entry may list several names, but the name of a user's cue may have a comma too.
         names += [entry] if entry in cues else [name.strip() for name in entry.split(",")]
     names = [name if name in cues else name.lower() for name in names]
     for name in names:
-        require_choice("only", name, [*SHORTCUTS, *cues])
+        if name == ENCODER and encoder is None and name not in cues:
+            raise UsageError(f"{option('only')} names {ENCODER}, so give {option('encoder')} too.")
+        require_choice("only", name, [*SHORTCUTS, *cues, *([] if encoder is None else [ENCODER])])
     return [name for name in SHORTCUTS if name in names]
 
 
@@ -66,3 +72,21 @@ def own_values(cues: Mapping[str, CueLike], whole: Corpus, *others: Corpus) -> l
             given.add(corpus, cue)
         own.append(given)
     return own
+
+
+def embeddings_of(encoder: str | None, corpora: Sequence[Corpus]) -> Embeddings | None:
+    """Of every hypothesis that a run will meet, so that none is embedded twice."""
+    if encoder is None:
+        return None
+    if not (isinstance(encoder, str) and encoder.startswith("hf:")):
+        raise UsageError(
+            f"{option('encoder')} takes hf: and then a Hugging Face model's name or folder, not "
+            f"{encoder!r}."
+        )
+    from bias_audit.models.loaders import require_extra
+
+    require_extra("hf")
+    from bias_audit.models.huggingface.embedding import embed
+
+    used = (each.sentences.take(to_arrow(compacted(each.hypothesis_ids)[0])) for each in corpora)
+    return embed(encoder, distinct(*used)[0])

@@ -1,6 +1,7 @@
 """`mend`: drop or weight pairs until the shortcuts are gone, and prove it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,13 @@ from bias_audit.analyzers.own_cues import CueLike
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.summary import Summary
-from bias_audit.api.choosing import chosen_names, own_values, require_tolerance, word_lists
+from bias_audit.api.choosing import (
+    chosen_names,
+    embeddings_of,
+    own_values,
+    require_tolerance,
+    word_lists,
+)
 from bias_audit.corpus.originals import Added
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import UsageError, option, require_at_least, require_choice, warn
@@ -45,6 +52,7 @@ def mend(
     word_pairs: PathLike | Iterable[tuple[str, str]] | None = None,
     ngram: str | Iterable[str] = (),
     ngram_file: PathLike | None = None,
+    encoder: str | None = None,
     method: str = "balance",
     weights: bool = False,
     tolerance: float = 2,
@@ -67,11 +75,12 @@ def mend(
     eval
         A corpus, or a list of them, to test the mended training corpus on. Pairs that repeat theirs
         are dropped. By default some premises of `corpus` are held out for the test.
-    only, cues, word_pairs, ngram, ngram_file
+    only, cues, word_pairs, ngram, ngram_file, encoder
         The shortcuts to remove, as for `report`.
     method
         `balance`, which keeps as many pairs as it can while no feature goes with a label;
-        `z-filter` (Wu et al. 2022); or `aflite` (Le Bras et al. 2020).
+        `z-filter` (Wu et al. 2022); or `aflite` (Le Bras et al. 2020), which runs on the
+        embeddings if there is an `encoder`.
     weights
         Keep every pair, and add a column of weights.
     tolerance
@@ -93,7 +102,7 @@ def mend(
     3
     """
     cues = dict(cues or {})
-    names = chosen_names(only, cues)
+    names = chosen_names(only, cues, encoder)
     options = word_lists(names, word_pairs, ngram, ngram_file)
     settings = Settings(method, weights, float(tolerance), seed)
     _require_sense(settings, is_test=trained_on is not None, has_eval=eval is not None)
@@ -103,6 +112,7 @@ def mend(
     others += [] if trained_on is None else [read_corpus(trained_on)]
     if output is not None:
         check_output(output, whole, others, with_added=weights)
+    options = replace(options, embeddings=embeddings_of(encoder, [whole, *others]))
     taught_by = whole if trained_on is None else others[0]
     learnt = shortcuts_of(taught_by, options, own_values(cues, whole, *others), names)
     shortcuts = {name: each.on(whole) for name, each in learnt.items()}

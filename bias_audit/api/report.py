@@ -14,7 +14,13 @@ from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.summary import summarize
 from bias_audit.analyzers.transfer import summarize_on
-from bias_audit.api.choosing import chosen_names, own_values, require_tolerance, word_lists
+from bias_audit.api.choosing import (
+    chosen_names,
+    embeddings_of,
+    own_values,
+    require_tolerance,
+    word_lists,
+)
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import parts_by
 from bias_audit.corpus.schemes import require_names
@@ -42,6 +48,7 @@ def report(
     word_pairs: PathLike | Iterable[tuple[str, str]] | None = None,
     ngram: str | Iterable[str] = (),
     ngram_file: PathLike | None = None,
+    encoder: str | None = None,
     top: Top = None,
     eval: CorpusLike | None = None,
     tolerance: float = 2,
@@ -72,6 +79,9 @@ def report(
         Your own opposites, as for `antonyms`.
     ngram, ngram_file
         Your own negating words, as for `negation`.
+    encoder
+        `hf:` and a Hugging Face model's name or folder. It adds a rule on that model's frozen
+        embedding of the hypothesis.
     top
         The subsets with the highest word overlap to look at too, as for `overlap`.
     eval
@@ -111,7 +121,7 @@ def report(
     0  negation  present         50.0
     """
     cues = dict(cues or {})
-    names = chosen_names(only, cues)
+    names = chosen_names(only, cues, encoder)
     options = replace(word_lists(names, word_pairs, ngram, ngram_file), top=parse_top(top))
     if not 0 <= examples <= _MOST_EXAMPLES:
         raise UsageError(f"{option('examples')} must be from 0 to {_MOST_EXAMPLES} in a report.")
@@ -133,6 +143,7 @@ def report(
 
         of_training = shortcuts_of(training, replace(options, top=None), own)
         probe = probe_view(model, whole, of_training, by)
+    options = replace(options, embeddings=embeddings_of(encoder, [whole, *evals]))
 
     def report_of(part: Corpus) -> ReportView:
         shortcuts = shortcuts_of(part, options, own, names)

@@ -40,6 +40,14 @@ Ngram = Annotated[
 NgramFile = Annotated[
     str | None, Option("--ngram-file FILE", "A file of such words or phrases, one on each line.")
 ]
+Encoder = Annotated[
+    str | None,
+    Option(
+        "--encoder hf:NAME",
+        "Add a rule on this Hugging Face model's embedding of the hypothesis, as with "
+        "hf:sentence-transformers/all-MiniLM-L6-v2.",
+    ),
+]
 Paper = Annotated[bool, Option("--paper", "Follow the exact rules of Dasgupta et al. 2018.")]
 Sentence = Annotated[
     Literal["hypothesis", "premise"] | None,

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 import bias_audit
-from bias_audit.cli.audits import Ngram, NgramFile, WordPairs
+from bias_audit.cli.audits import Encoder, Ngram, NgramFile, WordPairs
 from bias_audit.cli.options import Option, RequiredCorpora, Seed, Texts, command
 from bias_audit.cli.outputs import Files, ForPaper, Outputs
 from bias_audit.cli.process import share_freed_memory, use_one_blas_thread
@@ -62,6 +62,7 @@ def mend(
     word_pairs: WordPairs,
     ngram: Ngram,
     ngram_file: NgramFile,
+    encoder: Encoder,
     format: Annotated[
         str | None,
         Option(
@@ -93,8 +94,9 @@ def mend(
       bias-audit mend train.jsonl -o mended.jsonl --eval dev.jsonl
       bias-audit mend test.jsonl -o fair.jsonl --trained-on train.jsonl
     """
-    use_one_blas_thread()
-    share_freed_memory()
+    if not encoder:
+        use_one_blas_thread()
+        share_freed_memory()
     from bias_audit.cli.running import Run
 
     if output == "-":
@@ -115,4 +117,5 @@ def mend(
         word_pairs=word_pairs,
         ngram=ngram,
         ngram_file=ngram_file,
+        encoder=encoder,
     )

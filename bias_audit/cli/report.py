@@ -5,7 +5,7 @@ from typing import Annotated
 import click
 
 import bias_audit
-from bias_audit.cli.audits import Ngram, NgramFile, Top, WordPairs
+from bias_audit.cli.audits import Encoder, Ngram, NgramFile, Top, WordPairs
 from bias_audit.cli.command import LIMIT_PASSED, tell
 from bias_audit.cli.options import By, Corpora, Examples, Option, Texts, TrainedOn, command
 from bias_audit.cli.outputs import Files, FormatOrPage, Outputs
@@ -52,6 +52,7 @@ def report(
     word_pairs: WordPairs,
     ngram: Ngram,
     ngram_file: NgramFile,
+    encoder: Encoder,
     top: Top,
     format: FormatOrPage,
     files: Files,
@@ -72,7 +73,7 @@ def report(
       bias-audit report train.jsonl --eval test.jsonl
       bias-audit report train.jsonl -o report.html
     """
-    if not probed.models.model:
+    if not (probed.models.model or encoder):
         use_one_blas_thread()
         share_freed_memory()
     from bias_audit.cli.running import Run
@@ -96,6 +97,7 @@ def report(
         word_pairs=word_pairs,
         ngram=ngram,
         ngram_file=ngram_file,
+        encoder=encoder,
         top=top,
         by=by,
         examples=examples,

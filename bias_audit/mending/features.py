@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
+from bias_audit.analyzers.embedded import Embedded
 from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shortcut import CategoryShortcut
 from bias_audit.corpus.arrays import Flags, Floats, Integers
@@ -49,6 +50,15 @@ class Features:
         """The many small features, such as words, of the shortcuts that have them."""
         found = (table for each in self.rules.shortcuts.values() for table in each.indicators())
         return list({id(table): table for table in found}.values())  # two may share a table
+
+    def table(self, pool: Flags) -> Floats:
+        """A dense row for each pair: its embedding, or else its categories and probabilities."""
+        for each in self.rules.shortcuts.values():
+            if isinstance(each, Embedded):
+                vectors, rows = each.vectors(pool)
+                return vectors[rows]
+        categories = (each.toarray() for each in self.categories().values())
+        return np.hstack([*categories, *self.probabilities().values()], dtype=np.float32)
 
     def joint_probabilities(self, pool: Flags) -> Floats:
         """Each label's, by a logistic regression on the rules' log probabilities in the pool."""

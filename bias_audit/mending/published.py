@@ -14,7 +14,7 @@ from bias_audit.mending.features import Features
 _BIASED_FEATURES, _BATCHES, _SMALLEST_BATCH = 20, 200, 50
 
 # Of AFLite.
-_MODELS, _TRAINING_SHARE, _MOST_TO_TRAIN_ON = 64, 0.1, 5_000
+_MODELS, _TRAINING_SHARE, MOST_TO_TRAIN_ON = 64, 0.1, 5_000
 _PREDICTABLE, _SLICE_SHARE, _SMALLEST_SHARE = 0.75, 0.02, 1 / 3
 _BLOCK_PAIRS = 20_000
 
@@ -46,8 +46,7 @@ def aflite(features: Features, pool: Flags, generator: np.random.Generator) -> F
     """Fit linear models to random parts, drop the pairs that they get right most often when held
     out, and repeat until few are predictable or a third is left (Le Bras et al. 2020).
     """
-    categories = (each.toarray() for each in features.categories().values())
-    table = np.hstack([*categories, *features.probabilities().values()], dtype=np.float32)
+    table = features.table(pool)
     is_kept, most = np.ones(len(pool), bool), max(round(_SLICE_SHARE * pool.sum()), 1)
     tie_breaks = generator.random(len(pool)) * 1e-6
     while (is_kept & pool).sum() - most >= _SMALLEST_SHARE * pool.sum():
@@ -71,7 +70,7 @@ def _predictability(
     """How often each pair is right when held out."""
     labels, size = features.labels[pairs], features.label_count
     teachers = np.flatnonzero(may_teach)
-    part = min(max(round(_TRAINING_SHARE * len(teachers)), 1), _MOST_TO_TRAIN_ON)
+    part = min(max(round(_TRAINING_SHARE * len(teachers)), 1), MOST_TO_TRAIN_ON)
     is_held_out, models = np.ones((len(pairs), _MODELS), bool), []
     for model in range(_MODELS):
         taught = generator.choice(teachers, part, replace=False)

@@ -6,6 +6,7 @@ from bias_audit.analyzers.antonyms import Antonyms
 from bias_audit.analyzers.baseline import Baseline
 from bias_audit.analyzers.changes import Changes
 from bias_audit.analyzers.containment import Containment
+from bias_audit.analyzers.embedded import Embedded
 from bias_audit.analyzers.length import Length
 from bias_audit.analyzers.negation import Negation
 from bias_audit.analyzers.ngrams import Ngrams
@@ -17,6 +18,7 @@ from bias_audit.analyzers.surface import Surface
 from bias_audit.views.antonyms import AntonymsView
 from bias_audit.views.baseline import BaselineView
 from bias_audit.views.containment import ContainmentView
+from bias_audit.views.embedded import EmbeddedView
 from bias_audit.views.length import LengthView
 from bias_audit.views.negation import NegationView
 from bias_audit.views.ngrams import NgramsView
@@ -34,6 +36,7 @@ _VIEWS: dict[type, type[ShortcutView[Any]]] = {
     Changes: ChangesView,
     Containment: ContainmentView,
     ContentWords: ContentWordsView,
+    Embedded: EmbeddedView,
     Length: LengthView,
     Negation: NegationView,
     Ngrams: NgramsView,

@@ -42,6 +42,12 @@ class ShortcutView(View, Generic[AnyShortcut]):
         """What a report's summary calls it."""
         return self.title
 
+    @property
+    def why_not_checked(self) -> str:
+        if self.shortcut.needs_words:
+            return "the text is not divided into words"
+        return "the built-in word lists are English"
+
     @abstractmethod
     def meaning(self, gain: Gain) -> str:
         """For a report that finds it present: what gives the label away.

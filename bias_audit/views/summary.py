@@ -1,9 +1,11 @@
 """A report's summary: the headline, the ranked table and the advice."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from bias_audit.analyzers.embedded import ENCODER
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.summary import CLEAN, MINOR, Ranked, Summary
@@ -14,6 +16,7 @@ from bias_audit.stats import Estimate
 from bias_audit.stats.finding import NOT_CHECKED, PRESENT, UNDECIDED
 from bias_audit.views import terms
 from bias_audit.views.shortcut import ShortcutView
+from bias_audit.views.word_lists import own_lists
 
 TOGETHER = "All together"
 
@@ -64,10 +67,7 @@ class SummaryView:
         """The names of such shortcuts, by the reason."""
         names: dict[str, list[str]] = {}
         for each in self.summary.with_verdict(NOT_CHECKED):
-            reason = "the built-in word lists are English"
-            if self.views[each.name].shortcut.needs_words:
-                reason = "the text is not divided into words"
-            names.setdefault(reason, []).append(each.name)
+            names.setdefault(self.views[each.name].why_not_checked, []).append(each.name)
         return names
 
     def warnings(self) -> list[str]:
@@ -243,11 +243,14 @@ class SummaryView:
         hints = [self.views[name].hint() for name in names]
         # Rarer words would take over from the give-aways, so those are not mended alone.
         needed = {*names, *(["baseline"] if "ngrams" in names else [])}
-        if built_in := [name for name in SHORTCUTS if name in needed]:
+        encoder = own_lists(self.views[name] for name in names).get(ENCODER)
+        known = [*SHORTCUTS, *([ENCODER] if encoder else [])]
+        if built_in := [name for name in known if name in needed]:
             them = "this shortcut" if len(names) == 1 else "these shortcuts"
             command = f"bias-audit mend --only {','.join(built_in)}"
+            command += f" --encoder {shlex.quote(encoder)}" if encoder else ""
             hints.insert(0, f"`{command}` removes {them} by dropping pairs.")
-        if not needed.issubset(SHORTCUTS):
+        if not needed.issubset(known):
             hints.append("In Python, `mend(cues=...)` removes a cue of your own by dropping pairs.")
         return list(filter(None, hints))
 

@@ -14,10 +14,11 @@ def digest(entries: Iterable[str]) -> str:
 
 
 def own_lists(views: Iterable[View]) -> dict[str, Any]:
-    """Of these views' settings, the word lists that are not the built-in ones."""
+    """Of these views' settings, the encoder, and the word lists that are not the built-in ones."""
     return {
         name: value
         for view in views
         for name, value in view.settings().items()
-        if name in ("word_pairs", "ngrams") and value not in ("wordnet-3.0", list(NEGATIONS))
+        if name in ("word_pairs", "ngrams", "encoder")
+        and value not in ("wordnet-3.0", list(NEGATIONS))
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bias_audit.mending.published import MOST_TO_TRAIN_ON
 from bias_audit.output.numbers import count
 from bias_audit.views.mending import MendingView
 from bias_audit.views.methods import wording
@@ -20,10 +21,10 @@ _FILTERS = {
     "z-filter": "The remaining pairs were z-filtered [@wu2022] on the shortcuts' features: taken "
     "in batches, a pair was rejected if it had one of the 20 features with the highest z-statistic "
     "for its label among the pairs accepted so far.",
-    "aflite": "The remaining pairs were filtered by AFLite [@lebras2020], with the shortcuts' "
-    "categories and their rules' probabilities in place of embeddings. In each round, 64 "
-    "least-squares models were fitted to random samples, and the most predictable 2% of the corpus "
-    "was dropped, until few pairs were predicted rightly 75% of the time or a third were left.",
+    "aflite": "The remaining pairs were filtered by AFLite [@lebras2020], on {features}. In each "
+    "round, 64 least-squares models were each fitted to a random tenth of the pairs, but to no "
+    f"more than {MOST_TO_TRAIN_ON:,}, and the most predictable 2% of the corpus was dropped, "
+    "until few pairs were predicted rightly 75% of the time or a third were left.",
 }
 
 
@@ -61,7 +62,10 @@ def _filter(
     elif weights:
         yield f"The remaining pairs were weighted {_BALANCE}"
     else:
-        yield _FILTERS[settings["method"]]
+        features = "the shortcuts' categories and their rules' probabilities in place of embeddings"
+        if "encoder" in settings:
+            features = f"the embeddings of {view.corpus.scheme.the('hypothesis')}"
+        yield _FILTERS[settings["method"]].format(features=features)
     is_tuned = settings["method"] == "balance" and "trained_on" not in settings
     has_word_model = any(each.shortcut.is_word_model for each in view.before.views.values())
     if view.mending.had_shortcuts and is_tuned and has_word_model:

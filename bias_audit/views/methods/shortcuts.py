@@ -1,6 +1,7 @@
 """What each shortcut is, with the settings that it had, and the rule behind its gain."""
 
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from bias_audit.analyzers.shared_words import COMMON_SHARE
@@ -175,6 +176,17 @@ def _surface(settings: Settings, scheme: LabelScheme) -> str:
     )
 
 
+def _encoder(settings: Settings, scheme: LabelScheme) -> str:
+    name = settings["encoder"].removeprefix("hf:")
+    if Path(name).expanduser().is_dir():  # a paper has no use for the folders above it
+        name = Path(name).name
+    return (
+        "A further rule is an L2-regularised logistic regression on a frozen embedding of "
+        f"{scheme.the('hypothesis')}: the mean of the last layer of "
+        f"{name} over its tokens, scaled to unit length."
+    )
+
+
 def _own_cue(settings: Settings, scheme: LabelScheme) -> str:
     return f'The cue "{settings["cue"]}" is our own.'
 
@@ -192,5 +204,6 @@ _DEFINITIONS: dict[str, Callable[[Settings, LabelScheme], str]] = {
     "negation": _negation,
     "length": _length,
     "surface": _surface,
+    "encoder": _encoder,
     "cue_table": _own_cue,
 }
