@@ -10,7 +10,7 @@ from bias_audit import probe
 
 
 def states_a_purpose(premise, hypothesis):
-    return " for " in hypothesis and " for " not in premise
+    return " for " in hypothesis
 
 
 class HastyReader:

@@ -18,9 +18,7 @@ from bias_audit.corpus.partly_labelled import is_labelled, with_unlabelled
 from bias_audit.corpus.schemes import require_names
 from bias_audit.corpus.sources import numbered_apart
 from bias_audit.corpus.unlabelled import has_labels
-
-LEAK, BY_CHANCE, TELLS_LABEL = "leak", "by_chance", "tells_label"
-NO_SIGN, NOT_CHECKED, NONE = "no_sign", "not_checked", "none"
+from bias_audit.stats.finding import Finding, corrected
 
 # Shared sentences are put down to chance only if nearly all are short, few pairs have one, and
 # they do not all but settle the label.
@@ -29,31 +27,53 @@ _NEARLY_ALL, _FEW_PAIRS, _SETTLES_THE_LABEL = 0.9, 1 / 3, 0.85
 _MUCH_GAIN = 0.01  # of accuracy
 
 
-@dataclass(frozen=True, eq=False)
-class Kind:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Kind(Finding):
     """The pairs that have one kind of match.
 
-    Where the match is just a shared sentence, the pairs that are leaked whole are left out.
+    A repeated pair is a leak, with no test. Where the match is just a shared sentence, the pairs
+    that are leaked whole are left out, and the size is how far copying their labels is from
+    chance, as a share of the whole split.
     """
 
-    name: str
     pairs: Flags
     short_share: float | None  # of the shared sentences; None for a kind of pair
     remembering: Remembering | None
 
+    @classmethod
+    def of(
+        cls, name: str, pairs: Flags, short_share: float | None, remembering: Remembering | None
+    ) -> Kind:
+        share, accuracy = float(pairs.mean()), remembering.accuracy if remembering else None
+        size, test, is_by_chance = stats.Estimate(share, share, share), None, False
+        if short_share is not None:
+            is_settled = accuracy is not None and accuracy.low > _SETTLES_THE_LABEL
+            is_by_chance = short_share >= _NEARLY_ALL and share < _FEW_PAIRS and not is_settled
+            if remembering and remembering.against_chance:
+                distance, test = remembering.against_chance
+                farthest = max(distance.high, -distance.low)
+                size = stats.Estimate(
+                    *(share * d for d in (distance.value, distance.low, farthest))
+                )
+        return cls(
+            name=name,
+            size=size,
+            test=test,
+            tolerance=100 * _MUCH_GAIN,
+            is_checked=short_share is None or test is not None,
+            can_be_present=not is_by_chance,
+            pairs=pairs,
+            short_share=short_share,
+            remembering=remembering,
+        )
+
     @property
-    def verdict(self) -> str:
-        if not self.pairs.any():
-            return NONE
-        if self.short_share is None:
-            return LEAK
-        accuracy = self.remembering.accuracy if self.remembering else None
-        is_settled = accuracy is not None and accuracy.low > _SETTLES_THE_LABEL
-        if self.short_share >= _NEARLY_ALL and self.pairs.mean() < _FEW_PAIRS and not is_settled:
-            return BY_CHANCE
-        if self.remembering is None or accuracy is None:
-            return NOT_CHECKED
-        return TELLS_LABEL if self.remembering.differs_from_chance else NO_SIGN
+    def is_by_chance(self) -> bool:
+        return not self.can_be_present
+
+    @property
+    def is_present(self) -> bool:
+        return bool(self.pairs.any()) if self.short_share is None else super().is_present
 
     @property
     def gains_much(self) -> bool:
@@ -106,15 +126,16 @@ class Leakage:
         pairs = {"leaked": matching.is_leaked} | {kind: matching.flags[kind] for kind in PAIR_KINDS}
         for kind in SENTENCE_KINDS:
             pairs[kind] = (partners[kind] >= 0) & ~matching.is_leaked
-        return {
-            kind: Kind(
+        found = (
+            Kind.of(
                 kind,
                 flags,
                 self._short_share(kind, flags),
                 remember(matching, kind, flags, self._clusters),
             )
             for kind, flags in pairs.items()
-        }
+        )
+        return {kind.name: kind for kind in corrected(found)}
 
     @cached_property
     def majority(self) -> tuple[str, stats.Estimate | None] | None:

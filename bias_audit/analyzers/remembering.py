@@ -7,7 +7,7 @@ import numpy as np
 from bias_audit import stats
 from bias_audit.analyzers.sharing import share_of
 from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.matching import PAIR_KINDS, SENTENCE_KINDS, CommonLabels, Matching
+from bias_audit.corpus.matching import PAIR_KINDS, CommonLabels, Matching
 from bias_audit.corpus.near_duplicates import first_with_a_key
 
 
@@ -24,14 +24,15 @@ class Remembering:
     gain: stats.Estimate  # on the whole split, over always giving the commonest label
 
     @property
-    def differs_from_chance(self) -> bool:
-        """With the interval widened for the three kinds of shared sentence that are tested."""
+    def against_chance(self) -> tuple[stats.Estimate, stats.Test] | None:
+        """The accuracy's distance from chance, either way, and the test that its interval gives."""
         if self.accuracy is None or self.chance is None:
-            return False
-        value = self.accuracy.value
-        end = self.accuracy.low if self.chance < value else self.accuracy.high
-        widening = stats.critical_value(intervals=len(SENTENCE_KINDS)) / stats.critical_value()
-        return abs(self.chance - value) > widening * abs(end - value)
+            return None
+        sign = 1 if self.accuracy.value > self.chance else -1
+        low, high = sorted(sign * (end - self.chance) for end in self.accuracy.interval)
+        distance = stats.Estimate(abs(self.accuracy.value - self.chance), low, high)
+        z = distance.value and stats.Z_95 * distance.value / (distance.value - low)
+        return distance, stats.Test("z", stats.chi_square_tail(z**2, 1))
 
 
 def commonest_label(labels: CommonLabels) -> int:

@@ -25,7 +25,7 @@ class Finding:
 
     @property
     def is_present(self) -> bool:
-        return self.can_be_present and self._is_significant
+        return self.can_be_present and self.is_significant
 
     def is_shown_under(self, points: float) -> bool:
         can_tell = self.is_checked and self.can_be_absent
@@ -37,7 +37,7 @@ class Finding:
             return PRESENT
         if not self.is_checked:
             return NOT_CHECKED
-        is_absent = self.is_shown_under(self.tolerance) and not self._is_significant
+        is_absent = self.is_shown_under(self.tolerance) and not self.is_significant
         return ABSENT if is_absent else UNDECIDED
 
     @property
@@ -46,7 +46,7 @@ class Finding:
         return VERDICTS.index(self.verdict), -self.size.low if self.size else 0
 
     @property
-    def _is_significant(self) -> bool:
+    def is_significant(self) -> bool:
         return bool(self.corrected and self.corrected.significant)
 
 

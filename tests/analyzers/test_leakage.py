@@ -127,12 +127,13 @@ def sharing_hypotheses(words, shared, label_in_test):
 @pytest.mark.parametrize(
     ("words", "shared", "label_in_test", "verdict"),
     [
-        (4, 45, lambda i: i + (i % 5 == 0), "by_chance"),
-        (4, 45, lambda i: i, "tells_label"),
-        (4, 200, lambda i: i + (i % 5 == 0), "tells_label"),
-        (15, 45, lambda i: i + (i % 5 == 0), "tells_label"),
-        (15, 45, lambda i: i + 1, "tells_label"),
-        (15, 45, lambda i: i // 3, "no_sign"),
+        (4, 45, lambda i: i + (i % 5 == 0), "undecided"),
+        (4, 45, lambda i: i, "present"),
+        (4, 200, lambda i: i + (i % 5 == 0), "present"),
+        (15, 45, lambda i: i + (i % 5 == 0), "present"),
+        (15, 45, lambda i: i + 1, "present"),
+        (15, 45, lambda i: i // 3, "undecided"),
+        (15, 3, lambda i: i // 3, "absent"),
     ],
 )
 def test_only_a_few_short_sentences_are_put_down_to_chance(words, shared, label_in_test, verdict):
@@ -140,18 +141,20 @@ def test_only_a_few_short_sentences_are_put_down_to_chance(words, shared, label_
     assert {kind["name"]: kind["verdict"] for kind in kinds}["same_hypothesis"] == verdict
 
 
-@pytest.mark.parametrize(("right", "verdict"), [(44, "no_sign"), (46, "tells_label")])
-def test_the_three_kinds_of_shared_sentence_share_one_level(right, verdict):
-    # Of 100 at a chance of 1/3, 44 is 2.26 standard errors too many, and three tests need 2.39.
+@pytest.mark.parametrize(("right", "verdict"), [(43, "undecided"), (45, "present")])
+def test_the_kinds_of_shared_sentence_share_one_level(right, verdict):
+    # Of 100 at a chance of 1/3, 43 is just over 2 standard errors too many, and two need 2.24.
     train = [(f"old{i}", f"h{i}", LABELS[i % 3]) for i in range(100)]
     test = [(f"new{i}", f"h{i}", LABELS[(i + (i >= right)) % 3]) for i in range(100)]
+    train += [(f"both{i}", f"x{i}", LABELS[i % 3]) for i in range(9)]
+    test += [(f"both{i}", f"y{i} z z", LABELS[i // 3]) for i in range(9)]
     kinds = {kind["name"]: kind["verdict"] for kind in first_eval(train, test)["kinds"]}
     assert kinds["same_hypothesis"] == verdict
 
 
 def test_snlis_recurring_hypotheses_are_put_down_to_chance(snli_40k, snli_dev):
-    kinds = {kind["name"]: kind["verdict"] for kind in first_eval(snli_40k, snli_dev)["kinds"]}
-    assert kinds["same_hypothesis"] == "by_chance"
+    kinds = {kind["name"]: kind for kind in first_eval(snli_40k, snli_dev)["kinds"]}
+    assert kinds["same_hypothesis"].items() >= {"by_chance": True, "verdict": "undecided"}.items()
 
 
 @pytest.mark.parametrize("label", [{}, {"label": -1}, {"label": "-"}, {"label": None}])

@@ -28,10 +28,9 @@ class Errors(Check):
 def _finding(name: str, check: ShortcutCheck | CueCheck, cues: Sequence[CueCheck]) -> Reliance:
     excess, pairs = check.excess, check.exposed_pairs
     if excess.effect is None:
-        reason = cues[0].cue.why_untestable if all(c.cue.why_untestable for c in cues) else None
-        return Reliance(
-            name=name, evidence=check, pairs=pairs, is_checked=not reason, reason=reason
-        )
+        first, *others = {each.cue.why_untestable for each in cues}
+        reason = first if first and not others else "no pairs can be compared"
+        return Reliance(name=name, evidence=check, is_checked=False, reason=reason)
     return Reliance.of(
         name,
         excess.effect,

@@ -95,6 +95,7 @@ def _kind_json(kind: Kind) -> dict[str, Any]:
         "name": kind.name,
         "pairs": int(kind.pairs.sum()),
         "verdict": kind.verdict,
+        "by_chance": kind.is_by_chance,
         "short_share": kind.short_share,
         "accuracy": plain(remembering.accuracy if remembering else None),
         "chance": remembering and remembering.chance,

@@ -4,21 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bias_audit.analyzers import leakage as verdicts
-from bias_audit.analyzers.leakage import Kind, Leakage, ModelOnLeak
+from bias_audit.analyzers.leakage import SHORT_SENTENCE, Kind, Leakage, ModelOnLeak
 from bias_audit.corpus.matching import SENTENCE_KINDS, Matching
 from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.output.blocks import Block, Paragraph, Table, last_parts
 from bias_audit.output.numbers import MISSING, count, percent, with_interval
+from bias_audit.stats.finding import ABSENT
 from bias_audit.views import terms
 from bias_audit.views.leakage.data import counts_of
 
-_VERDICTS = {
-    verdicts.LEAK: "leak",
-    verdicts.BY_CHANCE: "by chance",
-    verdicts.TELLS_LABEL: "tells the label",
-    verdicts.NO_SIGN: "no sign of harm",
-}
 _KINDS_OF_LEAK = ("same_pair", "same_pair_other_label", "swapped", "near_duplicate")
 BETWEEN = "Pairs of one evaluated split that match a pair in another"
 SUBSETS = {
@@ -146,7 +140,7 @@ def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
             with_interval(kind.remembering.accuracy),
             f"{100 * (kind.remembering.chance or 0):.1f}",
             with_interval(kind.remembering.gain, signed=True),
-            _VERDICTS[kind.verdict],
+            kind.verdict + (", by chance" if kind.is_by_chance else ""),
         ]
         for name, kind in leakage.kinds.items()
         if name != "leaked" and kind.remembering and kind.remembering.accuracy
@@ -193,12 +187,12 @@ def model_blocks(leakage: Leakage, models: Sequence[ModelOnLeak]) -> list[Block]
 
 def _meaning(kind: Kind) -> str:
     remembering = kind.remembering
-    if kind.verdict == verdicts.BY_CHANCE:
+    if kind.is_by_chance:
         by_chance = (
             f"Short sentences recur by chance, and {percent(kind.short_share)} of these have at "
-            f"most {verdicts.SHORT_SENTENCE} words."
+            f"most {SHORT_SENTENCE} words."
         )
-        if remembering and remembering.differs_from_chance:
+        if kind.is_significant:
             by_chance += (
                 " They do say something about the label. That is more likely a shortcut in their "
                 "wording than a leak."
@@ -206,8 +200,10 @@ def _meaning(kind: Kind) -> str:
         return by_chance
     if remembering is None or remembering.accuracy is None:
         return "Whether that matters cannot be told without labels to compare."
-    if kind.verdict == verdicts.NO_SIGN:
-        return "There is no sign that this gives the label away."
+    if kind.verdict == ABSENT:
+        return "Copying their labels is within a point of chance, on the whole split."
+    if not kind.is_present:
+        return "They are too few to tell whether this gives the label away."
     if remembering.accuracy.value > (remembering.chance or 0):
         return "This matters: they tend to have the label that the sentence had in training."
     return (

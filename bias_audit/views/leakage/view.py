@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from bias_audit.analyzers.leakage import LEAK, TELLS_LABEL, Leakage, ModelOnLeak
+from bias_audit.analyzers.leakage import Leakage, ModelOnLeak
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.corpus.unlabelled import has_labels
@@ -62,9 +62,9 @@ class LeakageView(View):
 
     @property
     def _does_harm(self) -> bool:
-        verdicts = {kind.verdict for each in self.evals for kind in each.kinds.values()}
+        kinds = (kind for each in self.evals for kind in each.kinds.values())
         between = (matching for each in self.evals for matching in each.others.values())
-        return bool(verdicts & {LEAK, TELLS_LABEL}) or any(m.is_leaked.any() for m in between)
+        return any(kind.is_present for kind in kinds) or any(m.is_leaked.any() for m in between)
 
     def settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {"eval": [each.name for each in self.evals]}

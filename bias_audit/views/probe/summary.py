@@ -183,9 +183,7 @@ def _of_missing_reference(findings: Findings) -> str:
 
 
 def _of_lean(findings: Findings, model: str) -> str:
-    clear = (
-        e for e in findings.of_source(model, "suite") if e.corrected and e.corrected.significant
-    )
+    clear = (e for e in findings.of_source(model, "suite") if e.is_significant)
     if all(each.is_present or each.evidence.explained_by for each in clear):
         return ""
     return (
