@@ -95,8 +95,8 @@ def evaluate(
     Returns
     -------
     Result
-        Each model's accuracy, and the shortcuts that it is shown to rely on. Its `pairs` have each
-        model's answers.
+        Each model's accuracy, whether it is better than guessing, and if so the shortcuts that it
+        is shown to rely on. Its `pairs` have each model's answers.
 
     Examples
     --------

@@ -100,9 +100,9 @@ def diagnose(
     if not (plan.suites and is_all_suites(plan.probed)):
         probes.append(probe)
     abilities = {name: ability_of(name, probes) for name in models}
-    for name, ability in abilities.items() if suites or edited or shortcuts else ():
-        if ability.above_chance is False:
-            notes.append(warn(f"No check of {name} is judged, since it cannot do the task here."))
+    unable = [name for name in models if abilities[name].above_chance is False]
+    if unable and (suites or edited or shortcuts):
+        notes.append(warn(f"Not judged, for being unable to do the task here: {listed(unable)}."))
     return Diagnosis(plan, probe, asked, suites, edited, abilities, reference, notes)
 
 

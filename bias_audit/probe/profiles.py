@@ -74,7 +74,9 @@ class Profiles:
             present = {each.key: each for each in found if each.is_present}
             telling |= {k for k, e in present.items() if (e.source, e.part_of) not in present}
         return {
-            model: sorted((e for e in found if not e.part_of or e.key in telling), key=_rank)
+            model: sorted(
+                (e for e in found if not e.part_of or e.key in telling), key=lambda e: e.rank
+            )
             for model, found in self.findings.items()
         }
 
@@ -86,7 +88,7 @@ class Profiles:
             for each in reliances:
                 if each.is_checked:
                     found.setdefault(each.key, {})[model] = each
-        return sorted(found.values(), key=lambda row: min(map(_rank, row.values())))
+        return sorted(found.values(), key=_rank_over_models)
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -113,8 +115,9 @@ class Profiles:
         return None
 
 
-def _rank(found: Reliance) -> tuple[float, ...]:
-    return found.rank
+def _rank_over_models(row: Mapping[str, Reliance]) -> tuple[float, ...]:
+    verdicts, has_few_pairs, shown = zip(*(each.rank for each in row.values()), strict=True)
+    return min(verdicts), min(has_few_pairs), sum(shown) / len(shown)
 
 
 def _judged(findings: Sequence[Reliance], ability: Ability) -> list[Reliance]:

@@ -46,7 +46,7 @@ def test_a_useless_model_is_told_so_and_not_judged(pairs, habit, doubt):
     assert (model["above_chance"], verdicts(model)) == (False, {"not_checked"})
     assert {edit["verdict"] for edit in model["edits"]} == {"not_checked"}
     assert opening(result).startswith(f"rules {doubt}")
-    assert "No check of rules is judged, since it cannot do the task here." in result.warnings
+    assert "Not judged, for being unable to do the task here: rules." in result.warnings
     assert "its checks were not judged" in " ".join(result.methods().split())
 
 
@@ -118,3 +118,11 @@ def test_no_difference_leaves_the_possible_range():
     edit = {"few": lambda p, h: (p, f"{h} a b c d") if p[-3:] in (" 0.", " 1.") else None}
     (found,) = probe.evaluate(models, world(30), edits=edit).to_dict()["reliance_comparisons"]
     assert (found["difference"]["low"], found["difference"]["high"]) == (-1, 1)
+
+
+def test_the_few_able_models_among_many_keep_their_habits():
+    models = {f"run{n}": RuleModel(lambda p, h: C) for n in range(5)}
+    models["able"] = RuleModel(HABITS["tautology"])
+    result = probe.evaluate(models, world(90), edits="tautology")
+    assert opening(result).startswith("run0, run1, run2, run3, run4 are not shown to do the task")
+    assert "able gets 100.0% of 90 pairs right. It relies on word overlap" in str(result)

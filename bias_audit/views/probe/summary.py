@@ -26,14 +26,17 @@ def headline(findings: Findings) -> str:
 
 
 def after_headline(findings: Findings) -> list[Block]:
-    sentences = []
+    sentences = [_of_ordinary_pairs(findings)]
     if findings.are_many:
-        sentences = [_tally(findings)]
+        sentences += [_tally(findings)]
+        if not findings.spreads:  # too few were checked to be summed up
+            checked = dict.fromkeys(model for check in findings.checks for model in check)
+            sentences += [_of_model(findings, model) for model in checked]
     elif len(findings.names) > 1:
-        sentences = [_of_model(findings, model) for model in findings.names]
+        sentences += [_of_model(findings, model) for model in findings.names]
     if len(findings.names) == 2:
         sentences += [_of_higher(findings, model) for model in findings.names]
-    sentences += [_of_ordinary_pairs(findings), _of_missing_reference(findings)]
+    sentences += [_of_missing_reference(findings)]
     for model in findings.names:
         sentences += [_of_lean(findings, model), _of_controls(findings, model)]
     return [*(Paragraph(each) for each in sentences if each), *_of_unchecked(findings)]
@@ -112,11 +115,13 @@ def _of_many(findings: Findings) -> str:
         for runs, of_runs in findings.spreads
         if sum(runs[0].key in each for each in shown) > len(runs) / 2
     ]
+    are_all_judged = all(each.is_judged for each in findings.diagnosis.abilities.values())
+    most = "most" if are_all_judged else "most that are judged"
     if caused := [each for each in common if is_experiment(each[0])]:
-        sentences.append(f"Most rely on {_with_sizes(findings, caused)}.")
+        sentences.append(f"{most.capitalize()} rely on {_with_sizes(findings, caused)}.")
     if associated := [each for each in common if not is_experiment(each[0])]:
         habits = _with_sizes(findings, associated)
-        sentences.append(f"The errors of most go{_beyond(findings)} with {habits}.")
+        sentences.append(f"The errors of {most} go{_beyond(findings)} with {habits}.")
     verdicts = [
         e.verdict for check in findings.checks for m, e in check.items() if m in findings.runs
     ]
@@ -209,12 +214,13 @@ def _of_controls(findings: Findings, model: str) -> str:
 
 def _of_unchecked(findings: Findings) -> list[Block]:
     left: dict[str, list[str]] = {}
+    checked = {each.key for check in findings.checks for each in check.values()}
     for model, profile in findings.profiles.ranked.items():
         for each in profile:
             if each.reason and each.reason != findings.diagnosis.abilities[model].why_not_judged:
-                is_own = any(other.key == each.key for c in findings.checks for other in c.values())
-                whose = f", for {findings.names[model]}" if is_own else ""
-                left.setdefault(each.reason + whose, []).append(each.name)
+                whose = f", for {findings.names[model]}" if each.key in checked else ""
+                name = each.name if is_experiment(each) else findings.habit(each).title
+                left.setdefault(each.reason + whose, []).append(name)
     if left:
         listing = (f"{', '.join(dict.fromkeys(names))} ({why})" for why, names in left.items())
         return [Paragraph(f"Not checked: {'; '.join(listing)}.")]

@@ -88,7 +88,7 @@ def _not_shown(findings: Findings) -> list[Block]:
         if PRESENT not in verdicts:
             name = findings.habit_of_check(check.values()).name
             left[UNDECIDED if UNDECIDED in verdicts else ABSENT].append(name)
-    openings = {UNDECIDED: "Undecided", ABSENT: "Absent, or under 10 points"}
+    openings = {UNDECIDED: "Undecided", ABSENT: "Absent (under 10 points, if there at all)"}
     return [Paragraph(f"{openings[v]}: {', '.join(left[v])}.") for v in left if left[v]]
 
 
