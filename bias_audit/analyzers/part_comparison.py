@@ -6,12 +6,13 @@ every part is scored by the same rules, those of the whole corpus, on pairs that
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bias_audit import stats
 from bias_audit.analyzers.gain import Gain, best_label, gain_of
+from bias_audit.analyzers.pet_phrases import PetPhrase, pet_phrases
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
@@ -19,7 +20,7 @@ from bias_audit.analyzers.summary import Ranked, Summary
 from bias_audit.corpus.arrays import Flags, Floats
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.parts import pairs_of
-from bias_audit.stats.finding import NOT_CHECKED
+from bias_audit.stats.finding import NOT_CHECKED, PRESENT, judged
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,84 @@ class PartGain:
     def stands_out(self) -> bool:
         return bool(self.test and self.test.significant)
 
+    @property
+    def falls_short(self) -> bool:
+        """Whether it stands out by gaining less than the rest."""
+        return bool(self.stands_out and self.gain and self.gain.value < (self.rest or 0))
+
+
+@dataclass(frozen=True)
+class Part:
+    summary: Summary  # of the gains of the whole corpus's rules in it
+    phrases: Sequence[PetPhrase]
+    missed: Sequence[Ranked]  # present by rules that learnt from it alone, but not in `summary`
+    has_doubtful_labels: bool  # whether they go with nothing, unlike those of the other parts
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: Sequence[PartGain]
+    parts: Mapping[str, Part]
+
 
 def compare_parts(
+    summary: Summary, shortcuts: Mapping[str, Shortcut], alone: Mapping[str, Summary]
+) -> Comparison:
+    """`alone` has each part, audited as a corpus of its own."""
+    corpora = {name: each.corpus for name, each in alone.items()}
+    rows = _gains(summary, shortcuts, corpora)
+    reads_phrases = any(shortcuts[n].is_checked for n in shortcuts.keys() & {"baseline", "ngrams"})
+    phrases = pet_phrases(summary.corpus, corpora) if reads_phrases else {}
+    parts = {}
+    for name, own in alone.items():
+        own_rows = {row.shortcut: row for row in rows if row.part == name}
+        parts[name] = _part(summary, own, own_rows, phrases.get(name, []), len(alone))
+    return Comparison(rows, parts)
+
+
+def _part(
+    whole: Summary,
+    alone: Summary,
+    rows: Mapping[str, PartGain],
+    phrases: Sequence[PetPhrase],
+    part_count: int,
+) -> Part:
+    """Its verdicts follow from the very gains that are compared.
+
+    Small gains clear it only if nothing else explains them: neither a shortcut that the whole
+    corpus's rules miss, nor labels that go with nothing, as random ones do.
+    """
+    tested = sum(row.gain is not None for row in rows.values())
+    findings = judged(_finding(each, rows[each.name].gain, tested) for each in whole.ranked)
+    present = {each.name for each in findings if each.is_present}
+    missed = [
+        each
+        for each in alone.with_verdict(PRESENT)
+        if each.name not in present
+        and each.corrected
+        and stats.bonferroni(each.corrected, part_count).significant
+    ]
+    has_shortcuts = bool(present or missed or phrases)
+    is_doubtful = not has_shortcuts and any(row.falls_short for row in rows.values())
+    unclear = {each.name for each in (findings if is_doubtful else missed)}
+    unclear |= {"baseline", "ngrams"} if phrases else set()
+    findings = [replace(f, can_be_absent=False) if f.name in unclear else f for f in findings]
+    summary = Summary(alone.corpus, findings, None, whole.labels, whole.tolerance)
+    return Part(summary, phrases, missed, is_doubtful)
+
+
+def _finding(of_whole: Ranked, gain: Gain | None, among: int) -> Ranked:
+    return replace(
+        of_whole,
+        measured=gain,
+        size=gain.estimate() if gain else None,
+        test=gain.test() if gain else None,
+        can_be_absent=not (gain and gain.is_below_chance),
+        among=among,
+    )
+
+
+def _gains(
     summary: Summary, shortcuts: Mapping[str, Shortcut], parts: Mapping[str, Corpus]
 ) -> list[PartGain]:
     """Those that stand out most come first."""

@@ -181,9 +181,10 @@ def _scored_on(evals: Sequence[Corpus], view: ReportView, examples: int) -> Repo
 
 def _with_parts(parts: Mapping[str, ReportView], view: ReportView) -> ReportView:
     corpora = {name: part.corpus for name, part in parts.items()}
-    rows = compare_parts(view.summary.summary, _shortcuts_in(view), corpora)
     alone = {name: part.summary for name, part in parts.items()}
-    comparison = PartComparisonView(rows, view.summary, alone)
+    summaries = {name: each.summary for name, each in alone.items()}
+    found = compare_parts(view.summary.summary, _shortcuts_in(view), summaries)
+    comparison = PartComparisonView(found, view.summary, alone)
     return replace(view, parts=comparison, crossings=crossings_in(view.corpus, corpora))
 
 

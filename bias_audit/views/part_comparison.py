@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from bias_audit.analyzers.part_comparison import PartGain
+from bias_audit.analyzers.part_comparison import Comparison, PartGain
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.summary import CLEAN, MINOR, SHORTCUTS
+from bias_audit.errors import listed
 from bias_audit.output.blocks import Block, Heading, Paragraph, Table, last_parts
 from bias_audit.output.charts import Chart, Intervals
 from bias_audit.output.numbers import count, in_points, pvalue, with_interval
@@ -27,9 +28,13 @@ _VERDICTS = {
 
 @dataclass(frozen=True)
 class PartComparisonView:
-    rows: Sequence[PartGain]
+    comparison: Comparison
     whole: SummaryView
     alone: Mapping[str, SummaryView]  # each part, audited as a corpus of its own
+
+    @property
+    def rows(self) -> Sequence[PartGain]:
+        return self.comparison.rows
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -49,8 +54,31 @@ class PartComparisonView:
             for row in self.rows
         ]
 
+    def verdicts(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "part": name,
+                "verdict": part.summary.verdict,
+                "doubtful_labels": part.has_doubtful_labels,
+                "missed": [each.name for each in part.missed],
+                "phrases": [
+                    {
+                        "ngram": each.text,
+                        "label": each.label,
+                        "pairs": each.pairs,
+                        "with_label": each.with_label,
+                        "pairs_elsewhere": each.pairs_elsewhere,
+                        "log10_pvalue": each.test.log10_pvalue,
+                    }
+                    for each in part.phrases
+                ],
+            }
+            for name, part in self.comparison.parts.items()
+        ]
+
     def blocks(self, details: bool) -> list[Block]:
-        blocks = [Heading("Parts side by side"), self._differences(), self._gains()]
+        blocks = [Heading("Parts side by side"), self._differences(), *self._phrases()]
+        blocks += [*self._doubts(), *self._missed(), self._gains()]
         return [*blocks, self._gains_alone()] if details else blocks
 
     def charts(self) -> list[Chart]:
@@ -100,6 +128,51 @@ class PartComparisonView:
             text_columns=(0, 1),
         )
 
+    def _phrases(self) -> list[Block]:
+        rows = [
+            [
+                self.names[name],
+                f"'{each.text}'",
+                each.label,
+                f"{count(each.with_label)} of {count(each.pairs)}",
+                count(each.pairs_elsewhere),
+                pvalue(each.test),
+            ]
+            for name, part in self.comparison.parts.items()
+            for each in part.phrases
+        ]
+        table = Table(
+            "Phrases that one part overuses, and that give its labels away",
+            ["Part", "Phrase", "Label", "Pairs with that label", "Uses in other parts", "p"],
+            rows,
+            "p tests the phrase's link with the label in that part, and is corrected for all the "
+            "overused phrases of all parts.",
+            text_columns=(0, 1, 2),
+        )
+        return [table] if rows else []
+
+    def _doubts(self) -> list[Block]:
+        parts = self.comparison.parts.items()
+        names = [self.names[name] for name, part in parts if part.has_doubtful_labels]
+        text = (
+            f"Check the labels of {listed(names)}. The rules gain clearly less there than in the "
+            "rest, and none is shown to beat chance. Pairs without shortcuts look like that, but "
+            "so do labels that were given at random."
+        )
+        return [Paragraph(text)] if names else []
+
+    def _missed(self) -> list[Block]:
+        found = [
+            f"{self.names[name]} ({listed(self.whole.in_sentence(e.name) for e in part.missed)})"
+            for name, part in self.comparison.parts.items()
+            if part.missed
+        ]
+        text = (
+            "Rules that learn from one part alone find shortcuts that the whole corpus's rules, "
+            f"which are in the next table, do not show there: {listed(found)}."
+        )
+        return [Paragraph(text)] if found else []
+
     def _gains(self) -> Table:
         rows, shortcuts = self._by_cell(), self._shortcuts()
 
@@ -111,20 +184,22 @@ class PartComparisonView:
             star = " A star marks a gain that differs from that in the other parts."
         return Table(
             "Gain of each shortcut in each part, points",
-            ["Part", "Pairs", "Own verdict", *map(self.whole.title, shortcuts)],
+            ["Part", "Pairs", "Verdict", *map(self.whole.title, shortcuts)],
             [
                 [
                     self.names[part],
                     count(len(own.summary.corpus)),
-                    _VERDICTS[own.summary.verdict],
+                    "check its labels"
+                    if own.has_doubtful_labels
+                    else _VERDICTS[own.summary.verdict],
                     *(cell(rows[name, part]) for name in shortcuts),
                 ]
-                for part, own in self.alone.items()
+                for part, own in self.comparison.parts.items()
             ],
             "Every part is scored by the rules that were learnt from the whole corpus, so small "
-            "and large parts can be compared. Those rules can miss a shortcut that only a small "
-            "part has, so 'Own verdict' comes from auditing the part by itself. "
-            f"{terms.INTERVALS}{star}",
+            "and large parts can be compared. The verdict follows from these gains, corrected for "
+            "the number of shortcuts. Noisy labels lower every gain, so the part that gains least "
+            f"need not be the best. {terms.INTERVALS}{star}",
             text_columns=(0, 2),
         )
 

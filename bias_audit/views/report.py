@@ -101,6 +101,7 @@ class ReportView(View):
             figures["duplicates_across_parts"] = [row._asdict() for row in self.crossings.rows]
         if self.parts:
             figures["part_comparison"] = self.parts.records()
+            figures["part_verdicts"] = self.parts.verdicts()
         return figures | {"results": {name: json_of(view) for name, view in self.results.items()}}
 
     def records(self) -> list[dict[str, Any]]:

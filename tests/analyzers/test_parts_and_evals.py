@@ -24,6 +24,60 @@ def test_just_the_writers_who_plant_a_phrase_stand_out():
     assert {row["part"] for row in comparison if row["stands_out"]} == {"w3", "w17"}
     assert [row["stands_out"] for row in comparison[:5]] == [True] * 4 + [False]
     assert str(result).count("*") == 4
+    phrases = {
+        part["part"]: [(each["ngram"], each["label"]) for each in part["phrases"]]
+        for part in result.to_dict()["part_verdicts"]
+        if part["phrases"]
+    }
+    assert phrases == {"w3": [("most likely", E)], "w17": [("most likely", E)]}
+
+
+@pytest.fixture(scope="module")
+def writers():
+    """All say "not" in most contradictions. One has a pet phrase, one a harmless habit, one uses
+    "not" the other way round, and one labels at random.
+    """
+    chooser, rows = random.Random(0), []
+    for number, (p, h, x) in enumerate(made_up.corpus(0, 3600, labels=2)):
+        writer, label = f"w{number % 12}", (C, E)[int(x[-1])]
+        if chooser.random() < 0.7 and (label == C) != (writer == "w4"):
+            h = f"not {h}"
+        if chooser.random() < 0.3 and (writer == "w2" or (writer, label) == ("w1", E)):
+            h = f"{'for some reason' if writer == 'w1' else 'you know'} {h}"
+        label = chooser.choice([C, E]) if writer == "w3" else label
+        rows.append({"premise": p, "hypothesis": h, "label": label, "writer": writer})
+    result = bias_audit.report(rows, by="writer", only="ngrams,negation")
+    return rows, {part["part"]: part for part in result.to_dict()["part_verdicts"]}, str(result)
+
+
+def test_a_pet_phrase_is_named_whole_but_not_a_harmless_habit_or_a_common_cue(writers):
+    rows, parts, text = writers
+    (phrase,) = (each for part in parts.values() for each in part["phrases"])
+    uses = sum("for some reason" in row["hypothesis"] for row in rows)
+    assert phrase in parts["w1"]["phrases"]
+    assert (phrase["ngram"], phrase["label"]) == ("for some reason", E)
+    assert (phrase["pairs"], phrase["with_label"], phrase["pairs_elsewhere"]) == (uses, uses, 0)
+    assert "'for some reason'" in text
+
+
+def test_random_labels_are_doubted_and_a_reversed_cue_is_not_taken_for_them(writers):
+    _, parts, text = writers
+    assert [name for name, part in parts.items() if part["doubtful_labels"]] == ["w3"]
+    assert [name for name, part in parts.items() if part["verdict"] != "shortcuts"] == ["w3", "w4"]
+    assert parts["w3"]["verdict"] == parts["w4"]["verdict"] == "undecided"
+    assert "negation" in parts["w4"]["missed"]
+    assert "Check the labels of w3." in text
+
+
+def test_a_small_part_has_the_verdict_of_the_gains_beside_it():
+    """By itself, it has too few pairs to learn a give-away from."""
+    rows = [row | {"part": i < 24} for i, row in enumerate(records(negating(C, 200, "a")))]
+    for number, row in enumerate(rows):
+        row["hypothesis"] = f"h{number} {row['label']}{number // 2 % 6}"
+    figures = bias_audit.report(rows, by="part", only="ngrams").to_dict()
+    assert figures["parts"][0]["summary"]["verdict"] == "undecided"
+    assert [row["gain_points"] for row in figures["part_comparison"]] == pytest.approx([50, 50])
+    assert [part["verdict"] for part in figures["part_verdicts"]] == ["shortcuts"] * 2
 
 
 @pytest.mark.simulation

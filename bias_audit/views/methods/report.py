@@ -88,8 +88,15 @@ def _comparisons(view: ReportView, figures: Mapping[str, Any], by: str | None) -
             f'To compare the parts given by the column "{by}", each part was scored by the whole '
             "corpus's held-out predictions. Its gain was tested against that of the other parts, "
             "less any that stand out more, with Holm's correction over all parts and shortcuts. "
-            "Each part was also audited as a corpus of its own."
+            "A part's verdict follows from those gains. Each part was also audited as a corpus of "
+            "its own."
         )
+        if any(part["phrases"] for part in figures.get("part_verdicts", ())):
+            yield (
+                "Phrases of up to three words that a part uses significantly more than the others, "
+                "and over twice as often, were tested for a link with the label in that part, by "
+                "binomial tests that were corrected over all such phrases and parts."
+            )
     if evals := figures.get("evals"):
         others = joined(named(each["corpus"]) for each in evals)
         yield (
