@@ -1,12 +1,13 @@
 """Suites, several models, samples and the page."""
 
+import csv
 import json
 import random
 import re
 import statistics
 
 import pytest
-from helpers import C, E, N, jsonl, records, triples_of, write
+from helpers import ROOT, C, E, N, jsonl, records, triples_of, write
 from rule_models import HABITS, RuleModel, guess, world
 
 from bias_audit import BiasAuditError, probe, read_corpus
@@ -82,6 +83,20 @@ def test_a_suite_goes_out_with_ids_and_its_answers_come_back(cli, tmp_path, suit
     assert stored["matched"]["by"] == "id"
     assert stored["suites"][0]["groups"] == live["suites"][0]["groups"]
     assert stored["reliance"] == live["reliance"]
+
+
+@pytest.mark.parametrize(("name", "pairs"), [("lexical", 66), ("logic", 108)])
+def test_a_suite_that_a_release_wrote_is_scored_whole(cli, tmp_path, name, pairs):
+    """Never write these files again. They are a release's own, with words that have gone."""
+    path = ROOT / "tests" / "stored" / f"released_{name}_suite.csv"
+    rows = list(csv.DictReader(path.read_text().splitlines()))
+    answers = [{"id": row["id"], "prediction": row["label"]} for row in rows]
+    answers[0]["prediction"] = N  # of an entailed pair
+    write(tmp_path / "a.jsonl", jsonl(answers[::-1]))
+    printed = cli("probe", str(path), "--predictions", "a.jsonl", "--format", "json")
+    (suite,) = json.loads(printed.stdout)["models"][0]["suites"]
+    assert (suite["name"], suite["pairs"], suite["accuracy"]) == (name, pairs, (pairs - 1) / pairs)
+    assert len(suite["heuristics"]) == {"lexical": 1, "logic": 3}[name]
 
 
 @pytest.mark.parametrize("name", SUITES)

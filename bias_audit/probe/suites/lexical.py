@@ -94,7 +94,9 @@ TEMPLATES = {
         "the [first|last] thing that the {a} [watered|drew|photographed|painted] was a _",
         lexicon.PLANTS,
     ),
-    "vehicles": _kinds("the {a}'s [first|latest] [purchase|prize] was a _", lexicon.VEHICLES),
+    "vehicles": _kinds(
+        "the {a}'s [first|second|latest|best] [purchase|prize] was a _", lexicon.VEHICLES
+    ),
     "clothes": _kinds("the only thing that the {a} gave the {b} was a _", lexicon.CLOTHES),
     "weapons": _kinds(
         "the [oldest|newest|rarest|finest] item in the {a}'s collection is a _", lexicon.WEAPONS
@@ -154,12 +156,12 @@ TEMPLATES = {
     "duration": _exact(
         "the {a}'s [trip|illness|course|vacation] lasted _ [days|weeks] in all",
         lexicon.CARDINALS,
-        vague="several",
+        vague="multiple",
     ),
-    "price": _exact(
-        "the price of the {a}'s [lunch|ticket|book|hat|pen] was _ [dollars|euros]",
+    "parts": _exact(
+        "the {a}'s [house|apartment|office|cabin|shop] has _ [rooms|windows] in all",
         lexicon.CARDINALS,
-        vague="several",
+        vague="multiple",
     ),
     "floor": _exact(
         "the {a}'s [desk|bedroom|locker|kitchen|seat] is on the _ floor",

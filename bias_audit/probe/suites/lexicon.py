@@ -13,25 +13,19 @@ ANIMALS = {
         snake python cobra rattlesnake, insect beetle ant grasshopper, rabbit, frog
     """)
 }
-# In everyday English a tree may not count as a plant, nor a boat as a vehicle.
-PLANTS = {"plant": rows("flower tulip daisy rose daffodil lily orchid sunflower, cactus, fern")}
+# In everyday English a tree may not count as a plant, a hat as a garment, nor a boat as a vehicle.
+# A cactus has flowers, some call a pickup a car, and a sweatshirt is both a shirt and a sweater.
+PLANTS = {"plant": rows("flower tulip daisy rose daffodil lily orchid sunflower, fern, pine")}
 VEHICLES = {
-    "vehicle": rows("""
-        car sedan limousine convertible hatchback, truck pickup, bus minibus,
-        tractor, bicycle, motorcycle
-    """)
+    "vehicle": rows("car sedan limousine convertible hatchback, bus, tractor, bicycle, motorcycle")
 }
 CLOTHES = {
     "garment": rows("""
-        coat raincoat overcoat parka, dress sundress, skirt miniskirt, sweater cardigan pullover,
-        shirt T-shirt, hat, glove
+        coat raincoat overcoat, skirt miniskirt, sweater cardigan pullover, hat, glove, sock
     """)
 }
 WEAPONS = {
-    "weapon": rows("""
-        gun rifle pistol revolver shotgun musket, sword saber rapier, bow longbow, axe hatchet,
-        spear javelin
-    """)
+    "weapon": rows("gun rifle pistol revolver shotgun musket, sword saber rapier, axe, spear")
 }
 DRINKS = {
     "liquid": rows("""
@@ -59,16 +53,17 @@ THINGS = rows("""
     photo photograph, violin fiddle, plane airplane, microphone mic, bucket pail
 """)
 
-# A word, one that means the same or more, and one that rules it out.
+# A word, one that means the same or more, and one that rules it out. A near synonym will not do:
+# what is simple may not be easy, and who is anxious may be eager and not nervous.
 FEELINGS = rows("""
-    happy glad sad, happy cheerful unhappy, sad sorrowful happy, afraid scared fearless,
-    nervous anxious calm, calm relaxed nervous, tired weary energetic, sick ill healthy,
-    angry furious pleased, hopeful optimistic hopeless
+    happy glad sad, happy joyful unhappy, sad sorrowful happy, afraid scared fearless,
+    nervous jittery calm, calm serene nervous, tired weary energetic, sick ill healthy,
+    angry furious pleased, surprised astonished unsurprised
 """)
 TRAITS = rows("""
     rich wealthy poor, poor impoverished rich, smart intelligent stupid, polite courteous rude,
-    rude impolite polite, brave courageous cowardly, honest truthful dishonest, thin slim fat,
-    famous renowned unknown, old elderly young, humble modest arrogant, careful cautious careless
+    impolite rude polite, brave courageous cowardly, dishonest deceitful honest, thin skinny fat,
+    famous renowned unknown, old elderly young, lazy slothful hardworking, careful cautious careless
 """)
 QUALITIES = rows("""
     big large small, small tiny big, cheap inexpensive expensive, expensive costly cheap,
@@ -76,26 +71,26 @@ QUALITIES = rows("""
     beautiful gorgeous ugly, strong sturdy flimsy, real genuine fake, fake counterfeit genuine
 """)
 OF_LESSONS = rows("""
-    easy simple difficult, difficult hard easy, short brief long, long lengthy short,
+    easy effortless difficult, difficult hard easy, short brief long, long lengthy short,
     strange odd normal, boring dull interesting, interesting fascinating boring,
-    important significant trivial, useful helpful useless, good excellent bad, bad terrible good
+    important crucial trivial, useful helpful useless, good excellent bad, bad terrible good
 """)
 OF_STREETS = rows("""
-    quiet silent noisy, noisy loud quiet, wide broad narrow, dangerous unsafe safe,
-    safe secure dangerous, empty deserted crowded, crowded packed empty,
+    quiet silent noisy, noisy loud quiet, wide broad narrow, unsafe dangerous safe,
+    empty deserted crowded, crowded packed empty,
     flat level steep, winding twisting straight
 """)
 ATTITUDES = rows("""
     supported backed opposed, opposed resisted supported, rejected refused accepted,
-    hated detested loved, loved adored hated, allowed permitted prohibited, banned forbade allowed,
+    hated detested loved, loved adored hated, allowed permitted prohibited, forbade banned allowed,
     approved authorized rejected, understood comprehended misunderstood, kept retained discarded
 """)
 MANNERS = rows("""
     quickly rapidly slowly, quietly softly loudly, carefully cautiously carelessly,
-    happily cheerfully sadly, correctly accurately incorrectly, wrongly incorrectly correctly,
-    politely courteously rudely, honestly truthfully dishonestly, nervously anxiously calmly,
+    happily joyfully sadly, correctly accurately incorrectly, wrongly incorrectly correctly,
+    politely courteously rudely, dishonestly deceitfully honestly, calmly serenely nervously,
     reluctantly unwillingly eagerly
 """)
 
-CARDINALS = rows("three 3, four 4, five 5, six 6, seven 7, eight 8")  # each is "several"
+CARDINALS = rows("three 3, four 4, five 5, six 6, seven 7, eight 8")
 ORDINALS = rows("third 3rd, fourth 4th, fifth 5th, sixth 6th, seventh 7th, eighth 8th, ninth 9th")

@@ -17,10 +17,10 @@ _GROUPS = {
         rich poor, poor rich, happy unhappy, unhappy happy, strong weak, weak strong, fat thin,
         thin fat, popular unpopular, unpopular popular, honest dishonest, polite impolite
     """),
-    # Everyone is one or the other.
-    "awake asleep": rows("""
-        awake asleep, asleep awake, alive dead, dead alive, present absent, absent present,
-        married unmarried, unmarried married, guilty innocent, innocent guilty
+    # Everyone is one or the other. That is not so of guilty and innocent, nor of awake and asleep.
+    "alive dead": rows("""
+        alive dead, dead alive, present absent, absent present, married unmarried,
+        unmarried married, armed unarmed, unarmed armed, insured uninsured, uninsured insured
     """),
     "north south": rows("north south, south north, east west, west east"),
     "cooks better worse": rows("""
@@ -63,7 +63,7 @@ def _triple(kind: str, hypothesis: str, *, yes: str, maybe: str, no: str) -> Tem
     return template(_words, *patterns)
 
 
-_YOUNG = "[young|tall|bearded|retired|famous]"
+_YOUNG = "[young|tall|bearded|married|famous]"  # not "retired": a retired chef is no chef
 _TALLER = "[taller|older|richer|faster|stronger|heavier]"
 
 TEMPLATES = {
@@ -141,10 +141,10 @@ TEMPLATES = {
     ),
     "false opposite": _triple(
         "antonym",
-        "the {a} from {paris} is {awake}",
-        yes="it is false that the {a} from {paris} is {asleep}",
-        maybe="it is unclear whether the {a} from {paris} is {asleep}",
-        no="it is true that the {a} from {paris} is {asleep}",
+        "the {a} from {paris} is {alive}",
+        yes="it is false that the {a} from {paris} is {dead}",
+        maybe="it is unclear whether the {a} from {paris} is {dead}",
+        no="it is true that the {a} from {paris} is {dead}",
     ),
     "change": _triple(
         "antonym",
