@@ -11,7 +11,7 @@ from scipy.special import entr
 
 from bias_audit import stats
 from bias_audit.analyzers.sentence_model import Predictions
-from bias_audit.analyzers.sharing import share_of, sharing_in
+from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.corpus.arrays import Flags, Integers, combined_ids, first_of_each
 from bias_audit.corpus.pairs import Corpus, label_ids_in
 from bias_audit.corpus.parts import pairs_of
@@ -53,17 +53,16 @@ class Score:
         once = once[~self.predictions.seen[once]]
         if len(once) == 0:
             return None
-        advantage = self.is_right[once].astype(int) - (self.gold[once] == self.majority)
         clusters = sharing_in(self.corpus).clusters.take(once)
-        effect = clusters.sandwich_effect(advantage - advantage.mean())
-        wins, losses = (round(np.count_nonzero(advantage == each) / effect) for each in (1, -1))
-        return stats.mcnemar(wins, losses, two_sided=False)
+        both = stats.Paired(self.is_right[once], self.gold[once] == self.majority, clusters)
+        return both.test_of_gain
 
     def accuracies(self, pairs: Flags) -> list[stats.Estimate | None]:
         """The model's, and the majority label's."""
-        clusters = sharing_in(self.corpus).clusters.take(pairs)
+        clusters = sharing_in(self.corpus).clusters
         return [
-            share_of(each[pairs], clusters) for each in (self.is_right, self.gold == self.majority)
+            stats.clustered_shares(each, clusters, [pairs])[0]
+            for each in (self.is_right, self.gold == self.majority)
         ]
 
     def bits(self, pairs: Flags) -> float | None:

@@ -13,7 +13,7 @@ from bias_audit import stats
 from bias_audit.analyzers.sharing import Sharing, sharing_in
 from bias_audit.corpus.arrays import Flags, Floats, Integers, count_cells
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.stats import Estimate, proportion
+from bias_audit.stats import Estimate
 
 _SMOOTHING_PAIRS = 3
 
@@ -77,8 +77,7 @@ class CueTable:
 
     @cached_property
     def cue_given_label(self) -> list[Estimate | None]:
-        effects = self._sharing.mean_effects(self.cue[self.pairs])
-        return list(map(proportion, self.with_cue, self.labels, effects))
+        return self._sharing.shares_by_label(self.cue[self.pairs])
 
     @cached_property
     def label_shares(self) -> list[Estimate | None]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bias_audit import stats
 from bias_audit.analyzers.remembering import Remembering, commonest_label, remember
-from bias_audit.analyzers.sharing import share_of, sharing_in
+from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.matching import PAIR_KINDS, SENTENCE_KINDS, Matcher, Matching, sides_of
 from bias_audit.corpus.pairs import Corpus
@@ -144,7 +144,7 @@ class Leakage:
             return None
         label = commonest_label(labels)
         is_right = labels.scored[self.is_labelled] == label
-        return labels.names[label], share_of(is_right, self._clusters)
+        return labels.names[label], stats.clustered_share(is_right, self._clusters)
 
     @cached_property
     def subsets(self) -> dict[str, Flags]:
@@ -166,10 +166,11 @@ class Leakage:
         return np.select([each >= 0 for each in partners], partners, -1)
 
     def score(self, model: str, is_right: Flags) -> ModelOnLeak:
-        clusters, subsets = self._clusters, self.subsets.items()
-        return ModelOnLeak(
-            model, {name: share_of(is_right[own], clusters.take(own)) for name, own in subsets}
-        )
+        accuracies = {
+            name: stats.clustered_shares(is_right, self._clusters, [pairs])[0]
+            for name, pairs in self.subsets.items()
+        }
+        return ModelOnLeak(model, accuracies)
 
     def _short_share(self, kind: str, pairs: Flags) -> float | None:
         """Of the sentences that these pairs share with the training corpus, how many are short."""

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from bias_audit import stats
-from bias_audit.analyzers.cues import crosstab
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, ProbedCue
 from bias_audit.corpus.arrays import Integers
@@ -52,12 +51,13 @@ class Length(NumericShortcut):
         effect = sharing_in(self.corpus).test_effect(ranks)
         return stats.kruskal_wallis([each for each in self._groups() if len(each)], effect)
 
-    def histogram(self, bins: int) -> tuple[range, Integers]:
-        """Where each bin starts, and its count of each label. The longest 1% are left out."""
+    def histogram(self, bins: int) -> tuple[range, list[list[stats.Estimate | None]]]:
+        """Where each bin starts, and its share of each label. The longest 1% are left out."""
         longest = int(np.quantile(self.values, 0.99, method="higher"))
         starts = range(0, longest + 1, longest // bins + 1)
         shown = self.values <= longest
-        return starts, crosstab(self.corpus, self.values // starts.step, len(starts), shown)
+        in_bins = (shown & (self.values // starts.step == each) for each in range(len(starts)))
+        return starts, list(map(sharing_in(self.corpus).shares_by_label, in_bins))
 
     def pair_columns(self, name: str) -> dict[str, Any]:
         return {f"{self.side}_length": self.values}

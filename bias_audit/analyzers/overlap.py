@@ -7,11 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from bias_audit.analyzers.cues import CueTable, crosstab
+from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.ranking import TENTH, Subset, Tops, highest, overlap_rates, subsets
+from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, Options, ProbedCue
 from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.stats import Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +39,11 @@ class Overlap(NumericShortcut):
         chosen = subsets(self.corpus, self.top, self.measured_by)
         return [(subset, CueTable.of(self.corpus, subset.members)) for subset in chosen]
 
-    def by_tenth(self) -> tuple[Floats, Integers]:
-        """The values to the nearest 0.1, and the count of each label at each."""
+    def by_tenth(self) -> tuple[Floats, list[list[Estimate | None]]]:
+        """The values to the nearest 0.1, and the share of each label at each."""
         tenths, bins = np.unique(np.rint(self.values * 10), return_inverse=True)
-        return tenths / 10, crosstab(self.corpus, bins, len(tenths))
+        sharing = sharing_in(self.corpus)
+        return tenths / 10, [sharing.label_shares(bins == each) for each in range(len(tenths))]
 
     def highest_pairs(self, number: int) -> Integers:
         if number == 0:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bias_audit import stats
-from bias_audit.analyzers.sharing import share_of
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.matching import PAIR_KINDS, CommonLabels, Matching
 from bias_audit.corpus.near_duplicates import first_with_a_key
@@ -59,10 +58,10 @@ def remember(
     is_right = np.where(among, answers == gold, majority_is_right)
     shares = np.bincount(gold, minlength=len(labels.names)) / len(gold)
     return Remembering(
-        accuracy=share_of(is_right[among], clusters.take(among)),
+        accuracy=stats.clustered_shares(is_right, clusters, [among])[0],
         chance=float(shares[answers[among]].mean()) if among.any() else None,
-        whole_accuracy=share_of(is_right, clusters),
-        gain=_gain(is_right, majority_is_right, clusters),
+        whole_accuracy=stats.clustered_share(is_right, clusters),
+        gain=stats.Paired(is_right, majority_is_right, clusters).difference,
     )
 
 
@@ -86,10 +85,3 @@ def _answers(matching: Matching, labels: CommonLabels, kind: str) -> Integers:
     np.add.at(votes, ours.pairs, of_keys[key_ids])
     less_than_a_vote = _training_counts(labels) / (len(labels.training) + 1)
     return np.where(votes.any(axis=1), (votes + less_than_a_vote).argmax(axis=1), -1)
-
-
-def _gain(is_right: Flags, other_is_right: Flags, clusters: stats.Clusters) -> stats.Estimate:
-    differences = is_right.astype(int) - other_is_right
-    effect = clusters.sandwich_effect(differences - differences.mean())
-    won, lost, pairs = np.array([(differences > 0).sum(), (differences < 0).sum(), len(is_right)])
-    return stats.paired_difference(won / effect, lost / effect, pairs / effect)

@@ -53,40 +53,54 @@ class Sharing:
     @cached_property
     def label_effects(self) -> Floats:
         """For each label, how many pairs are worth one independent pair in counting it."""
-        return self.clusters.model_effects(self.covariances)
+        return np.array([self.clusters.expected_effect(each) for each in self._correlations])
 
     def label_shares(self, among: Any = slice(None)) -> list[stats.Estimate | None]:
         """Each label's share of some of the pairs."""
         part = self.take(among)
-        effects = np.maximum(part.label_effects, part.clusters.model_effects(self.covariances))
         return [
-            stats.proportion(count, len(part), effect)
-            for count, effect in zip(part.counts, effects.tolist(), strict=True)
+            stats.clustered_share(flags, part.clusters, correlations)
+            for flags, correlations in zip(part.has_label, self._correlations, strict=True)
+        ]
+
+    def shares_by_label(self, flags: Flags) -> list[stats.Estimate | None]:
+        """For each label, the share of its pairs that are flagged."""
+        return [
+            stats.proportion(count, size, effect)
+            for count, size, effect in zip(
+                np.bincount(self.labels[flags], minlength=self.label_count),
+                self.counts,
+                self.mean_effects(flags),
+                strict=True,
+            )
         ]
 
     def mean_effects(self, values: Any) -> list[float]:
         """For each label, the design effect of the mean of these values over its pairs."""
-        means = np.bincount(self.labels, values, self.label_count) / np.maximum(self.counts, 1)
-        errors = values - means[self.labels]
-        own = stats.design_effect(self.clusters.squares(self.has_label * errors))
-        # A label's values may all be equal, and then only the others show how they cluster.
-        pooled = self.clusters.model_effects(self.clusters.covariances(errors), self._label_links)
-        return np.maximum(own, pooled).tolist()
+        correlations = self.clusters.correlations(values, self.labels) if len(self) else None
+        return [
+            stats.Effect.mean(values[pairs], own, correlations).design_effect if len(own) else 1.0
+            for pairs, own in self._by_label
+        ]
 
     def test_effect(self, values: Any) -> float:
         """The design effect for a test of whether these values go with the label."""
         centred = values - np.mean(values)
-        spread = self.clusters.squares(centred).ravel()
-        by_model = stats.design_effect(spread * np.einsum("rii->r", self.covariances))
+        spread = np.einsum("rii->r", self.covariances)
+        least = self.clusters.expected_effect(spread / max(spread[0], 1e-12), centred)
         errors = self.residuals
-        slopes = np.einsum("ln,n->l", errors, centred) / max(spread[0], 1e-12)
+        slopes = np.einsum("ln,n->l", errors, centred) / max(np.square(centred).sum(), 1e-12)
         errors -= slopes[:, None] * centred  # a real effect is no error
         errors *= centred
-        return max(float(by_model), self.clusters.sandwich_effect(errors))
+        return self.clusters.design_effect(errors, least)
 
     @cached_property
-    def _label_links(self) -> Floats:
-        return self.clusters.squares(self.has_label)
+    def _correlations(self) -> list[Floats]:
+        return [self.clusters.correlations(flags) for flags in self.has_label]
+
+    @cached_property
+    def _by_label(self) -> list[tuple[Integers, stats.Clusters]]:
+        return [(pairs, self.clusters.take(pairs)) for pairs in map(np.flatnonzero, self.has_label)]
 
 
 @per_corpus
@@ -116,10 +130,3 @@ def _sharing_of_families(corpus: Corpus) -> Sharing:
 
 def _sharing(corpus: Corpus, premises: Integers, hypotheses: Integers) -> Sharing:
     return Sharing(stats.Clusters(premises, hypotheses), corpus.label_ids, len(corpus.label_names))
-
-
-def share_of(flags: Flags, clusters: stats.Clusters) -> stats.Estimate | None:
-    """The share of some pairs that are flagged."""
-    if len(flags) == 0:
-        return None
-    return stats.proportion(flags.sum(), len(flags), clusters.sandwich_effect(flags - flags.mean()))

@@ -254,6 +254,12 @@ class NumericShortcut(CategoryShortcut):
         return [(float(each.min()), float(each.max())) for each in inside]
 
     @cached_property
+    def label_shares(self) -> list[list[stats.Estimate | None]]:
+        """Each label's share of each bin."""
+        sharing = sharing_in(self.corpus)
+        return [sharing.label_shares(self.categories == each) for each in range(len(self.counts))]
+
+    @cached_property
     def association(self) -> stats.Test | None:
         """The test of the bins against the labels."""
         sharing = sharing_in(self.corpus)

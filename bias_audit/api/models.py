@@ -12,6 +12,7 @@ from bias_audit.models.loaders import LoadOptions, load, require_extra
 from bias_audit.models.prompted.prompt_files import PromptLike
 from bias_audit.models.training.history import History
 from bias_audit.models.training.recipe import recipe_from
+from bias_audit.probe.clustering import clusters_of
 from bias_audit.readers.formats import split_name
 from bias_audit.readers.label_names import NamesArgument
 from bias_audit.readers.reading import CorpusLike, each_source, read_corpus
@@ -182,6 +183,7 @@ def train(
         read_corpus(corpus),
         None if dev is None else read_corpus(dev),
         [] if eval is None else [read_corpus(source) for source in each_source(eval)],
+        clusters_of,
         weight_column,
     )
     files = [split_name(os.fspath(path))[0] for path in (vectors, init) if path is not None]

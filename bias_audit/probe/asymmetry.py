@@ -1,11 +1,13 @@
 """One model on one group of pairs: confusion, asymmetry, and its use of word order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bias_audit import stats
+from bias_audit.analyzers.sharing import Sharing
 from bias_audit.corpus.arrays import Integers
 from bias_audit.corpus.schemes import LabelScheme
 
@@ -21,7 +23,12 @@ class Group:
     gold: Integers  # indices into the scale's labels
     twins: tuple[Integers, Integers]  # indices within the group
     tests_word_order: bool  # even outside twins, only the order of the words tells the label
-    templates: stats.Clusters | None
+    clusters: stats.Clusters
+
+    @cached_property
+    def twin_clusters(self) -> stats.Clusters:
+        """Each set of twins is one observation."""
+        return self.clusters.take(self.twins[0])
 
     @property
     def is_all_twins(self) -> bool:
@@ -48,72 +55,68 @@ class GroupScore:
         return np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
 
     @cached_property
-    def design_effect(self) -> float:
-        """How many pairs of a suite's template are worth one independent pair."""
-        if self.group.templates is None:
-            return 1.0
-        return stats.Effect.mean(
-            self.predicted == self.group.gold, self.group.templates
-        ).design_effect
-
-    @cached_property
     def on_twins(self) -> tuple[Integers, Integers]:
         """The predictions for the entailed twins, and for their opposites."""
         return self.predicted[self.group.twins[0]], self.predicted[self.group.twins[1]]
 
-    def discordant(self, label: int) -> tuple[int, int]:
-        """The twins of which only the entailed one got this label, and only its opposite."""
-        entailed, opposed = (predictions == label for predictions in self.on_twins)
-        return int((entailed & ~opposed).sum()), int((opposed & ~entailed).sum())
+    def twins_given(self, label: int) -> stats.Paired:
+        """Whether the entailed twin got this label, and whether its opposite did."""
+        entailed, opposed = self.on_twins
+        return stats.Paired(entailed == label, opposed == label, self.group.twin_clusters)
 
     @property
     def discordant_on_entailment(self) -> tuple[int, int]:
         parts = opposites(self.group.scale)
-        return self.discordant(parts[0]) if parts else (0, 0)
+        return self.twins_given(parts[0]).only if parts else (0, 0)
 
     @cached_property
     def asymmetry(self) -> tuple[stats.Estimate | None, stats.Test | None]:
         """How much more often entailment is predicted for entailments than for their opposites."""
-        parts = opposites(self.group.scale)
+        group, parts = self.group, opposites(self.group.scale)
         if not parts:
             return None, None
-        if self.group.is_all_twins:
-            counts = *self.discordant_on_entailment, len(self.on_twins[0])
-            first, second, twins = (count / self.design_effect for count in counts)
-            return stats.paired_difference(first, second, twins), stats.mcnemar(first, second)
-        rows = self.confusion[parts]
-        called_entailment = rows[:, parts[0]]
-        table = np.column_stack([called_entailment, rows.sum(axis=1) - called_entailment])
-        difference = stats.difference(table, self.design_effect)
-        return difference, stats.fisher(np.rint(table / self.design_effect)) if difference else None
+        if group.is_all_twins:
+            paired = self.twins_given(parts[0])
+            return paired.difference, paired.test
+        pairs = np.flatnonzero(np.isin(group.gold, parts))
+        is_called, is_entailed = self.predicted[pairs] == parts[0], group.gold[pairs] == parts[0]
+        clusters = group.clusters.take(pairs)
+        excess = stats.Excess(is_called, is_entailed, np.zeros_like(pairs), clusters)
+        if excess.effect is None:
+            return None, None
+        table = np.rint(excess.tables[0] / excess.effect.design_effect)
+        return excess.difference, stats.fisher(table)
 
     @cached_property
     def distribution_test(self) -> stats.Test | None:
         """Whether the two opposite labels, or in other tasks all labels, get different answers."""
         parts = opposites(self.group.scale)
         if not parts:
-            return stats.association(self.confusion)
+            return self._association(range(len(self.confusion)))
         if self.asymmetry[0] is None:
             return None
         if not self.group.is_all_twins:
-            rows = self.confusion[parts]
-            return stats.association(rows, self.design_effect) or stats.fisher(rows)
-        answers = range(self.confusion.shape[1])
-        in_play = [
-            np.divide(only, self.design_effect)
-            for only in map(self.discordant, answers)
-            if any(only)
-        ]
-        least = min((stats.mcnemar(*only).log10_pvalue for only in in_play), default=0.0)
+            return self._association(parts) or stats.fisher(self.confusion[parts])
+        of_answers = map(self.twins_given, range(self.confusion.shape[1]))
+        in_play = [each.test.log10_pvalue for each in of_answers if any(each.only)]
         # With two answers in play, their two tests are one and the same.
         tests = len(in_play) if len(in_play) > 2 else 1
-        return stats.bonferroni(stats.Test("mcnemar", least), tests)
+        return stats.bonferroni(stats.Test("mcnemar", min(in_play, default=0.0)), tests)
+
+    def _association(self, labels: Sequence[int]) -> stats.Test | None:
+        """Of the answers with the gold labels, on the pairs that have one of these."""
+        group, pairs = self.group, np.isin(self.group.gold, labels)
+        sharing = Sharing(group.clusters, group.gold, len(group.scale.labels)).take(pairs)
+        answers = self.predicted[pairs]
+        effect = max(sharing.test_effect(answers == each) for each in np.unique(answers))
+        return stats.association(self.confusion[list(labels)], effect)
 
     @property
     def both_right(self) -> stats.Estimate | None:
         is_right = self.predicted == self.group.gold
         entailed, opposed = self.group.twins
-        return stats.proportion((is_right[entailed] & is_right[opposed]).sum(), len(entailed))
+        both = is_right[entailed] & is_right[opposed]
+        return stats.clustered_share(both, self.group.twin_clusters)
 
     @property
     def is_small(self) -> bool | None:

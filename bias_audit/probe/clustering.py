@@ -21,26 +21,15 @@ def clusters_of(corpus: Corpus) -> stats.Clusters:
 
 
 def accuracy_on(corpus: Corpus, is_right: Flags, pairs: Integers | Flags) -> stats.Estimate | None:
-    return stats.clustered_share(is_right[pairs], clusters_of(corpus).take(pairs))
+    return next(iter(accuracies(corpus, is_right, [pairs])), None)
 
 
-def accuracies(corpus: Corpus, is_right: Flags, groups: Sequence[Integers]) -> list[stats.Estimate]:
-    """Of groups that have no pair in common."""
-    clusters, templates = clusters_of(corpus), templates_in(corpus)
-    effects = [stats.Effect.mean(is_right[g], clusters.take(g)).design_effect for g in groups]
-    if templates is not None:
-        # A group's few templates may agree by luck, so all types say how far templates differ.
-        least = _effect_within_types(corpus, is_right) if len(groups) > 1 else 1.0
-        sizes = (len(g) / len(np.unique(templates[g])) for g in groups)
-        effects = [min(max(own, least), size) for own, size in zip(effects, sizes, strict=True)]
-    shares = (
-        stats.proportion(is_right[pairs].sum(), len(pairs), effect)
-        for pairs, effect in zip(groups, effects, strict=True)
-    )
+def accuracies(
+    corpus: Corpus, is_right: Flags, groups: Sequence[Integers | Flags]
+) -> list[stats.Estimate]:
+    """Of groups that have no pair in common, without the empty ones."""
+    # A template has pairs of several types, and a model may get just one of those wrong.
+    is_by_type = templates_in(corpus) is not None and len(groups) > 1
+    strata = numbered(corpus, "type") if is_by_type else None
+    shares = stats.clustered_shares(is_right, clusters_of(corpus), groups, strata)
     return [share for share in shares if share]
-
-
-def _effect_within_types(corpus: Corpus, is_right: Flags) -> float:
-    types = numbered(corpus, "type")
-    residuals = is_right - (np.bincount(types, is_right) / np.bincount(types).clip(1))[types]
-    return stats.Effect.mean(residuals, clusters_of(corpus)).design_effect

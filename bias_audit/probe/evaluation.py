@@ -20,7 +20,7 @@ from bias_audit.probe.clustering import accuracies, clusters_of
 from bias_audit.probe.following import Cue, check_cues, check_shortcuts, cue_scale, find_cues
 from bias_audit.probe.label_order import check_label_order
 from bias_audit.probe.scores import Comparison, ModelScore, compare
-from bias_audit.probe.suites.generated import is_all_suites, suites_in, templates_in
+from bias_audit.probe.suites.generated import is_all_suites, suites_in
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.twins import differ_only_in_order, match_twins
 from bias_audit.readers.predictions.cells import NO_ANSWERS
@@ -176,9 +176,9 @@ def _pairs_by(corpus: Corpus, column: str) -> dict[str, Integers]:
 
 def _group(corpus: Corpus, name: str, pairs: Integers, gold: Integers, scale: LabelScheme) -> Group:
     parts = opposites(scale)
-    templates = None if templates_in(corpus) is None else clusters_of(corpus).take(pairs)
+    clusters = clusters_of(corpus).take(pairs)
     if not parts:
-        return Group(name, pairs, scale, gold, (pairs[:0], pairs[:0]), False, templates)
+        return Group(name, pairs, scale, gold, (pairs[:0], pairs[:0]), False, clusters)
     entailed, opposed = (gold == label for label in parts)
     is_declared = is_all_suites(corpus) and all(
         SUITES[suite].tests_word_order for suite in suites_in(corpus)
@@ -187,4 +187,4 @@ def _group(corpus: Corpus, name: str, pairs: Integers, gold: Integers, scale: La
         bool((entailed | opposed).all()) and differ_only_in_order(corpus, pairs, entailed)
     )
     twins = match_twins(corpus, pairs, entailed, opposed)
-    return Group(name, pairs, scale, gold, twins, tests_word_order, templates)
+    return Group(name, pairs, scale, gold, twins, tests_word_order, clusters)

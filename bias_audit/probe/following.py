@@ -8,6 +8,7 @@ import numpy as np
 from bias_audit import stats
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.selection import cues_by_shortcut
+from bias_audit.analyzers.sharing import Sharing
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.pairs import Corpus, Origin
@@ -40,7 +41,19 @@ class Cue:
 class CueCheck:
     cue: Cue
     excess: stats.Excess
-    predicted_with_cue: Integers
+    predicted: Integers  # indices into the cue's scale, after which comes no answer
+
+    @property
+    def predicted_with_cue(self) -> Integers:
+        size = len(self.cue.scale.labels)
+        return np.bincount(self.predicted[self.cue.flags], minlength=size)[:size]
+
+    @property
+    def shares_with_cue(self) -> list[stats.Estimate | None]:
+        """Each label's share of the answers to the pairs that have the cue."""
+        size = len(self.cue.scale.labels)
+        answers = Sharing(clusters_of(self.cue.probed), self.predicted, size)
+        return answers.label_shares(self.cue.flags & (self.predicted < size))
 
     @property
     def favoured(self) -> str | None:
@@ -50,7 +63,7 @@ class CueCheck:
     @property
     def rates(self) -> list[stats.Estimate | None]:
         """Of the favoured label, with the cue and without, whatever their mix of gold labels."""
-        return [stats.proportion(row[0], row.sum()) for row in self.excess.tables.sum(axis=0)]
+        return self.excess.rates
 
     @property
     def exposed_pairs(self) -> int:
@@ -118,9 +131,7 @@ def check_shortcuts(
 
 
 def _check(cue: Cue, predicted: Integers) -> CueCheck:
-    size = len(cue.scale.labels)
-    with_cue = np.bincount(predicted[cue.flags], minlength=size)[:size]
-    return CueCheck(cue, _excess([cue], predicted), with_cue)
+    return CueCheck(cue, _excess([cue], predicted), predicted)
 
 
 def _excess(cues: Sequence[Cue], predicted: Integers) -> stats.Excess:

@@ -102,9 +102,7 @@ def better_order(
     is_right, would_be_right = (
         is_answered & (order[predictions.label_ids] == gold) for order in (now, best)
     )
-    both = stats.Paired(would_be_right, is_right, clusters)
-    gained, lost = (each / both.effect.design_effect for each in both.only)
-    test = stats.mcnemar(gained, lost, two_sided=False)
+    test = stats.Paired(would_be_right, is_right, clusters).test_of_gain
     other_orders = max(math.perm(len(choices), outputs) - 1, 1)
     is_clear = test.log10_pvalue + math.log10(other_orders) < math.log10(stats.ALPHA)
     if recalls[np.arange(outputs), best].sum() < least or not is_clear:

@@ -4,8 +4,8 @@ Where it can, this package takes its distributions from `scipy.special`, which l
 than `scipy.stats`; the tests check the results against `scipy.stats`.
 """
 
-from bias_audit.stats.clusters import Clusters, Variance, design_effect
-from bias_audit.stats.effects import Effect, Excess, Paired, clustered_share
+from bias_audit.stats.clusters import Clusters, Variance
+from bias_audit.stats.effects import Effect, Excess, Paired, clustered_share, clustered_shares
 from bias_audit.stats.intervals import (
     ALPHA,
     Z_95,
@@ -52,8 +52,8 @@ __all__ = [
     "bonferroni",
     "chi_square_tail",
     "clustered_share",
+    "clustered_shares",
     "critical_value",
-    "design_effect",
     "difference",
     "doubled",
     "fisher",

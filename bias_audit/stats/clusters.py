@@ -15,12 +15,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bias_audit.stats.intervals import critical_value
+
 # How two observations can be related. "Crossed": one's first member is the other's second.
 RELATIONS = ("itself", "both members", "first member", "second member", "crossed")
 
 # With fewer clusters than this, errors that seem to cancel may do so by chance.
 _CLUSTERS_TO_TRUST = 30
 _LARGEST_COMPONENT = 30
+# A design effect under this is mostly its own noise, and an exact test is left exact.
+_NOTABLE = 1.1
 
 # For einsum, whose sums do not depend on the number of cores.
 _ALL_PRODUCTS, _SQUARES = "in,jn->ij", "in,in->i"
@@ -93,8 +97,8 @@ class Clusters:
         return self._combined(terms.sum(axis=(1, 2)))
 
     def sandwich_variance(self, errors: NDArray[Any]) -> Variance:
-        """Of the sum of these errors. Related ones are values_and_sums before they are squared."""
-        return self._combined(self.squares(errors).ravel())
+        """Of the sum of these errors. Related ones are summed before they are squared."""
+        return self._combined(self.squares(errors).sum(axis=1))
 
     def linked_variance(self, errors: NDArray[Any]) -> Variance:
         """The same, where all that a short chain of shared members links may err together.
@@ -104,17 +108,43 @@ class Clusters:
         sums = np.bincount(self._small_components, errors)
         return Variance(float(np.square(sums).sum()), max(len(sums) - 1, 1))
 
-    def model_effects(self, covariances: NDArray[Any], weights: Any = None) -> NDArray[Any]:
-        """The design effect of the sum of each residual: how many observations are worth one.
+    def design_effect(self, errors: NDArray[Any], least: float = 1.0) -> float:
+        """How many observations are worth one independent one, in the sum of these errors.
 
-        `weights` are the `squares` of what the residuals are multiplied by, if that is not 1.
+        Few clusters show it poorly, so it is raised to give Student's interval, though not beyond
+        what copies would have. They may also agree by luck, and `least`, an `expected_effect`,
+        allows for that.
         """
-        related = self._links[:, None] if weights is None else weights
-        return design_effect(related * np.einsum("rii->ri", covariances))
+        independent = float(np.square(errors).sum())
+        variance, freedom = self.sandwich_variance(errors)
+        effect = 1.0
+        if variance > independent * (1 + 1e-9):
+            effect = variance / independent
+            widening = (critical_value(freedom) / critical_value(len(self))) ** 2
+            effect = max(effect, min(effect * widening, self.effect_of_copies))
+        return max(_if_notable(min(effect, len(self))), least)
 
-    def sandwich_effect(self, errors: NDArray[Any]) -> float:
-        """The design effect of the sum of all these errors, from the errors themselves."""
-        return float(design_effect(self.squares(errors).sum(axis=1)))
+    def correlations(self, values: NDArray[Any], strata: Any = None) -> NDArray[Any]:
+        """For each relation, how alike the values of observations so related are, within strata.
+
+        Values that hardly ever vary cannot show it. So one more error is imagined, which related
+        observations share in full.
+        """
+        residuals = values - (values.mean() if strata is None else means_by(strata, values))
+        covariances = self.squares(residuals).ravel() / self._links.clip(1)
+        covariances += 1 / len(self)
+        return (covariances / covariances[0]).clip(0, 1)
+
+    def expected_effect(self, correlations: NDArray[Any], weights: Any = None) -> float:
+        """The design effect of a sum, if all that are related alike correlate alike (Moulton)."""
+        related = self._links if weights is None else self.squares(weights).ravel()
+        terms = (related * correlations).clip(0)
+        return _if_notable(float(terms.sum() / terms[0])) if terms[0] > 1e-12 else 1.0
+
+    @property
+    def effect_of_copies(self) -> float:
+        """The design effect of a mean, if related observations always agree."""
+        return self.expected_effect(np.ones(len(RELATIONS)))
 
     def _products(self, values: NDArray[Any], form: str) -> NDArray[Any]:
         """For each relation, the sum of the products of the values of observations so related.
@@ -206,9 +236,13 @@ class Clusters:
         return [np.bincount(side, minlength=size).clip(max=2).astype(np.int8) for side in sides]
 
 
-def design_effect(terms: NDArray[Any]) -> NDArray[Any]:
-    """From a variance's term for each relation. It is never below that of independent data, 1."""
-    return 1 + terms[1:].clip(0).sum(axis=0) / np.where(terms[0] > 1e-12, terms[0], np.inf)
+def means_by(strata: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
+    """For each observation, the mean of its stratum. Strata are numbers from 0."""
+    return (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
+
+
+def _if_notable(design_effect: float) -> float:
+    return design_effect if design_effect >= _NOTABLE else 1.0
 
 
 def _by_relation(

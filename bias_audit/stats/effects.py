@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bias_audit.stats.clusters import Clusters, Variance
+from bias_audit.stats.clusters import Clusters, Variance, means_by
 from bias_audit.stats.intervals import (
     Estimate,
     critical_value,
@@ -20,9 +21,6 @@ from bias_audit.stats.intervals import (
 )
 from bias_audit.stats.tails import doubled, student_tail
 from bias_audit.stats.tests import Test, mcnemar, stratified_excess
-
-# A design effect under this is mostly its own noise, and an exact test is left exact.
-_LEAST_DESIGN_EFFECT = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +35,12 @@ class Effect:
     limit: float = 1.0  # the farthest from 0 that it can be
 
     @classmethod
-    def mean(cls, values: NDArray[Any], clusters: Clusters) -> Effect:
-        centre = float(values.mean())
-        return cls(centre, (values - centre) / len(values), 1 / len(values), clusters)
+    def mean(cls, values: NDArray[Any], clusters: Clusters, correlations: Any = None) -> Effect:
+        """If these observations are some of many, give the `correlations` that the many show."""
+        if correlations is None:
+            correlations = clusters.correlations(values)
+        centre, least = float(values.mean()), clusters.expected_effect(correlations)
+        return cls(centre, (values - centre) / len(values), 1 / len(values), clusters, least)
 
     @classmethod
     def contrast(
@@ -91,13 +92,7 @@ class Effect:
 
     @cached_property
     def design_effect(self) -> float:
-        """How many observations are worth one independent one; few clusters are worth less."""
-        independent = self._independent_variance
-        if self._variance.value <= independent:
-            return self.least_design_effect
-        widening = critical_value(self._variance.freedom) / critical_value(len(self.errors))
-        effect = min(self._variance.value / independent * widening**2, len(self.errors))
-        return max(_if_notable(effect), self.least_design_effect)
+        return self.clusters.design_effect(self.errors, self.least_design_effect)
 
     @cached_property
     def _independent_variance(self) -> float:
@@ -120,14 +115,31 @@ class Effect:
         return math.sqrt(max(self._variance.value + imagined, at_least))
 
 
-def _if_notable(design_effect: float) -> float:
-    return design_effect if design_effect >= _LEAST_DESIGN_EFFECT else 1.0
-
-
-def clustered_share(flags: NDArray[Any], clusters: Clusters) -> Estimate | None:
+def clustered_share(
+    flags: NDArray[Any], clusters: Clusters, correlations: Any = None
+) -> Estimate | None:
+    """The share that is flagged, with Wilson's interval for what the observations are worth."""
     if len(flags) == 0:
         return None
-    return proportion(flags.sum(), len(flags), Effect.mean(flags, clusters).design_effect)
+    effect = Effect.mean(flags, clusters, correlations).design_effect
+    return proportion(flags.sum(), len(flags), effect)
+
+
+def clustered_shares(
+    flags: NDArray[Any], clusters: Clusters, groups: Sequence[Any], strata: Any = None
+) -> list[Estimate | None]:
+    """That share in each group. All the observations say how alike related ones are.
+
+    They are compared within `strata`, which are the groups unless others are given.
+    """
+    if len(flags) == 0:
+        return [None] * len(groups)
+    if strata is None:
+        strata = np.zeros(len(flags), int)
+        for number, group in enumerate(groups, 1):
+            strata[group] = number
+    correlations = clusters.correlations(flags, strata)
+    return [clustered_share(flags[group], clusters.take(group), correlations) for group in groups]
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,13 +161,22 @@ class Paired:
 
     @property
     def difference(self) -> Estimate:
-        counts = np.array([*self.only, len(self.first)]) / self.effect.design_effect
-        return paired_difference(*counts.tolist())
+        return paired_difference(*self._effective)
 
     @property
     def test(self) -> Test:
-        only_first, only_second = (each / self.effect.design_effect for each in self.only)
-        return mcnemar(only_first, only_second)
+        return mcnemar(*self._effective[:2])
+
+    @property
+    def test_of_gain(self) -> Test:
+        """One-sided, of whether the first is the commoner."""
+        return mcnemar(*self._effective[:2], two_sided=False)
+
+    @property
+    def _effective(self) -> tuple[float, float, float]:
+        """The counts of `only` and of all, as the independent observations that they are worth."""
+        (only_first, only_second), effect = self.only, self.effect.design_effect
+        return only_first / effect, only_second / effect, len(self.first) / effect
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,19 +207,22 @@ class Excess:
         if len(used) == 0:
             return None
         outcomes, is_exposed, strata = self.outcomes[used], self.is_exposed[used], self.strata[used]
-        clusters, sizes = self.clusters.take(used), np.bincount(strata).clip(1)
+        clusters = self.clusters.take(used)
         # The exposed may be a few clusters that agree by luck, and so hide their design effect.
         # A floor for it is therefore taken from all the observations.
-        residuals, weights = (
-            each - (np.bincount(strata, each) / sizes)[strata] for each in (outcomes, is_exposed)
-        )
-        least = clusters.model_effects(clusters.covariances(residuals), clusters.squares(weights))
+        weights = is_exposed - means_by(strata, is_exposed)
+        least = clusters.expected_effect(clusters.correlations(outcomes, strata), weights)
         contrast = Effect.contrast(outcomes, is_exposed, strata, clusters)
-        return replace(contrast, least_design_effect=_if_notable(float(least[0])))
+        return replace(contrast, least_design_effect=least)
 
     @property
     def difference(self) -> Estimate | None:
         return difference(self.tables, self.effect.design_effect) if self.effect else None
+
+    @property
+    def rates(self) -> list[Estimate | None]:
+        """With and without exposure, whatever their mix of strata."""
+        return clustered_shares(self.outcomes, self.clusters, [self.is_exposed, ~self.is_exposed])
 
     @property
     def matched_rates(self) -> tuple[float, float] | None:

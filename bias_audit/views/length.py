@@ -8,7 +8,6 @@ from bias_audit.corpus.arrays import Integers
 from bias_audit.output.blocks import Block, Table
 from bias_audit.output.charts import Chart, Curves
 from bias_audit.output.numbers import MISSING, cited, count, flat, flat_test, percent, plain
-from bias_audit.stats import proportion
 from bias_audit.views import terms
 from bias_audit.views.examples import example_records, examples_block, spread_by_value
 from bias_audit.views.shortcut import ShortcutView, range_names, strongest_category
@@ -74,10 +73,10 @@ class LengthView(ShortcutView[Length]):
         ]
 
     def charts(self) -> list[Chart]:
-        starts, counts = self.shortcut.histogram(_CHART_BINS)
+        starts, shares = self.shortcut.histogram(_CHART_BINS)
         series = {
-            name: [proportion(pairs, each.pairs) for pairs in counts[:, label]]
-            for label, (name, each) in enumerate(self.shortcut.by_label.items())
+            name: [row[label] for row in shares]
+            for label, name in enumerate(self.corpus.label_names)
         }
         axes = f"Tokens in {self.sentence}", "Share of the label's pairs"
         return [Curves("Length by label", *axes, starts, series)]

@@ -8,7 +8,6 @@ from bias_audit.corpus.schemes import SIDES
 from bias_audit.output.blocks import Block, Table
 from bias_audit.output.charts import Chart, Curves
 from bias_audit.output.numbers import count, flat, flat_test, plain, pvalue, with_interval
-from bias_audit.stats import proportion
 from bias_audit.views import cue_tables, subsets, terms
 from bias_audit.views.examples import Phrases, example_records, examples_block
 from bias_audit.views.shortcut import ShortcutView, range_names, strongest_category
@@ -72,9 +71,9 @@ class OverlapView(ShortcutView[Overlap]):
         ]
 
     def charts(self) -> list[Chart]:
-        tenths, counts = self.shortcut.by_tenth()
+        tenths, shares = self.shortcut.by_tenth()
         series = {
-            name: [proportion(row[label], row.sum()) for row in counts]
+            name: [row[label] for row in shares]
             for label, name in enumerate(self.corpus.label_names)
         }
         axis = f"Overlap ({self.shortcut.measured_by}), to the nearest 0.1"

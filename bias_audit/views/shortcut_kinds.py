@@ -9,7 +9,6 @@ from bias_audit.corpus.arrays import Integers
 from bias_audit.output.blocks import Block, Table
 from bias_audit.output.charts import Chart, Intervals
 from bias_audit.output.numbers import cited, count, flat, flat_test, plain, with_interval
-from bias_audit.stats import proportion
 from bias_audit.views import cue_tables, subsets, terms
 from bias_audit.views.examples import (
     Phrases,
@@ -145,9 +144,11 @@ class BinsView(ShortcutView[AnyNumber]):
             [
                 name,
                 count(counts.sum()),
-                *(with_interval(proportion(n, counts.sum())) for n in counts),
+                *map(with_interval, shares),
             ]
-            for name, counts in zip(self.bin_names(), self.shortcut.counts, strict=True)
+            for name, counts, shares in zip(
+                self.bin_names(), self.shortcut.counts, self.shortcut.label_shares, strict=True
+            )
         ]
         headers = ["Value", "Pairs", *self.corpus.label_names]
         return [
@@ -168,15 +169,17 @@ class BinsView(ShortcutView[AnyNumber]):
     def records(self) -> list[dict[str, Any]]:
         return [
             {"min": low, "max": high, "label": name, "pairs": int(pairs)}
-            | flat("share", proportion(pairs, counts.sum()))
+            | flat("share", share)
             | flat_test(self.shortcut.association)
-            for (low, high), counts in zip(self.shortcut.ranges, self.shortcut.counts, strict=True)
-            for name, pairs in zip(self.corpus.label_names, counts, strict=True)
+            for (low, high), counts, shares in zip(
+                self.shortcut.ranges, self.shortcut.counts, self.shortcut.label_shares, strict=True
+            )
+            for name, pairs, share in zip(self.corpus.label_names, counts, shares, strict=True)
         ]
 
     def charts(self) -> list[Chart]:
         series = {
-            name: [proportion(counts[label], counts.sum()) for counts in self.shortcut.counts]
+            name: [shares[label] for shares in self.shortcut.label_shares]
             for label, name in enumerate(self.corpus.label_names)
         }
         return [

@@ -94,4 +94,4 @@ class TrainingView(View):
 
 
 def _progress_of(epoch: Epoch) -> dict[str, Any]:
-    return {key: value for key, value in epoch.items() if key != "right"}
+    return {key: value for key, value in epoch.items() if key not in ("right", "design_effects")}

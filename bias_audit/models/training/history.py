@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from bias_audit.corpus.pairs import Corpus
-from bias_audit.stats import Estimate, proportion
+from bias_audit.stats import Clusters, Estimate, proportion
 
 
 class Epoch(TypedDict):
@@ -16,6 +16,7 @@ class Epoch(TypedDict):
     loss: float | None
     train_accuracy: float | None
     right: list[int]  # on dev, then on each further corpus
+    design_effects: NotRequired[list[float]]  # of those counts; a checkpoint may lack them
 
 
 def best_epoch(epochs: Sequence[Epoch]) -> Epoch:
@@ -26,10 +27,13 @@ def best_epoch(epochs: Sequence[Epoch]) -> Epoch:
 class History:
     corpus: Corpus
     scored: Sequence[tuple[str, Corpus]]  # with their names, and dev first
+    clusters: Sequence[Clusters]  # of their pairs
     epochs: Sequence[Epoch]
     settings: dict[str, Any]
     warnings: Sequence[str]
 
     def accuracies(self, epoch: Epoch) -> list[Estimate]:
-        counts = zip(epoch["right"], self.scored, strict=True)
-        return [share for right, (_, c) in counts if (share := proportion(right, len(c)))]
+        """Where only counts were kept, related pairs are taken to be right or wrong together."""
+        effects = epoch.get("design_effects") or [each.effect_of_copies for each in self.clusters]
+        shares = map(proportion, epoch["right"], map(len, self.clusters), effects)
+        return [share for share in shares if share]

@@ -54,8 +54,22 @@ def fit(
     """`before` gives the predictions of the model as it was before training."""
     recipe, identity = run.recipe, run.identity(learner.start)
 
-    def scores(predict: Callable[[Corpus], Integers]) -> list[int]:
-        return [scorer.count_right(predict(scorer.corpus)) for scorer in run.scorers]
+    def scored(
+        number: int,
+        predict: Callable[[Corpus], Integers],
+        rate: float | None = None,
+        loss: float | None = None,
+        accuracy: float | None = None,
+    ) -> Epoch:
+        scores = [scorer.score(predict(scorer.corpus)) for scorer in run.scorers]
+        return Epoch(
+            epoch=number,
+            learning_rate=rate,
+            loss=loss,
+            train_accuracy=accuracy,
+            right=[right for right, _ in scores],
+            design_effects=[effect for _, effect in scores],
+        )
 
     if resume:
         best = _resumable(run, identity)
@@ -63,15 +77,10 @@ def fit(
         learner.restore(best.training["learner"])
     else:
         best, rate = learner.start, recipe.learning_rate
-        epochs = [
-            Epoch(epoch=0, learning_rate=None, loss=None, train_accuracy=None, right=scores(before))
-        ]
+        epochs = [scored(0, before)]
     while len(epochs) <= recipe.epochs and (len(epochs) == 1 or rate >= recipe.min_learning_rate):
         loss, accuracy = learner.run_epoch(run.training, run.weights, len(epochs), rate)
-        right = scores(learner.predict)
-        epoch = Epoch(
-            epoch=len(epochs), learning_rate=rate, loss=loss, train_accuracy=accuracy, right=right
-        )
+        epoch = scored(len(epochs), learner.predict, rate, loss, accuracy)
         epochs.append(epoch)
         if best_epoch(epochs) is epoch:
             best = learner.snapshot()

@@ -9,19 +9,23 @@ from bias_audit.corpus.arrays import Flags, Integers
 from bias_audit.corpus.pairs import Corpus
 from bias_audit.corpus.schemes import OTHER_TASK, scheme_of
 from bias_audit.errors import BiasAuditError, listed, option, warn
+from bias_audit.stats import Clusters, Effect
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
     corpus: Corpus
+    clusters: Clusters
     agrees: Flags  # a row for each of the corpus's labels, and a column for each output
     warnings: Sequence[str]
 
-    def count_right(self, outputs: Integers) -> int:
-        return int(self.agrees[self.corpus.label_ids, outputs].sum())
+    def score(self, outputs: Integers) -> tuple[int, float]:
+        """How many are right, and the design effect of that count."""
+        is_right = self.agrees[self.corpus.label_ids, outputs]
+        return int(is_right.sum()), Effect.mean(is_right, self.clusters).design_effect
 
 
-def scorer_for(corpus: Corpus, outputs: Sequence[str]) -> Scorer:
+def scorer_for(corpus: Corpus, clusters: Clusters, outputs: Sequence[str]) -> Scorer:
     """If the model or the corpus is two-way, then both are taken as two-way."""
     model, scale = scheme_of(outputs), corpus.scheme
     if model.is_two_way and scale.is_inference:
@@ -50,4 +54,4 @@ def scorer_for(corpus: Corpus, outputs: Sequence[str]) -> Scorer:
     if model.task != scale.task:
         matches = listed(f"{each}={predicted[each]}" for each in outputs if each in predicted)
         notes.append(f"On {corpus.name}, the model's labels are matched as {matches}.")
-    return Scorer(corpus, agrees, list(map(warn, notes)))
+    return Scorer(corpus, clusters, agrees, list(map(warn, notes)))

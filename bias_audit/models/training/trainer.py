@@ -24,6 +24,7 @@ from bias_audit.models.training.loop import Run, fit
 from bias_audit.models.training.scoring import scorer_for
 from bias_audit.models.training.starting_point import Start, starting_model
 from bias_audit.models.training.vocabulary import with_words
+from bias_audit.stats import Clusters
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 10_000
 
@@ -33,6 +34,7 @@ class Corpora:
     whole: Corpus
     dev: Corpus | None  # None to hold some of `whole` out
     evals: Sequence[Corpus]
+    clusters_of: Callable[[Corpus], Clusters]  # the pairs that a model may get wrong together
     weight_column: str | None = None
 
 
@@ -57,7 +59,7 @@ def train_model(
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(recipe.seed)
         model = starting_model(start, whole, [training, *scored])
-        scorers = [scorer_for(corpus, model.label_names) for corpus in scored]
+        scorers = [scorer_for(c, corpora.clusters_of(c), model.label_names) for c in scored]
         is_new = start.init is None
         learns_words = model.checkpoint.has_learnt_vectors or (is_new and not model.vector_file)
         initial, rows, word_notes = with_words(
@@ -79,7 +81,8 @@ def train_model(
     notes = [*model.notes, *word_notes, *(note for each in scorers for note in each.warnings)]
 
     def history(epochs: Sequence[Epoch]) -> History:
-        return History(whole, list(zip(names, scored, strict=True)), list(epochs), settings, notes)
+        named, clusters = list(zip(names, scored, strict=True)), [each.clusters for each in scorers]
+        return History(whole, named, clusters, list(epochs), settings, notes)
 
     def predict_before(corpus: Corpus) -> Integers:
         if learns_words and not is_new:

@@ -50,7 +50,8 @@ def train(view: View) -> Iterator[str]:
     )
     if evals:
         yield f"The model was also scored on {joined(map(named, evals))}."
-    yield "Accuracies have 95% Wilson intervals [@wilson1927], which treat pairs as independent."
+    yield "Accuracies have 95% Wilson intervals [@wilson1927]."
+    yield wording.SHARED_SENTENCES
 
 
 def _network(settings: Mapping[str, Any]) -> Iterator[str]:

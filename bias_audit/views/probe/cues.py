@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from bias_audit import stats
-from bias_audit.corpus.arrays import Integers
 from bias_audit.errors import listed, shortened
 from bias_audit.output.blocks import Block, Paragraph, Table
 from bias_audit.output.charts import Chart, Intervals
@@ -148,16 +147,12 @@ def _short_name(check: CueCheck) -> str:
 
 
 def _without_contrast(checks: Sequence[CueCheck]) -> list[Block]:
-    def shares(counts: Integers) -> list[str]:
-        return [with_interval(stats.proportion(each, counts.sum())) for each in counts]
-
     rows = []
     for check in checks:
         if check.cue.flags.all():
-            rows.append(
-                [check.cue.name, "training labels", *shares(check.cue.in_training.with_cue)]
-            )
-            rows.append([check.cue.name, "predictions", *shares(check.predicted_with_cue)])
+            in_training = check.cue.in_training.label_given_cue
+            rows.append([check.cue.name, "training labels", *map(with_interval, in_training)])
+            rows.append([check.cue.name, "predictions", *map(with_interval, check.shares_with_cue)])
     headers = ["Cue", "Shares with it, %", *checks[0].cue.in_training.label_names]
     reading = "Every probed pair has these cues, so there is no contrast to test."
     blocks: list[Block] = [Table("Cues with no contrast", headers, rows, reading, (0, 1))]
