@@ -35,12 +35,18 @@ BREAKING_TYPES = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
-parser.add_argument("models", nargs="*", help="further models for the outside check")
+parser.add_argument("models", nargs="*", help="checkpoints trained with the vectors in the data")
 parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "bias-audit"))
 parser.add_argument("--keep", action="store_true")
 options = parser.parse_args()
 options.scratch.mkdir(exist_ok=True)
-load_model = cache(probe.load_model)
+
+
+@cache
+def load_model(model):
+    if model in (MINILM, BART):
+        return probe.load_model(model)
+    return probe.load_model(model, vectors=options.data / "vectors" / "glove.6B.50d.subset.txt.gz")
 
 
 def short(model):
