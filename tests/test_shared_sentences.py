@@ -57,6 +57,14 @@ def test_a_group_whose_few_premises_agree_learns_from_the_others():
     assert (wide.interval, narrow.interval) == (wilson(4, 4), wilson(40, 40))
 
 
+def test_a_group_learns_only_from_pairs_that_are_related_within_a_group():
+    """Each premise has five pairs in each of two groups, and only those of one group agree."""
+    premise, is_second = np.arange(1000) // 10, np.arange(1000) % 10 >= 5
+    flags = np.where(is_second, premise % 2 == 0, premise % 4 < 2) | (premise < 4)
+    groups = [(premise < 4) & is_second, (premise >= 4) & is_second, ~is_second]
+    assert stats.clustered_shares(flags, by_premise(100, 10), groups)[0].interval == wilson(4, 4)
+
+
 @pytest.mark.parametrize(("share", "correlation"), [(0.5, 0.3), (0.9, 0.3), (0.98, 0.9)])
 def test_intervals_cover_the_truth_with_few_premises(share, correlation):
     generator, clusters = np.random.default_rng(0), by_premise(10, 20)

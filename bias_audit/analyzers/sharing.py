@@ -77,7 +77,7 @@ class Sharing:
 
     def mean_effects(self, values: Any) -> list[float]:
         """For each label, the design effect of the mean of these values over its pairs."""
-        correlations = self.clusters.correlations(values, self.labels) if len(self) else None
+        correlations = self._within_labels.correlations(values, self.labels) if len(self) else None
         return [
             stats.Effect.mean(values[pairs], own, correlations).design_effect if len(own) else 1.0
             for pairs, own in self._by_label
@@ -97,6 +97,10 @@ class Sharing:
     @cached_property
     def _correlations(self) -> list[Floats]:
         return [self.clusters.correlations(flags) for flags in self.has_label]
+
+    @cached_property
+    def _within_labels(self) -> stats.Clusters:
+        return self.clusters.within(self.labels)
 
     @cached_property
     def _by_label(self) -> list[tuple[Integers, stats.Clusters]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bias_audit import stats
 from bias_audit.analyzers.sharing import sharing_in
-from bias_audit.corpus.arrays import Flags, Integers
+from bias_audit.corpus.arrays import Flags, Integers, combined_ids
 from bias_audit.corpus.pairs import Corpus, per_corpus
 from bias_audit.probe.suites.generated import numbered, templates_in
 
@@ -28,8 +28,8 @@ def accuracies(
     corpus: Corpus, is_right: Flags, groups: Sequence[Integers | Flags]
 ) -> list[stats.Estimate]:
     """Of groups that have no pair in common, without the empty ones."""
-    # A template has pairs of several types, and a model may get just one of those wrong.
+    # A template has pairs of several labels, and a model may get just one of those wrong.
     is_by_type = templates_in(corpus) is not None and len(groups) > 1
-    strata = numbered(corpus, "type") if is_by_type else None
+    strata = combined_ids(numbered(corpus, "type"), corpus.label_ids) if is_by_type else None
     shares = stats.clustered_shares(is_right, clusters_of(corpus), groups, strata)
     return [share for share in shares if share]

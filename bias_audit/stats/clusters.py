@@ -79,6 +79,13 @@ class Clusters:
             return Clusters(first, second)
         return Clusters(*np.unique([first, second], return_inverse=True)[1].reshape(2, -1))
 
+    def within(self, strata: NDArray[Any]) -> Clusters:
+        """The same observations, related only if they are of one stratum too."""
+        if strata.min() == strata.max():
+            return self
+        members = np.array([self.first, self.second], np.int64) * (int(strata.max()) + 1) + strata
+        return Clusters(*np.unique(members, return_inverse=True)[1].reshape(2, -1))
+
     def covariances(self, residuals: NDArray[Any]) -> NDArray[Any]:
         """For each relation, the covariances of the residuals of two observations so related."""
         return self._products(residuals, _ALL_PRODUCTS) / self._links.clip(1)[:, None, None]

@@ -138,7 +138,7 @@ def clustered_shares(
         strata = np.zeros(len(flags), int)
         for number, group in enumerate(groups, 1):
             strata[group] = number
-    correlations = clusters.correlations(flags, strata)
+    correlations = clusters.within(strata).correlations(flags, strata)
     return [clustered_share(flags[group], clusters.take(group), correlations) for group in groups]
 
 
