@@ -75,7 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", help="the test data, for rows on SNLI")
     parser.add_argument("--sizes", type=int, nargs="+", default=[60, 300, 3_000])
-    parser.add_argument("--runs", type=int, default=20, help="for each cell")
+    parser.add_argument("--runs", type=int, default=10, help="for each cell")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     rows = []

@@ -2,6 +2,8 @@
 
 import warnings
 
+import mending_overlap
+import pandas as pd
 from measure import arguments
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -29,6 +31,8 @@ def gains(trained_on, scored, weights=None):
         model.fit(vectorizer.fit_transform(trained_on["hypothesis"]), trained_on["label"], weights)
         predicted = model.predict(vectorizer.transform(scored["hypothesis"]))
         yield 100 * (balanced_accuracy_score(scored["label"], predicted) - 1 / 3)
+    predicted = mending_overlap.trees_on(trained_on, scored, weights)
+    yield mending_overlap.gain(scored["label"], predicted)
 
 
 def largest(summary):
@@ -53,6 +57,17 @@ is_kept = bias_audit.mend(dev, trained_on=training).pairs["kept"]
 is_hard = bias_audit.baseline(training, eval=dev).pairs["hard"]
 for name, flags in {"dev, mended": is_kept, "dev, hard pairs": is_hard}.items():
     rows.append([name, 100 * flags.mean(), *gains(training, dev[flags])])
-print(
-    tabulate(rows, ["", "Kept, %", *JUDGES, "Largest gain in its report"], "github", floatfmt=".1f")
-)
+headers = ["", "Kept, %", *JUDGES, "Trees on overlap", "Largest gain in its report"]
+print(tabulate(rows, headers, "github", floatfmt=".1f"))
+
+# Mending also concentrates disputed pairs. Weighting them back shows what that costs a model.
+raw = pd.read_json(data / "snli" / "snli_1.0_dev.jsonl.gz", lines=True).query("gold_label != '-'")
+berts = pd.read_json(data / "challenge" / "snli_dev_ten_berts.jsonl.gz", lines=True)
+assert list(raw["pairID"]) == list(berts["pairID"])
+votes = pd.Series(map(list.count, raw["annotator_labels"], raw["gold_label"]))
+is_right = berts.filter(like="bert_seed").eq(berts["gold_label"], axis=0).mean(axis=1)
+is_kept = is_kept.to_numpy()
+as_disputed = is_right[is_kept].groupby(votes).mean() @ votes.value_counts(normalize=True)
+print(f"Three votes: {(votes == 3).mean():.1%}, and mended {(votes[is_kept] == 3).mean():.1%}")
+print(f"BERT: {is_right.mean():.1%}, and mended {is_right[is_kept].mean():.1%}")
+print(f"BERT, mended, at the original shares of votes: {as_disputed:.1%}")

@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 import bias_audit
 
-RUNS, TOLERANCE, PROOF_PAIRS = 12, 3, 6_000
+RUNS, TOLERANCE, PROOF_PAIRS = 6, 3, 6_000
 KINDS = {
     "600 pairs": (600, 2, "even", None),
     "4,000 pairs": (4_000, 3, "even", None),

@@ -8,6 +8,7 @@ import bias_audit
 from bias_audit import probe
 
 SEEDS = (0, 1, 2)
+NINE = "baseline,ngrams,overlap,containment,antonyms,negation,length,premise,surface"
 
 data = arguments(__doc__).data
 vectors = data / "vectors" / "glove.6B.50d.subset.txt.gz"
@@ -15,7 +16,7 @@ training = bias_audit.read_corpus(data / "snli" / "train_random_40k.jsonl.gz").t
 dev = bias_audit.read_corpus(data / "snli" / "snli_1.0_dev.jsonl.gz").to_frame()
 tests = {
     "SNLI dev": dev,
-    "mended dev": dev[bias_audit.mend(dev, trained_on=training).pairs["kept"]],
+    "mended dev": dev[bias_audit.mend(dev, trained_on=training, only=NINE).pairs["kept"]],
     "hard dev": dev[bias_audit.baseline(training, eval=dev).pairs["hard"]],
     "counterfactual SNLI": data / "corpora" / "counterfactual_snli_test.tsv",
     "Breaking NLI": data / "challenge" / "breaking_nli_ten_berts.jsonl.gz",
@@ -24,8 +25,8 @@ tests = {name: bias_audit.read_corpus(source) for name, source in tests.items()}
 
 
 def corpora(seed):
-    def mended(**options):
-        return bias_audit.mend(training, seed=seed, **options).pairs
+    def mended(only=NINE, **options):
+        return bias_audit.mend(training, only=only, seed=seed, **options).pairs
 
     kept = mended()["kept"]
     yield "original", training

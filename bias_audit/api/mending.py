@@ -1,4 +1,4 @@
-"""`mend`: drop or weight pairs until the shortcuts are gone, and prove it."""
+"""`mend`: drop or weight pairs until the shortcuts stop working, and test that."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -21,6 +21,8 @@ from bias_audit.corpus.pairs import Corpus
 from bias_audit.errors import UsageError, option, require_at_least, require_choice, warn
 from bias_audit.files import PathLike, guarding, guards_inputs
 from bias_audit.mending.jobs import mend_test, mend_training
+from bias_audit.mending.joint_overlap import JOINT_OVERLAP
+from bias_audit.mending.judge import JUDGES
 from bias_audit.mending.outcome import METHODS, Mending, Settings
 from bias_audit.readers.reading import CorpusLike, each_source, read_corpus
 from bias_audit.results import Result
@@ -84,7 +86,7 @@ def mend(
     weights
         Keep every pair, and add a column of weights.
     tolerance
-        A shortcut counts as gone if its rule is within this many points of chance.
+        The target: each rule that is tested should be within this many points of chance.
     seed
         The same seed gives the same rows.
 
@@ -102,6 +104,8 @@ def mend(
     3
     """
     cues = dict(cues or {})
+    if taken := cues.keys() & {*JUDGES, JOINT_OVERLAP}:
+        raise UsageError(f"mend has a rule of its own called {min(taken)!r}. Rename your cue.")
     names = chosen_names(only, cues, encoder)
     options = word_lists(names, word_pairs, ngram, ngram_file)
     settings = Settings(method, weights, float(tolerance), seed)

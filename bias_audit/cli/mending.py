@@ -54,7 +54,7 @@ def mend(
         float | None,
         Option(
             "--tolerance POINTS",
-            "A shortcut counts as gone if its rule is within this many points of chance. "
+            "The target: each rule that is tested should be within this many points of chance. "
             "[default: 2]",
         ),
     ],
@@ -87,8 +87,8 @@ def mend(
 ) -> None:
     """Drop the pairs that give labels away, and test whether that worked.
 
-    The test uses pairs that the mending never saw. Mending can cost many pairs, and a model that is
-    trained on the rest usually gets worse on ordinary data.
+    The test has two judges that the mending never used. Mending can cost many pairs, and a model
+    that is trained on the rest usually gets worse on ordinary data.
 
     \b
       bias-audit mend train.jsonl -o mended.jsonl --eval dev.jsonl

@@ -21,6 +21,7 @@ from bias_audit.errors import BiasAuditError
 from bias_audit.mending import balance, proof
 from bias_audit.mending.chance import generator_for
 from bias_audit.mending.features import Features
+from bias_audit.mending.joint_overlap import JOINT_OVERLAP, with_joint_overlap
 from bias_audit.mending.outcome import KEPT, REASONS, Mending, Settings
 from bias_audit.mending.published import aflite, z_filter
 from bias_audit.work import in_threads
@@ -45,7 +46,7 @@ def mend_training(
     if evals:
         held_out[:] = False
     pool = usable & ~tuning & ~held_out
-    features = _cross_validated(rules, pool)
+    features = _cross_validated(_rules_to_mend_by(rules, settings), pool)
     has_shortcuts = before.verdict == SHORTCUTS
     kept = usable.astype(float)
     if has_shortcuts:
@@ -79,8 +80,11 @@ def mend_test(
             "can be learnt for it. Give a training corpus with the same labels."
         )
     is_own = sources == 1
-    learnt = proof.with_judges(rules).learn((~is_own).astype(float), is_own)
-    features = Features(rules, {name: learnt[name].scores for name in shortcuts})
+    mending_rules = _rules_to_mend_by(rules, settings)
+    learnt = proof.with_judges(mending_rules).learn((~is_own).astype(float), is_own)
+    scores = {name: learnt[name].scores for name in mending_rules.shortcuts}
+    features = Features(mending_rules, scores)
+    learnt.pop(JOINT_OVERLAP, None)
 
     def scored_on(weights: Floats | Flags) -> proof.Arm:
         pairs = _placed(weights, is_own) > 0
@@ -122,6 +126,10 @@ def _plain_reasons(corpus: Corpus, others: Sequence[Corpus]) -> Integers:
             f"{corpus.name} cannot be mended: it takes two labels with {FEWEST_PAIRS} pairs each."
         )
     return reasons
+
+
+def _rules_to_mend_by(rules: Rules, settings: Settings) -> Rules:
+    return with_joint_overlap(rules) if settings.method == "balance" else rules
 
 
 def _placed(values: NDArray[Any], where: Flags) -> NDArray[Any]:

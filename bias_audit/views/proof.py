@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bias_audit.errors import listed
-from bias_audit.mending.judge import JUDGE
+from bias_audit.mending.judge import JUDGE, JUDGES, PAIR_JUDGE
 from bias_audit.mending.outcome import SMALLEST_SHARE_LEFT, Mending
 from bias_audit.mending.proof import MENDED, MET, NOT_MET, ORIGINAL, TOO_LITTLE_LEFT, Arm, Proof
 from bias_audit.output.blocks import Table
@@ -14,6 +14,9 @@ from bias_audit.output.numbers import count, in_points, with_interval
 from bias_audit.stats import Estimate
 from bias_audit.views import terms
 from bias_audit.views.summary import SummaryView
+
+_JUDGE_TITLES = {JUDGE: "Judge", PAIR_JUDGE: "Pair judge"}
+_NO_OTHERS = "That says nothing of other rules."
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class ProofView:
             name: {"pairs": arm.pairs, "strongest": arm.strongest}
             | in_points("gain_points", _estimate(arm, arm.strongest))
             | {
-                "judge": in_points("gain_points", _estimate(arm, JUDGE)),
+                **{judge: in_points("gain_points", _estimate(arm, judge)) for judge in JUDGES},
                 "shortcuts": [
                     {"name": rule, "learnt": rule in arm.gains and rule not in arm.idle}
                     | in_points("gain_points", _estimate(arm, rule))
@@ -71,12 +74,14 @@ class ProofView:
             )
         if arm.strongest is None:
             return "There are too few pairs to score the rules on, so nothing is claimed."
-        rules = "rule but the judge" if arm.uncounted else "rule"
+        rules = f"of the proof's {count(len(arm.judged), 'rule')}"
+        if arm.uncounted:
+            rules += f", leaving out {listed(map(self._in_sentence, arm.uncounted))},"
         if verdict == MET:
-            return f"The target was met: every {rules} is shown to be within {limit}."
+            return f"The target was met: each {rules} is shown to be within {limit}. {_NO_OTHERS}"
         furthest = math.ceil(10 * arm.bound) / 10
-        bound = f"Every {rules} is shown to be within {furthest} points of chance."
-        target = f"Whether all meet the target, within {limit}, is undecided."
+        bound = f"Each {rules} is shown to be within {furthest} points of chance. {_NO_OTHERS}"
+        target = f"Whether these all meet the target, within {limit}, is undecided."
         if arm.unchecked:
             blind = listed(map(self._in_sentence, arm.unchecked))
             target += f" Rules that cannot read this language, and so prove nothing: {blind}."
@@ -85,7 +90,7 @@ class ProofView:
             return f"{bound} {target}"
         now, was = (abs(a.gains[str(a.strongest)].value) for a in (arm, original))
         change = f"{100 * now:.1f} points from chance, against {100 * was:.1f} before"
-        return f"The strongest rule that uses only a shortcut is now {change}. {bound} {target}"
+        return f"The strongest rule that was tried is now {change}. {bound} {target}"
 
     def warnings(self) -> list[str]:
         if self.mending.verdict not in (NOT_MET, TOO_LITTLE_LEFT):
@@ -105,7 +110,7 @@ class ProofView:
             f"Each rule guesses the label from one shortcut. {terms.GAIN} {terms.INTERVALS}",
             self._method(),
             self._control(),
-            self._judge(),
+            self._judges(),
         ]
         if any(arm.idle for arm in arms):
             reading.append(
@@ -169,15 +174,20 @@ class ProofView:
             return "The shuffled weights show what uneven weights do by themselves."
         return "The random subset shows what a smaller size does by itself."
 
-    def _judge(self) -> str:
+    def _judges(self) -> str:
         sentence = self.mending.corpus.scheme.the("hypothesis")
-        judge = (
-            f"The judge is an independent check: a rule that reads runs of letters in {sentence}, "
-            "which the mending did not use."
-        )
-        if not self.proof.arms[MENDED].uncounted:
-            return judge
-        return f"{judge} It is not held to the target, since '{sentence} alone' was not mended."
+        sentences = [
+            f"The judges are checks that the mending did not use. The judge reads runs of letters "
+            f"in {sentence}. The pair judge is boosted trees on the runs of letters that the two "
+            "sentences share, and on how far words move."
+        ]
+        for judge in self.proof.arms[MENDED].uncounted:
+            missing = [name for name in JUDGES[judge] if name not in self.mending.shortcuts]
+            sentences.append(
+                f"{self._in_sentence(judge).capitalize()} is not held to the target, since the "
+                f"mending left out {listed(missing)}."
+            )
+        return " ".join(sentences)
 
     def _arm_titles(self) -> list[str]:
         if self.mending.settings.weights:
@@ -185,13 +195,15 @@ class ProofView:
         return ["Original", "Mended", "Random subset"]
 
     def _rules(self) -> list[str]:
-        return [JUDGE, *(each.name for each in self.mending.before.ranked)]
+        return [*JUDGES, *(each.name for each in self.mending.before.ranked)]
 
     def _title(self, rule: str) -> str:
-        return "Judge" if rule == JUDGE else self.titles.title(rule)
+        return _JUDGE_TITLES.get(rule) or self.titles.title(rule)
 
     def _in_sentence(self, rule: str) -> str:
-        return "the judge" if rule == JUDGE else self.titles.in_sentence(rule)
+        return (
+            f"the {self._title(rule).lower()}" if rule in JUDGES else self.titles.in_sentence(rule)
+        )
 
 
 def _estimate(arm: Arm, rule: str | None) -> Estimate | None:

@@ -166,6 +166,7 @@ def test_where_the_shortcut_is_the_label_nothing_is_claimed():
         ({"trained_on": corpus(0, 100)}, "has 0 pairs that are not"),
         ({"trained_on": corpus(1, 100, labels=LABELS[:2])}, "lacks"),
         ({"method": "best"}, "balance"),
+        ({"cues": {"judge": lambda p, h: len(h)}}, "Rename your cue"),
         ({"output": "out.xlsx"}, "ending"),
     ],
 )
@@ -183,7 +184,9 @@ def test_snli_is_mended_for_pairs_that_it_never_saw(snli_40k, snli_dev):
     figures = bias_audit.mend(snli_40k, eval=snli_dev).to_dict()
     assert figures["kept"] > 0.3 * len(snli_40k)
     assert figures["proof"]["random_subset"]["judge"]["gain_points"] > 22
-    assert abs(figures["proof"]["mended"]["gain_points"]) < 4
+    original, mended = figures["proof"]["original"], figures["proof"]["mended"]
+    assert max(abs(each["gain_points"]) for each in [mended["judge"], *mended["shortcuts"]]) < 4
+    assert mended["pair_judge"]["gain_points"] < 0.6 * original["pair_judge"]["gain_points"]
     assert max(abs(each["gain_points"]) for each in figures["after"]["shortcuts"]) < 4
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bias_audit.mending.joint_overlap import OVERLAPS
+from bias_audit.mending.judge import JUDGES, uncounted_judges
 from bias_audit.mending.published import MOST_TO_TRAIN_ON
 from bias_audit.output.numbers import count
 from bias_audit.views.mending import MendingView
@@ -66,9 +68,16 @@ def _filter(
         if "encoder" in settings:
             features = f"the embeddings of {view.corpus.scheme.the('hypothesis')}"
         yield _FILTERS[settings["method"]].format(features=features)
-    is_tuned = settings["method"] == "balance" and "trained_on" not in settings
+    is_balanced = view.mending.had_shortcuts and settings["method"] == "balance"
+    if is_balanced and set(OVERLAPS) <= set(settings["only"]):
+        yield (
+            "One more feature was a logistic regression on the deciles of several measures of "
+            "overlap at once: shared word order, and the shares and counts of word stems that the "
+            "sentences have in common or lack."
+        )
+    is_tuned = is_balanced and "trained_on" not in settings
     has_word_model = any(each.shortcut.is_word_model for each in view.before.views.values())
-    if view.mending.had_shortcuts and is_tuned and has_word_model:
+    if is_tuned and has_word_model:
         yield (
             "Where a model of the words still beat chance after that, the words that it had "
             "found were left leaning the other way, by an amount that was tuned on held-out pairs."
@@ -94,15 +103,19 @@ def _proof(view: MendingView, settings: Mapping[str, Any]) -> Iterator[str]:
     else:
         scored = joined(others) if others else "held-out pairs that played no part in the mending"
         yield f"To test the result, the rules were learnt from {versions}, and scored on {scored}."
+    uncounted = uncounted_judges(settings["only"])
+    first, second = (", which the verdict leaves out" if j in uncounted else "" for j in JUDGES)
     yield (
-        "An independent judge was trained and scored in the same way: a logistic regression on the "
-        f"character 3- and 4-grams of {view.corpus.scheme.the('hypothesis')}, which the mending "
-        "does not use"
-        f"{'' if 'baseline' in settings['only'] else ' and the verdict leaves out'}."
+        "Two judges that the mending does not use were trained and scored in the same way. One is "
+        "a logistic regression on the character 3- and 4-grams of "
+        f"{view.corpus.scheme.the('hypothesis')}{first}. The other is gradient-boosted trees on "
+        "the character n-grams that the sentences share, within and across words, and on how far "
+        f"shared words move{second}."
     )
     yield LUCK
     yield (
         "The aim is met if every gain's 95% interval, which allows for pairs that share a sentence "
         f"[@aronow2015], lies within {points(settings['tolerance'])} of chance. It is not met if "
-        "some gain is shown to lie further out, after Bonferroni's correction."
+        "some gain is shown to lie further out, after Bonferroni's correction. Nothing is claimed "
+        "about rules other than these."
     )
