@@ -70,7 +70,8 @@ class Embedded(Shortcut):
         scores = np.full((len(rows), size), 1 / size, np.float32)
         for rule, teaching in enumerate(folds.teaching.T):
             counts = count_cells(rows, self.corpus.label_ids, (len(vectors), size), teaching)
-            odds = vectors @ _logistic_regression(vectors, counts)
+            is_taught = counts.any(axis=1)
+            odds = vectors @ _logistic_regression(vectors[is_taught], counts[is_taught])
             is_scored = folds.scored_by == rule
             scores[is_scored] = softmax(odds[rows[is_scored]], axis=1)
         return scores

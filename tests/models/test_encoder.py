@@ -66,6 +66,16 @@ def test_an_embedding_is_the_mean_of_the_last_layer(encoder):
     assert embedding.embed(encoder, pa.array(texts)).vectors == pytest.approx(expected, abs=1e-5)
 
 
+def test_an_encoder_that_was_saved_without_its_decoder(tmp_path):
+    name = saved(tmp_path)
+    config = transformers.T5Config(vocab_size=210, d_model=8, d_ff=8, num_layers=1, num_heads=1)
+    model = transformers.T5EncoderModel(config).eval()
+    model.save_pretrained(tmp_path)
+    mean = model(torch.tensor([[2, 5, 3]])).last_hidden_state.mean(dim=1).detach().numpy()
+    found = embedding.embed(name, pa.array(["cue"])).vectors
+    assert found == pytest.approx(mean / np.linalg.norm(mean), abs=1e-5)
+
+
 def test_the_rule_is_scikit_learns_logistic_regression():
     linear_model = pytest.importorskip("sklearn.linear_model")
     generator, names = np.random.default_rng(0), [f"h{n}" for n in range(300)]

@@ -17,7 +17,6 @@ from bias_audit.models.loaders import LoadOptions
 from bias_audit.work import progress
 
 _BATCH_SIZE, _TOKENISED_AT_ONCE = 64, 20_000
-_UNUSED_PARTS = ("pooler.", "decoder.")
 
 
 def _load(name: str) -> Pretrained:
@@ -28,12 +27,18 @@ def _load(name: str) -> Pretrained:
         pretrained = load_pretrained(name, LoadOptions(), lambda *_: transformers.AutoModel)
     finally:
         transformers.logging.set_verbosity(verbosity)
-    if lacking := sorted(key for key in pretrained.untrained if not key.startswith(_UNUSED_PARTS)):
+    unused = ("pooler.", "decoder.") if _has_two_halves(pretrained.network) else "pooler."
+    if lacking := sorted(key for key in pretrained.untrained if not key.startswith(unused)):
         raise BiasAuditError(
             f"{name} lacks {listed(lacking, 3)}, so its embeddings would be random. Choose a model "
             "that was saved with all its layers."
         )
     return pretrained
+
+
+def _has_two_halves(model: Any) -> bool:
+    """T5's encoder is given a random decoder on loading, even if its config says it has none."""
+    return hasattr(model, "encoder") and hasattr(model, "decoder")
 
 
 def embed(name: str, sentences: pa.Array) -> Embeddings:
@@ -65,8 +70,8 @@ def embed(name: str, sentences: pa.Array) -> Embeddings:
 @torch.no_grad()
 def _run(name: str, pretrained: Pretrained, ids: list[list[int]]) -> Floats:
     """The rows have one length, so there is no padding to leave out of the mean."""
-    model: Any = pretrained.network
-    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    model = pretrained.network
+    encoder = model.encoder if _has_two_halves(model) else model
     try:
         states = encoder(input_ids=torch.tensor(ids, device=pretrained.device)).last_hidden_state
     except MODEL_ERRORS as error:
