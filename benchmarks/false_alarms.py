@@ -27,12 +27,12 @@ def alarms(audit, is_alarm, corpus, **how):
     return sum(bool(is_alarm(audit(relabelled(corpus, s, **how)).to_dict())) for s in range(RUNS))
 
 
-def gated(corpus):
-    return bias_audit.report(corpus, fail_above=2)
-
-
-def finds_a_shortcut(report):
-    return any(each["present"] for each in report["summary"]["shortcuts"])
+def alarms_of_reports(**how):
+    """How many find a shortcut, and how many fail the gate."""
+    corpora = (relabelled(dev, seed, size=300, **how) for seed in range(RUNS))
+    reports = [bias_audit.report(corpus, fail_above=2).to_dict() for corpus in corpora]
+    found = [any(each["present"] for each in r["summary"]["shortcuts"]) for r in reports]
+    return sum(found), sum(not report["gate"]["passed"] for report in reports)
 
 
 rows = []
@@ -46,8 +46,7 @@ for name, how in {
             name,
             alarms(bias_audit.ngrams, lambda r: r["ngrams_significant"], training, **how),
             alarms(bias_audit.baseline, lambda r: r["better_than_majority"], dev, size=3000, **how),
-            alarms(gated, finds_a_shortcut, dev, size=300, **how),
-            alarms(gated, lambda r: not r["gate"]["passed"], dev, size=300, **how),
+            *alarms_of_reports(**how),
         ]
     )
 headers = ["Random labels", "ngrams", "baseline", "report: a shortcut", "report: gate fails"]

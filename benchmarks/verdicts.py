@@ -163,6 +163,8 @@ def main():
 
     def pooled_and_worst(name, size):
         own = [found[name] for each_size, found in cells if each_size == size and found[name]]
+        if not own:
+            return "-"
         worst = max if name.startswith(("false alarms", "called absent")) else min
         pooled = percent([flag for flags in own for flag in flags])
         return f"{pooled:.1f} ({worst(map(percent, own)):.0f})"

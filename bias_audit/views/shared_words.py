@@ -77,7 +77,7 @@ class ChangesView(ShortcutView[Changes]):
         return sentence
 
     def remedy(self) -> str:
-        return "Make the same kinds of change under every label, and add as many new words."
+        return "Under every label, make the same kinds of change and add about as many words."
 
     def figures(self) -> dict[str, Any]:
         return {

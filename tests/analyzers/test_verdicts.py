@@ -172,7 +172,8 @@ def test_nor_do_they_hide_the_others():
 def test_the_blind_spots(change, name, gain):
     triples = [(*change(p, h, LABELS.index(label)), label) for p, h, label in unrelated(600)]
     found = summary(triples)
-    assert present(found) == {name}
+    # A word that only the premise has is a dropped word too.
+    assert present(found) == ({name, "changes"} if name == "premise" else {name})
     assert covers(found[name], gain - 0.1)
     assert covers(found["together"], gain - 0.1)
 

@@ -66,7 +66,7 @@ def test_in_a_browser(page, tmp_path, width):
     seen = json.loads(re.search(r"<body>(\{.*\})", dom.stdout)[1])
     assert seen["title"] == "Bias audit: rows"
     assert (seen["overflow"], seen["requests"], seen["showsMarkup"]) == (0, 0, True)
-    assert len(seen["figures"]) == 14
+    assert len(seen["figures"]) == 17
     assert all(seen["figures"])
     assert seen["marks"] > 10
 
@@ -77,7 +77,7 @@ def test_each_line_of_the_summary_links_to_the_section_of_its_title(example):
     summary = re.search(r'<section id="summary">.*?</section>', page, re.S)[0]
     rows = re.findall(r'<td class="text"><a href="#(\w+)">([^<]*)', summary)
     cards = re.findall(r'<h3>\d+\. <a href="#(\w+)">([^<]*)', summary)
-    assert len(rows) == 9
+    assert len(rows) == 12
     assert len(cards) == summary.count('class="advice"') > 0
     assert all(titles[anchor] == title for anchor, title in rows + cards)
 
