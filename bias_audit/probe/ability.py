@@ -17,6 +17,7 @@ from bias_audit.stats.finding import ABSENT, Finding, above_zero, corrected
 
 NEARLY_ALWAYS = 0.9
 _ENOUGH_OTHERS = 20  # pairs that one answer to everything would get wrong
+_SECOND_LOOK = 0.01  # a guesser passes the test of skill 1 time in 40, and this adds to that
 _GUESSES = "is no better than guessing"
 _UNPROVEN = "is not shown to be better than guessing"
 
@@ -126,4 +127,5 @@ def _answers_follow_the_pairs(sets: Sequence[_Answered]) -> bool:
             agreement = stats.Effect.agreement(predicted[one], predicted[other], apart)
             tests.append(above_zero(agreement.test, agreement.estimate))
     of_kinds = stats.association(rows) if rows else None
-    return any(test and test.significant for test in stats.holm_tests([of_kinds, *tests]))
+    tests = list(filter(None, stats.holm_tests([of_kinds, *tests])))
+    return any(10**test.log10_pvalue < _SECOND_LOOK for test in tests)
