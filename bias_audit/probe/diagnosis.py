@@ -102,7 +102,9 @@ def diagnose(
     abilities = {name: ability_of(name, probes) for name in models}
     unable = [name for name in models if abilities[name].above_chance is False]
     if unable and (suites or edited or shortcuts):
-        notes.append(warn(f"Not judged, for being unable to do the task here: {listed(unable)}."))
+        notes.append(
+            warn(f"Not judged, for being unable to do the task here: {', '.join(unable)}.")
+        )
     return Diagnosis(plan, probe, asked, suites, edited, abilities, reference, notes)
 
 

@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import peft
@@ -359,7 +360,14 @@ def test_the_models_files_are_inputs_but_results_beside_them_are_not(tmp_path, c
 @pytest.mark.parametrize(("words", "verdict"), [(1, "absent"), (40, "undecided")])
 def test_a_model_that_cuts_the_premise_is_not_cleared_by_a_longer_one(tmp_path, words, verdict):
     rows = [(f"the{n} " + "is " * words, f"a man is in {n}", LABELS[n % 3]) for n in range(90)]
-    result = probe.evaluate(
-        probe.load_model(tiny_bert(tmp_path, LABELS)), rows, edits="long_premise"
-    )
+    model = probe.load_model(tiny_bert(tmp_path, LABELS))
+    untrained = model.answer
+
+    def rightly(corpus):
+        """Or it would not be judged at all."""
+        labels = [int(text.split()[-1]) % 3 for text in corpus.hypotheses]
+        return replace(untrained(corpus), label_ids=np.array(labels), scores=None)
+
+    model.answer = rightly
+    result = probe.evaluate(model, rows, edits="long_premise")
     assert result.to_dict()["models"][0]["edits"][0]["verdict"] == verdict

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from bias_audit.errors import listed
 from bias_audit.output.blocks import Advice, Block, Hint, Paragraph
 from bias_audit.output.numbers import count, percent
 from bias_audit.probe.checks.check import Reliance
@@ -66,7 +65,7 @@ def _of_doubts(findings: Findings) -> str:
             name = findings.names[model]
             sentences[name] = f"{name} {ability.doubt}, so {' and '.join(results)}."
     if len(sentences) > MOST_NAMED:
-        return f"{listed(sentences)} are not shown to do the task, so no check can clear them."
+        return f"{', '.join(sentences)} are not shown to do the task, so no check can clear them."
     return " ".join(sentences.values())
 
 
