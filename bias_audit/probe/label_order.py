@@ -87,7 +87,7 @@ def better_order(
     recalls = counts / np.maximum(totals, 1)
     now = on_scale(np.arange(outputs), predictions.label_names, scale)
     recall_now = recalls[np.arange(outputs), now].sum()
-    least = max(recall_now + _LEAST_GAIN, 1 + _LEAST_SKILL * (present - 1))
+    least = far_better = max(recall_now + _LEAST_GAIN, 1 + _LEAST_SKILL * (present - 1))
     if is_assumed:
         # A recall varies most for the rarest label, by a standard error of up to this much.
         noise = math.sqrt((0.25 / totals[totals > 0]).sum())
@@ -102,9 +102,13 @@ def better_order(
     is_right, would_be_right = (
         is_answered & (order[predictions.label_ids] == gold) for order in (now, best)
     )
-    test = stats.Paired(would_be_right, is_right, clusters).test_of_gain
+    recall = recalls[np.arange(outputs), best].sum()
+    both = stats.Paired(would_be_right, is_right, clusters)
+    test = both.test_of_gain
+    if is_assumed and recall >= far_better:  # few premises must not shield a mere assumption
+        test = stats.mcnemar(*both.only, two_sided=False)
     other_orders = max(math.perm(len(choices), outputs) - 1, 1)
     is_clear = test.log10_pvalue + math.log10(other_orders) < math.log10(stats.ALPHA)
-    if recalls[np.arange(outputs), best].sum() < least or not is_clear:
+    if recall < least or not is_clear:
         return None
     return BetterOrder(now, best, is_right, would_be_right)
