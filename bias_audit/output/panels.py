@@ -20,6 +20,7 @@ from bias_audit.stats import Estimate
 
 _LINE = 36  # characters in a line of a title or a legend
 _SHORT_LINE = 25  # in one that stands beside the data, or under data that such lines have narrowed
+_COLUMN = 46  # in a group's name and the axis's label together, across a paper's column
 # From Okabe and Ito's palette and Paul Tol's. A label keeps its look in every figure.
 _LOOKS = [
     ("#0072B2", "o"),
@@ -106,8 +107,9 @@ def _draw_intervals(axes: Axes, chart: Intervals) -> None:
     if chart.reference is not None:
         axes.axvline(chart.reference, color="#555555", linewidth=0.8, linestyle="--")
     axes.set_yticks(range(len(chart.groups)), _group_names(chart))
-    is_narrow = max(map(len, chart.groups)) > _SHORT_LINE / 2
-    axes.set_xlabel(_wrapped(chart.axis, _SHORT_LINE if is_narrow else _LINE))
+    beside = min(max(map(len, chart.groups)), _SHORT_LINE)
+    room = min(_SHORT_LINE, _COLUMN - beside) if beside > _SHORT_LINE / 2 else _LINE
+    axes.set_xlabel(_wrapped(chart.axis, room))
     axes.set_ylim(len(chart.groups) - 0.5, -0.5)
     axes.set_xlim(left=min(axes.get_xlim()[0], 0))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
