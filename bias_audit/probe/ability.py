@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from bias_audit import stats
+from bias_audit.corpus.arrays import Integers
+from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.probe.asymmetry import SMALL_EFFECT, opposites
 from bias_audit.probe.clustering import clusters_of
 from bias_audit.probe.evaluation import Probe
@@ -59,6 +61,22 @@ def ability_of(model: str, probes: Sequence[Probe]) -> Ability:
     return Ability(None, _UNPROVEN, False, lacks)
 
 
+def fault_in(confusion: Integers, scale: LabelScheme) -> str | None:
+    """Nearly always one answer, or mostly none. Rows are labels; the last column is no answer."""
+    if (unanswered := confusion[:, -1].sum() / max(confusion.sum(), 1)) > 0.5:
+        return f"gives no answer to {unanswered:.1%} of the pairs"
+    answered = confusion[:, :-1]
+    answer = int(answered.sum(axis=0).argmax())
+    # Where nearly all pairs have one label, a perfect model nearly always gives it too.
+    others = np.delete(answered, answer, axis=0)
+    if others.sum() < _ENOUGH_OTHERS:
+        return None
+    share, where_wrong = (rows[:, answer].sum() / rows.sum() for rows in (answered, others))
+    if min(share, where_wrong) < NEARLY_ALWAYS:
+        return None
+    return f"says {scale.labels[answer]} in {share:.1%} of its answers"
+
+
 @dataclass(frozen=True, eq=False)
 class _Answered:
     """One model's answers to a corpus or a suite."""
@@ -92,18 +110,7 @@ class _Answered:
 
     @cached_property
     def fault(self) -> str | None:
-        if (unanswered := self.score.is_unanswered.mean()) > 0.5:
-            return f"gives no answer to {unanswered:.1%} of the pairs"
-        answered = self.score.confusion[:, :-1]
-        answer = int(answered.sum(axis=0).argmax())
-        # Where nearly all pairs have one label, a perfect model nearly always gives it too.
-        others = np.delete(answered, answer, axis=0)
-        if others.sum() < _ENOUGH_OTHERS:
-            return None
-        share, where_wrong = (rows[:, answer].sum() / rows.sum() for rows in (answered, others))
-        if min(share, where_wrong) < NEARLY_ALWAYS:
-            return None
-        return f"says {self.probe.scale.labels[answer]} in {share:.1%} of its answers"
+        return fault_in(self.score.confusion, self.probe.scale)
 
     @property
     def mostly_entails(self) -> bool:

@@ -13,6 +13,7 @@ from bias_audit.errors import UsageError, listed, warn, warning_about
 from bias_audit.models.protocol import Model
 from bias_audit.probe.ability import Ability, ability_of
 from bias_audit.probe.asking import AskedOnce, answer_new_pairs
+from bias_audit.probe.collapse import EDITED_PAIRS, collapse_on_suite, collapse_under_edits
 from bias_audit.probe.edits.experiment import Experiment
 from bias_audit.probe.evaluation import Probe, analyze
 from bias_audit.probe.labels import answers_on_scale
@@ -26,6 +27,10 @@ from bias_audit.probe.suites.registry import SUITES
 class SuiteProbe:
     name: str
     probe: Probe
+
+    @property
+    def title(self) -> str:
+        return f"the {self.name} suite"
 
     @cached_property
     def heuristics(self) -> dict[str, list[HeuristicCheck]]:
@@ -47,6 +52,7 @@ class Diagnosis:
     suites: Sequence[SuiteProbe]
     edited_answers: Mapping[str, Integers]  # for each pair of the experiment's corpus
     abilities: Mapping[str, Ability]
+    collapses: Mapping[str, Mapping[str, str]]  # for each model, where it cannot be cleared and why
     reference: str | None
     notes: Sequence[str]
 
@@ -84,7 +90,7 @@ def diagnose(
     edited = {}
     for score in probe.models if plan.experiment else ():
         name = score.name
-        with warning_about("the edited pairs"):
+        with warning_about(EDITED_PAIRS):
             if is_exported:
                 edited[name] = answers_on_scale(name, asked[name].answer(plan.whole), probe.scale)
             elif plan.experiment and name in live:
@@ -105,7 +111,28 @@ def diagnose(
         notes.append(
             warn(f"Not judged, for being unable to do the task here: {', '.join(unable)}.")
         )
-    return Diagnosis(plan, probe, asked, suites, edited, abilities, reference, notes)
+    collapses = {
+        name: {} if abilities[name].doubt else _collapses(name, suites, plan, edited, probe.scale)
+        for name in models
+    }
+    for name, places in collapses.items():
+        if places:
+            where = f"{name} on {', '.join(places)}"
+            notes.append(warn(f"Not cleared, for mostly giving one answer or none: {where}."))
+    return Diagnosis(plan, probe, asked, suites, edited, abilities, collapses, reference, notes)
+
+
+def _collapses(
+    name: str,
+    suites: Sequence[SuiteProbe],
+    plan: Plan,
+    edited: Mapping[str, Integers],
+    scale: LabelScheme,
+) -> dict[str, str]:
+    found = {each.title: collapse_on_suite(name, SUITES[each.name], each.probe) for each in suites}
+    if plan.experiment and name in edited:
+        found[EDITED_PAIRS] = collapse_under_edits(plan.experiment, edited[name], scale)
+    return {place: fault for place, fault in found.items() if fault}
 
 
 def _check_answered(

@@ -247,7 +247,7 @@ def test_blindness_to_one_kind_of_twin_is_not_hidden_by_the_others():
     suite = probe.generate_comparisons()
     # Two of every six pairs are of the type "not".
     answers = [
-        C if " not " in h else y for h, y in zip(suite.hypotheses, suite.labels, strict=True)
+        E if " not " in h else y for h, y in zip(suite.hypotheses, suite.labels, strict=True)
     ]
     (model,) = probe.evaluate(probe.load_predictions(answers)).to_dict()["models"]
     verdicts = {each["name"].split()[-1]: each["verdict"] for each in model["reliance"]}

@@ -1,4 +1,5 @@
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import bias_audit
 from bias_audit import probe
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.corpus.schemes import NLI
+from bias_audit.views.probe.habits import _cue_title
 
 
 def checks(labels, corpus, **options):
@@ -171,6 +174,19 @@ def test_a_followed_cue_is_named_though_its_shortcut_as_a_whole_shows_nothing():
     verdicts = {e["name"]: e["verdict"] for e in result.to_dict()["models"][0]["reliance"]}
     assert (verdicts["ngrams"], verdicts["ngrams: 'z'"]) == ("undecided", "present")
     assert "the cue 'z' (80 points, on only 8 pairs)" in " ".join(str(result).split())
+    assert "error rate on 8 pairs" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("shortcut", "name", "title"),
+    [
+        ("changes", "changes says neutral", "words added and dropped pointing to neutral"),
+        ("baseline", "hypothesis alone says neutral", "hypothesis alone pointing to neutral"),
+        ("ngrams", "'he says no'", "the cue 'he says no'"),
+    ],
+)
+def test_a_rules_prediction_goes_by_the_title_of_its_shortcut(shortcut, name, title):
+    assert _cue_title(SimpleNamespace(shortcut=shortcut, name=name), NLI) == title
 
 
 def test_what_thousands_of_pairs_show_comes_before_what_eight_do(data, snli_40k):

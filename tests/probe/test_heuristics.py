@@ -86,6 +86,12 @@ def test_a_rule_made_model_is_caught_by_its_own_heuristic_alone(name):
     assert heuristics(model)[name.partition(": ")[2]]["gap"]["value"] == pytest.approx(1)
 
 
+def test_negation_in_the_hypothesis_alone_is_caught_too():
+    model = probed(lambda item: negation(item._replace(premise="")))
+    assert shown(model) == {"logic: negation"}
+    assert heuristics(model)["negation"]["gap"]["value"] == pytest.approx(1)
+
+
 def test_errors_of_negation_are_no_errors_of_generality():
     found = heuristics(probed(negation))["generality"]
     assert found["misleads"]["accuracy"]["value"] == pytest.approx(2 / 6)  # no negation

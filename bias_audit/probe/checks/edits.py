@@ -13,6 +13,7 @@ from bias_audit.corpus.schemes import LabelScheme
 from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.clustering import clusters_of
+from bias_audit.probe.collapse import EDITED_PAIRS
 from bias_audit.probe.edits.edit import Edit
 from bias_audit.probe.edits.experiment import Experiment, Trial
 from bias_audit.probe.edits.registry import edit_named
@@ -34,8 +35,10 @@ class Edits(Check):
         for peer in answers.keys() & self.peers:
             predicted = np.where(answers[peer] == len(scale.labels), answers[peer], predicted)
         cuts_premises = self.score.predictions.share_cut > SMALL_EFFECT
+        has_collapsed = EDITED_PAIRS in self.diagnosis.collapses[self.score.name]
         for check in check_edits(experiment, predicted, scale, cuts_premises):
-            yield from check.findings()
+            for each in check.findings():
+                yield replace(each, can_be_absent=False) if has_collapsed else each
 
 
 class Shift(NamedTuple):

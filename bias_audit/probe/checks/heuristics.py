@@ -14,16 +14,25 @@ class Heuristics(Check):
 
     def findings(self) -> Iterator[Reliance]:
         for suite in self.diagnosis.suites:
-            for check in suite.heuristics.get(self.score.name, ()):
+            if (score := suite.probe.model_named(self.score.name)) is None:
+                continue
+            has_collapsed = suite.title in self.diagnosis.collapses[score.name]
+            for check in suite.heuristics[score.name]:
                 pairs = min(len(check.helps), len(check.misleads))
                 lean = self._lean_to(check.heuristic.only_label)
                 may_be_lean = lean >= max(check.gap.estimate.low, SMALL_EFFECT)
+                # Errors that go the other way, or missing answers, may hide the heuristic's own.
+                may_be_hidden = (
+                    has_collapsed
+                    or check.gap.estimate.high < 0
+                    or score.is_unanswered[check.misleads].mean() >= SMALL_EFFECT
+                )
                 yield Reliance.of(
                     f"{suite.name}: {check.heuristic.name}",
                     check.gap,
                     evidence=check,
                     pairs=pairs,
-                    can_be_absent=pairs >= ENOUGH_PAIRS,
+                    can_be_absent=pairs >= ENOUGH_PAIRS and not may_be_hidden,
                     can_be_present=not (may_be_lean or check.explained_by),
                 )
 

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bias_audit import stats
-from bias_audit.probe.asymmetry import ENOUGH_TWINS, SMALL_EFFECT, Group
+from bias_audit.analyzers.negation import Negation
+from bias_audit.analyzers.shortcut import Options
+from bias_audit.corpus.arrays import Flags, Integers
+from bias_audit.probe.asymmetry import ENOUGH_TWINS, SMALL_EFFECT, Group, opposites
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.clustering import clusters_of
 from bias_audit.probe.evaluation import Probe
@@ -15,12 +18,15 @@ from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.twins import twins_in
 
 ALIKE_BY_CHANCE = 0.5  # for a model that guesses between their two labels
+NEGATION, LEAN = "negation", "lean"
+_ENOUGH_FOR_A_LEAN = 10  # ordinary pairs of each of the two labels
 
 
 class AnsweredAlike(NamedTuple):
     place: str  # `corpus`, or a suite
     group: str | None
     share: float
+    explained_by: str | None = None  # NEGATION or LEAN, and then blindness cannot be present
 
 
 class Twins(Check):
@@ -50,14 +56,60 @@ class Twins(Check):
         if (share := stats.clustered_share(is_alike, clusters)) is None:
             evidence = AnsweredAlike(place, group, 0.0)
             return Reliance(name=name, evidence=evidence, is_checked=False, reason="no answers")
+        explained_by = None
+        if share.low > ALIKE_BY_CHANCE:
+            if share.low < self._alike_by_lean() + SMALL_EFFECT:
+                explained_by = LEAN
+            elif _negation_explains(probe, score, one[is_used], other[is_used]):
+                explained_by = NEGATION
         return Reliance.of(
             name,
             stats.Effect.mean(is_alike - ALIKE_BY_CHANCE, clusters),
             size=stats.Estimate(*(s - ALIKE_BY_CHANCE for s in (share.value, *share.interval))),
-            evidence=AnsweredAlike(place, group, share.value),
+            evidence=AnsweredAlike(place, group, share.value, explained_by),
+            can_be_present=not explained_by,
             # Under a half, twins answered alike may be blindness to some, or mere errors.
             can_be_absent=is_used.mean() > 1 - SMALL_EFFECT and share.high < SMALL_EFFECT,
         )
+
+    def _alike_by_lean(self) -> float:
+        """How often two ordinary pairs with opposite labels get one answer, if there are any."""
+        probe, score = self.diagnosis.probe, self.score
+        if self.diagnosis.plan.suites or not (labels := opposites(probe.scale)):
+            return 0.0
+        is_ordinary = ~score.is_unanswered
+        for group in (each.group for each in score.groups):
+            twins = np.concatenate(twins_in([group]))
+            is_ordinary[group.pairs if group.tests_word_order else twins] = False
+        one, other = (score.predicted[is_ordinary & (probe.gold == label)] for label in labels)
+        if min(len(one), len(other)) < _ENOUGH_FOR_A_LEAN:
+            return 0.0
+        return float(sum(np.mean(one == a) * np.mean(other == a) for a in np.unique(one)))
+
+
+def _negation_explains(probe: Probe, score: ModelScore, one: Integers, other: Integers) -> bool:
+    """Whether these twins are alike only as far as negation means contradiction.
+
+    Every kind of twin that has no negation must show that the model reads order.
+    """
+    is_negated, predicted = Negation.of(probe.corpus, Options()).find(), score.predicted
+
+    def alike(first: Integers, second: Integers, chosen: Flags) -> stats.Estimate | None:
+        first, second = first[chosen], second[chosen]
+        is_alike = (predicted[first] == predicted[second]) | score.is_unanswered[first]
+        is_alike |= score.is_unanswered[second]  # which is no sign of reading
+        return stats.clustered_share(is_alike, clusters_of(probe.corpus).take(first))
+
+    follows = is_negated & (predicted == opposites(probe.scale)[1])
+    rest = alike(one, other, ~(follows[one] & follows[other]))
+    if rest and rest.low > ALIKE_BY_CHANCE:
+        return False
+    plain = [
+        alike(first, second, ~is_negated[first])
+        for first, second in map(twins_in, _sets_of_twins(score).values())
+        if (~is_negated[first]).sum() >= ENOUGH_TWINS
+    ]
+    return bool(plain) and all(share and share.high < ALIKE_BY_CHANCE for share in plain)
 
 
 def _sets_of_twins(score: ModelScore) -> dict[str | None, list[Group]]:

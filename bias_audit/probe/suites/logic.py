@@ -4,6 +4,7 @@ Each hypothesis comes with three premises, one for each label, so it tells nothi
 """
 
 import random
+from collections.abc import Callable
 
 from bias_audit.corpus.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, NLI
 from bias_audit.probe.suites.suite import Heuristic, Item, Suite
@@ -329,14 +330,20 @@ TEMPLATES = {
 }
 
 
-def _cue(name: str, rule: str) -> Heuristic:
+def _cue(name: str, rule: str, misleads: Callable[[Item], bool]) -> Heuristic:
     return Heuristic(
         name,
         rule,
         CONTRADICTION,
         helps=lambda item: item.type == "no cue entailed",
-        misleads=lambda item: item.type == f"{name} entailed",
+        misleads=misleads,
     )
+
+
+def _is_entailed_negation(item: Item) -> bool:
+    """Without the `downward` pairs, which a model may fail by the generality heuristic."""
+    is_negated = "not" in item.hypothesis.lower().split()
+    return is_negated and item.label == ENTAILMENT and item.type != "downward"
 
 
 SUITE = Suite(
@@ -344,8 +351,12 @@ SUITE = Suite(
     Templates(TEMPLATES, draws=11),
     # A heuristic's two sets have the same label, so a mere lean to one label cancels out.
     (
-        _cue("negation", "a negation means contradiction"),
-        _cue("antonym", "an antonym means contradiction"),
+        _cue("negation", "a negation in the hypothesis means contradiction", _is_entailed_negation),
+        _cue(
+            "antonym",
+            "an antonym means contradiction",
+            lambda item: item.type == "antonym entailed",
+        ),
         Heuristic(
             "generality",
             "a more general hypothesis is always entailed",

@@ -10,7 +10,7 @@ from bias_audit.probe.checks.edits import Edited
 from bias_audit.probe.checks.registry import CHECKS
 from bias_audit.probe.checks.twins import AnsweredAlike
 from bias_audit.probe.edits.registry import EDITS
-from bias_audit.probe.following import CueCheck, ShortcutCheck
+from bias_audit.probe.following import Cue, CueCheck, ShortcutCheck
 from bias_audit.probe.suites.checks import HeuristicCheck
 from bias_audit.views.probe.data import answer_name
 
@@ -48,7 +48,7 @@ def habit_of(found: Reliance, scale: LabelScheme) -> Habit:
         case ShortcutCheck():
             return _of_errors(evidence, shortcut_title(evidence.name, scale))
         case CueCheck():
-            return _of_errors(evidence, f"the cue {evidence.cue.name}")
+            return _of_errors(evidence, _cue_title(evidence.cue, scale))
     check = CHECKS[found.source]
     finding = f"For {check.subject}, the size is {check.size}."
     return Habit(found.name, found.source, finding, "Add such pairs to training.", CORPUS_SECTION)
@@ -61,6 +61,13 @@ def shortcut_title(name: str, scale: LabelScheme) -> str:
     if name in ("baseline", "premise"):
         return f"{scale.noun(shortcut.side)} alone"  # type: ignore[attr-defined]
     return shortcut.title.lower() or name.replace("_", " ")
+
+
+def _cue_title(cue: Cue, scale: LabelScheme) -> str:
+    """A rule's prediction of one label goes by the title of its shortcut."""
+    title, (rule, _, label) = shortcut_title(cue.shortcut, scale), cue.name.partition(" says ")
+    is_prediction = label and rule in (cue.shortcut, title)
+    return f"{title} pointing to {label}" if is_prediction else f"the cue {cue.name}"
 
 
 def in_task(text: str, scale: LabelScheme) -> str:
@@ -139,5 +146,5 @@ def _of_errors(check: ShortcutCheck | CueCheck, title: str) -> Habit:
         "This is association, which people show too. Only an edit can show the cause (--edit all); "
         "an annotator's answers can show what is normal (--reference)."
     )
-    measured_by = f"errors on {count(check.exposed_pairs, 'pair')}"
+    measured_by = f"error rate on {count(check.exposed_pairs, 'pair')}"
     return Habit(title, measured_by, finding, remedy, CUE_SECTION)

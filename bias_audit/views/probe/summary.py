@@ -5,15 +5,20 @@ from collections.abc import Iterable, Sequence
 from bias_audit.output.blocks import Advice, Block, Hint, Paragraph
 from bias_audit.output.numbers import count, percent
 from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.checks.twins import LEAN, NEGATION
 from bias_audit.probe.profiles import Difference
 from bias_audit.stats.finding import UNDECIDED
 from bias_audit.views.probe.findings import Findings, is_experiment
 
 MOST_NAMED = 3
+_INSTEAD_OF_BLINDNESS = {
+    NEGATION: "takes a negation for contradiction and reads the order of other twins",
+    LEAN: "leans nearly as much to one answer on the corpus",
+}
 
 
 def headline(findings: Findings) -> str:
-    doubts = _of_doubts(findings)
+    doubts = f"{_of_doubts(findings)} {_of_collapses(findings)}".strip()
     if findings.are_many:
         rest = _of_many(findings)
     elif len(findings.names) == 1:
@@ -37,7 +42,8 @@ def after_headline(findings: Findings) -> list[Block]:
         sentences += [_of_higher(findings, model) for model in findings.names]
     sentences += [_of_missing_reference(findings)]
     for model in findings.names:
-        sentences += [_of_lean(findings, model), _of_controls(findings, model)]
+        sentences += [_of_lean(findings, model), _of_twins(findings, model)]
+        sentences += [_of_controls(findings, model)]
     return [*(Paragraph(each) for each in sentences if each), *_of_unchecked(findings)]
 
 
@@ -67,6 +73,24 @@ def _of_doubts(findings: Findings) -> str:
     if len(sentences) > MOST_NAMED:
         return f"{', '.join(sentences)} are not shown to do the task, so no check can clear them."
     return " ".join(sentences.values())
+
+
+def _of_collapses(findings: Findings) -> str:
+    collapses = {findings.names[m]: own for m, own in findings.diagnosis.collapses.items() if own}
+    if len(collapses) > MOST_NAMED:
+        places = dict.fromkeys(place for own in collapses.values() for place in own)
+        return (
+            f"{', '.join(collapses)} mostly give one answer, or none, to {' or '.join(places)}, "
+            "so no check can clear them there."
+        )
+    sentences = []
+    for name, own in collapses.items():
+        places_of: dict[str, list[str]] = {}
+        for place, fault in own.items():
+            places_of.setdefault(fault, []).append(place)
+        faults = "; ".join(f"{fault} on {_joined(places)}" for fault, places in places_of.items())
+        sentences.append(f"{name} {faults}, so no check can clear it there.")
+    return " ".join(sentences)
 
 
 def _of_ordinary_pairs(findings: Findings) -> str:
@@ -196,6 +220,18 @@ def _of_lean(findings: Findings, model: str) -> str:
     )
 
 
+def _of_twins(findings: Findings, model: str) -> str:
+    explained: dict[str, list[str]] = {}
+    for each in findings.of_source(model, "twins"):
+        if each.is_significant and (cause := each.evidence.explained_by):
+            explained.setdefault(cause, []).append(findings.habit(each).measured_by)
+    return " ".join(
+        f"{findings.names[model]} answers most {_joined(twins)} alike, but it "
+        f"{_INSTEAD_OF_BLINDNESS[cause]}, so that need not be blindness to word order."
+        for cause, twins in explained.items()
+    )
+
+
 def _of_controls(findings: Findings, model: str) -> str:
     costs: dict[str, float] = {}
     for each in findings.of_source(model, "edit"):
@@ -260,6 +296,10 @@ def _listed(findings: Findings, named: Iterable[tuple[Reliance, str]]) -> str:
     names = [f"{title} ({figure})" for title, figure in figures.items()]
     if len(names) > MOST_NAMED + 1:
         names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED} more"]
+    return _joined(names)
+
+
+def _joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
