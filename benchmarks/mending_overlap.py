@@ -32,11 +32,21 @@ def overlap(premise, hypothesis):
     )
 
 
-def features(frame):
-    return np.array(list(map(overlap, frame["premise"], frame["hypothesis"])))
+def ngram_counts(premise, hypothesis):
+    """For n up to 4, how many n-grams each sentence has, and how many they share."""
+    sides = [re.findall(r"\w+", text.lower()) for text in (premise, hypothesis)]
+    counts = []
+    for n in range(1, 5):
+        first, second = (set(zip(*(s[i:] for i in range(n)), strict=False)) for s in sides)
+        shared = len(first & second)
+        counts += [shared, len(first - second), len(second - first), shared / max(len(second), 1)]
+    return counts
 
 
-def trees_on(training, scored, weights=None):
+def trees_on(training, scored, weights=None, measure=overlap):
+    def features(frame):
+        return np.array(list(map(measure, frame["premise"], frame["hypothesis"])))
+
     trees = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
     return trees.fit(features(training), training["label"], weights).predict(features(scored))
 
@@ -63,19 +73,21 @@ def main():
     }
     rows = []
     for name, (training, test) in corpora.items():
-        predicted = trees_on(training, test)
+        predictions = [trees_on(training, test, measure=each) for each in (overlap, ngram_counts)]
         for seed in SEEDS:
             result = bias_audit.mend(test, trained_on=training, seed=seed)
             kept, figures = result.pairs["kept"].to_numpy(), result.to_dict()
-            before, after = (
-                gain(test["label"], predicted),
-                gain(test["label"][kept], predicted[kept]),
-            )
+            gains = [
+                gain(test["label"][pairs], predicted[pairs])
+                for predicted in predictions
+                for pairs in (slice(None), kept)
+            ]
             arms = (figures["proof"][arm] for arm in ("original", "mended"))
             judged = [arm["pair_judge"]["gain_points"] for arm in arms]
-            rows.append([name, seed, 100 * kept.mean(), before, after, *judged, figures["verdict"]])
+            rows.append([name, seed, 100 * kept.mean(), *gains, *judged, figures["verdict"]])
             print(rows[-1], flush=True)
-    headers = ["", "Seed", "Kept, %", "Trees before", "After", "Pair judge before", "After"]
+    headers = ["", "Seed", "Kept, %", "Trees before", "After", "On n-grams", "After"]
+    headers += ["Pair judge before", "After"]
     print(tabulate(rows, [*headers, "Verdict"], "github", floatfmt=".1f"))
 
 

@@ -13,6 +13,8 @@ from bias_audit.corpus.pairs import Corpus, per_corpus
 
 COMMON_SHARE = 0.05
 
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+
 
 @dataclass(frozen=True, eq=False)
 class ReadsContentWords(Shortcut):
@@ -69,7 +71,7 @@ class WordOrder(NumericShortcut):
 
     def measure(self) -> Floats:
         """A hypothesis of one word has no pair of words, and shares none."""
-        bigrams = _bigrams(self.corpus)
+        bigrams = word_runs(self.corpus, 2)
 
         def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> Floats:
             hypotheses = bigrams[hypothesis_ids]
@@ -88,14 +90,16 @@ def commonest_words(corpus: Corpus) -> tuple[str, ...]:
     return tuple(sorted(tokens.vocabulary[word] for word in common))
 
 
-def _bigrams(corpus: Corpus) -> csr_array:
-    """A row for each sentence, and a column for each two words that could be neighbours."""
+def word_runs(corpus: Corpus, length: int) -> csr_array:
+    """A row for each sentence, and a column for each run of this many words, by its hash."""
     words = corpus.tokens.keeping(corpus.tokens.is_word)
-    size = len(words.vocabulary)
-    has_next = np.ones(len(words.ids), bool)
-    has_next[words.offsets[1:][words.lengths > 0] - 1] = False
-    columns = words.ids[has_next].astype(np.int64) * size + words.ids[1:][has_next[:-1]]
-    entries = np.ones(len(columns), bool), columns, offsets_of(np.maximum(words.lengths - 1, 0))
-    matrix = csr_array(entries, shape=(len(words), size * size))
+    owners, ids = words.owners(), words.ids.astype(np.uint64)
+    starts = np.flatnonzero(owners[length - 1 :] == owners[: max(len(owners) - length + 1, 0)])
+    hashes = np.zeros(len(starts), np.uint64)
+    for offset in range(length):
+        hashes = (hashes + ids[starts + offset]) * _ODD_MULTIPLIER
+    offsets = offsets_of(np.maximum(words.lengths - length + 1, 0))
+    entries = np.ones(len(starts), bool), (hashes % 2**62).astype(np.int64), offsets
+    matrix = csr_array(entries, shape=(len(words), 2**62))
     matrix.sum_duplicates()
     return matrix

@@ -1,7 +1,7 @@
 """A rule for `balance` alone, which weighs up several measures of overlap at once.
 
 Pairs that are balanced in a share of words can still give their labels away by the counts behind
-it, by the share the other way round, or by words that differ only in their endings.
+it, by the share the other way round, by longer runs, or by words that differ in their endings.
 """
 
 from dataclasses import dataclass, replace
@@ -13,14 +13,14 @@ from scipy.sparse import csr_array
 from bias_audit.analyzers import linear_model
 from bias_audit.analyzers.bins import decile_edges
 from bias_audit.analyzers.rules import Rules
-from bias_audit.analyzers.shared_words import ReadsContentWords, WordOrder
+from bias_audit.analyzers.shared_words import ReadsContentWords, word_runs
 from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.folds import Folds
 
 JOINT_OVERLAP = "joint_overlap"
 OVERLAPS = ("overlap", "content", "order", "changes")
 
-_STEM_LETTERS, _DECILES = 4, 10
+_STEM_LETTERS, _DECILES, _RUNS = 4, 10, (2, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,14 @@ class JointOverlap(ReadsContentWords):
     @cached_property
     def measures(self) -> Floats:
         """A row for each: the share of a sentence's stems that the other has, and the number that
-        it lacks, for each sentence, of all words and of content words. The last is word order.
+        it lacks, for each sentence. Likewise for content words, and for runs of words.
         """
         tokens = self.corpus.tokens
         tables = [
             tokens.keeping(kind).respelt(lambda word: word[:_STEM_LETTERS]).counts.astype(bool)
             for kind in (tokens.is_word, self.is_content)
         ]
+        tables += [word_runs(self.corpus, length) for length in _RUNS]
 
         def of_block(*sides: Integers) -> Floats:
             rows = []
@@ -46,8 +47,7 @@ class JointOverlap(ReadsContentWords):
                     rows += [shared / stems.clip(1), stems - shared]
             return np.array(rows, np.float32)
 
-        of_stems = np.hstack(self.corpus.map_blocks(of_block))
-        return np.vstack([of_stems, WordOrder(self.corpus).values], dtype=np.float32)
+        return np.hstack(self.corpus.map_blocks(of_block))
 
     def predict(self, folds: Folds) -> Floats:
         deciles = [

@@ -169,7 +169,7 @@ class PartComparisonView:
         ]
         text = (
             "Rules that learn from one part alone find shortcuts that the whole corpus's rules, "
-            f"which are in the next table, do not show there: {listed(found)}."
+            f"which are in the next table, do not show there: {'; '.join(found)}."
         )
         return [Paragraph(text)] if found else []
 

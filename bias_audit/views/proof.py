@@ -76,7 +76,7 @@ class ProofView:
             return "There are too few pairs to score the rules on, so nothing is claimed."
         rules = f"of the proof's {count(len(arm.judged), 'rule')}"
         if arm.uncounted:
-            rules += f", leaving out {listed(map(self._in_sentence, arm.uncounted))},"
+            rules += f", leaving out {' and '.join(map(self._in_sentence, arm.uncounted))},"
         if verdict == MET:
             return f"The target was met: each {rules} is shown to be within {limit}. {_NO_OTHERS}"
         furthest = math.ceil(10 * arm.bound) / 10

@@ -11,6 +11,7 @@ from bias_audit.analyzers.repeats import repeats_in
 from bias_audit.analyzers.selection import free_name
 from bias_audit.corpus.originals import original_rows
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.corpus.sources import numbered_apart
 from bias_audit.output.blocks import (
     Block,
     Examples,
@@ -179,10 +180,11 @@ class ReportView(View):
 
     def _eval_blocks(self, brief: bool = False) -> list[Block]:
         blocks: list[Block] = [self._splits_table(brief)] if self.evals else []
-        for each in self.evals:
+        names = numbered_apart([each.summary.corpus.name for each in self.evals])
+        for name, each in zip(names, self.evals, strict=True):
             scored = each.summary.corpus
             blocks += [
-                Heading(f"Scored on {scored.name}"),
+                Heading(f"Scored on {name}"),
                 Paragraph(f"{describe(scored)} Each rule was learnt on {self.corpus.name}."),
                 Paragraph(each.headline()),
                 each.table(brief),
@@ -227,7 +229,7 @@ class ReportView(View):
         """The shortcuts' titles, and their gains on this corpus and on each of `evals`."""
         shown = {each.name for view in (self.summary, *evals) for each in view.shown(brief)}
         names = [each.name for each in self.summary.summary.ranked if each.name in shown]
-        corpora = [each.summary.corpus.name for each in (self.summary, *evals)]
+        corpora = [self.corpus.name, *numbered_apart([each.summary.corpus.name for each in evals])]
         series: dict[str, list[Estimate | None]] = {}
         for corpus, view in zip(corpora, (self.summary, *evals), strict=True):
             gains = {e.name: e.gain for e in view.summary.ranked if e.verdict != NOT_CHECKED}

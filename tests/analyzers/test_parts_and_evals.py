@@ -3,7 +3,7 @@ import random
 
 import made_up
 import pytest
-from helpers import LABELS, C, E, jsonl, records, write
+from helpers import EXAMPLE, LABELS, C, E, jsonl, records, write
 
 import bias_audit
 
@@ -170,3 +170,11 @@ def test_an_own_cue_is_scored_on_the_others_too():
     assert "Scored on rows" in result.render("html")
     with pytest.raises(ValueError, match="Give it as a function"):
         bias_audit.report(negating(C, 1, "a"), eval=negating(C, 1, "b"), cues={"own": [0, 1]})
+
+
+def test_evaluated_corpora_of_one_name_each_get_a_column():
+    frame = bias_audit.read_corpus(EXAMPLE).to_frame()
+    text = str(bias_audit.report(frame[::3], eval=[frame[1::3], frame[2::3]], only="length"))
+    header = text.partition("Gain on each corpus, points\n")[2].splitlines()[0]
+    assert header.split() == ["Shortcut", "DataFrame", "DataFrame", "(1)", "DataFrame", "(2)"]
+    assert "Scored on DataFrame (2)" in text

@@ -227,7 +227,7 @@ def test_scores_that_are_not_numbers_are_no_answer():
         (lines("{i}"), "holds the integers 0, 1, 2, 3"),
         ("[[0.1, 0.2, 0.7], [0.5, 0.5]]", "prediction 2: expected 3 scores"),
         ('["entailment", "neu', "broken JSON"),
-        ("[" * 5000, "nested more than"),
+        ("[" * 5000, "nested more than|broken JSON"),  # which comes first depends on the Python
         ("[]", "is empty"),
         ("pairID,prediction\n", "a header but no rows"),
         (lines("{label},{label}", "pred,prediction"), "cannot tell which column"),

@@ -72,8 +72,8 @@ def _filter(
     if is_balanced and set(OVERLAPS) <= set(settings["only"]):
         yield (
             "One more feature was a logistic regression on the deciles of several measures of "
-            "overlap at once: shared word order, and the shares and counts of word stems that the "
-            "sentences have in common or lack."
+            "overlap at once: the shares and counts of word stems, and of runs of two and three "
+            "words, that the sentences have in common or lack."
         )
     is_tuned = is_balanced and "trained_on" not in settings
     has_word_model = any(each.shortcut.is_word_model for each in view.before.views.values())
