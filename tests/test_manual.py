@@ -86,7 +86,7 @@ def test_releasing_a_corpus(follow):
 def test_diagnosing_a_model(follow):
     outputs = follow("diagnosing-a-model.md")
     by_errors, by_edits = outputs["probe"]
-    assert has_line(r"negation +errors .*\] .* bow\.pt$", by_errors)
+    assert has_line(r"negation +error rate .*\] .* bow\.pt$", by_errors)
     assert has_line(r"negation +negated_tautology .*\] .* bow\.pt$", by_edits)
     assert has_line("not +hypothesis", outputs["explain"][0])
     assert accuracy("bow.pt", "dev.jsonl") > 0.85
