@@ -9,6 +9,7 @@ import numpy as np
 
 from bias_audit.corpus.arrays import Floats, Integers
 from bias_audit.corpus.pairs import Corpus
+from bias_audit.readers.predictions.cells import are_highest
 
 NO_ANSWER = -1
 
@@ -53,7 +54,7 @@ def best_outputs(scores: Floats, meanings: Sequence[str]) -> Integers:
     """Each pair's highest output, or no answer if one that means something else is as high."""
     best = scores.argmax(axis=1)
     rivals = np.not_equal.outer(meanings, meanings)[best]
-    is_tied = (rivals & (scores == scores.max(axis=1, keepdims=True))).any(axis=1)
+    is_tied = (rivals & are_highest(scores)).any(axis=1)
     return np.where(is_tied, NO_ANSWER, best)
 
 

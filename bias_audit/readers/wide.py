@@ -40,7 +40,7 @@ class WideTable(RawTable):
 
     def __init__(self, base: RawTable, labels: Mapping[str, str]) -> None:
         """`labels` has the label of each column of hypotheses."""
-        self.base, self.labels, self.pairs_per_row = base, labels, len(labels)
+        self.base, self.labels = base, labels
         self.name, self.paths, self.index = base.name, base.paths, base.index
         self.position_unit = base.position_unit
         self.columns = self._long(base.columns)

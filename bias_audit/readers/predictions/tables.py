@@ -49,7 +49,10 @@ def expected_table(patterns: Sequence[str], id_column: str | None) -> ExpectedVa
 def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) -> PredictionFile:
     for path in filter(None, [*patterns, id_column]):
         table.add_path(path)
-    messages = _message_columns(table)
+    sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
+    fields = [field for record in sample for field in record.items()]
+    # Those that hold a whole response of an API, which has fields of its own.
+    messages = list(dict.fromkeys(column for column, cell in fields if is_message(cell)))
     ignored = {c for c in table.columns if c.partition(".")[0] in messages and c != id_column}
     if messages and "custom_id" in table.columns:
         ignored.add("id")  # which the service gave to the request
@@ -95,21 +98,16 @@ def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) 
         table.paths,
         is_column_chosen=bool(patterns),
         ignored=frozenset(ignored),
-        dialogues=_dialogues(table),
+        dialogues=_dialogues(table, [column for column, cell in fields if turns_in(cell)]),
     )
 
 
-def _message_columns(table: RawTable) -> list[str]:
-    """Those that hold a whole response of an API, which has fields of its own."""
-    sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
-    cells = (item for record in sample for item in record.items())
-    return list(dict.fromkeys(column for column, cell in cells if is_message(cell)))
-
-
-def _dialogues(table: RawTable) -> dict[str, list[str]]:
-    sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
-    columns = dict.fromkeys(name for row in sample for name, cell in row.items() if turns_in(cell))
-    return {name: [turns_in(row.get(name)) for _, row in table.data_records()] for name in columns}
+def _dialogues(table: RawTable, columns: Sequence[str]) -> dict[str, list[str]]:
+    texts: dict[str, list[str]] = {column: [] for column in columns}
+    for _, record in table.data_records() if texts else ():
+        for column, of_column in texts.items():
+            of_column.append(turns_in(record.get(column)))
+    return texts
 
 
 def _usual_columns(
