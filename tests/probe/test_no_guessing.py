@@ -80,6 +80,11 @@ def test_a_common_unknown_answer_may_be_the_label_that_is_never_given():
     assert scores(["Unsure"] * 6 + ANSWERS[6:]) == [(0.75, 6)]
 
 
+def test_common_hedges_and_errors_are_no_answer_even_if_a_label_is_never_given():
+    replies = ["I doubt that this is a contradiction.", "Error: rate limit", "Answer: neutral"]
+    assert scores([replies[(n + 1) % 3] for n in range(24)]) == [(1 / 3, 16)]
+
+
 def test_losses_are_not_taken_for_scores():
     losses = np.random.default_rng(0).uniform(2, 5, (24, 3))
     losses[range(24), list(map(LABELS.index, ANSWERS))] = 0.2

@@ -17,6 +17,7 @@ from bias_audit.readers.predictions.cells import NO_ANSWERS
 from bias_audit.readers.predictions.messages import CUT_OFF
 
 _COMMON, _FEWEST_TO_BE_COMMON = 0.1, 3  # of the pairs, and in pairs
+_FAILURE = re.compile(r"(?i)\W*\w*(error|exception)\b")
 _NUMBERED = re.compile(r"label(\d+)")
 
 
@@ -73,13 +74,17 @@ class Interpreter:
         missing = [label for label in gold if label != UNLABELLED and label not in given]
         if not missing or (None in given and self.scheme.entailment not in missing):
             return
-        unread = (text for text in texts if text not in labels and text not in NO_ANSWERS)
+        # A reply that has a label's name is a hedge, and needs no other name for it.
+        unknown = {
+            text
+            for text in set(texts).difference(labels, NO_ANSWERS)
+            if not _FAILURE.match(text) and not any(map(self._spelt_out, re.findall(r"\w+", text)))
+        }
         common = [
             answer
-            for answer, count in _answers_in(unread).most_common()
+            for answer, count in _answers_in(t for t in texts if t in unknown).most_common()
             if count >= max(_COMMON * len(texts), _FEWEST_TO_BE_COMMON)
             and self.names.label_of(answer) != UNLABELLED
-            and not any(map(self._spelt_out, answer.split()))
         ]
         if common:
             remedy = option("model_label_names", blanks(common))
