@@ -14,11 +14,12 @@ from measure import arguments
 from scipy.special import softmax
 from tabulate import tabulate
 
-from bias_audit import probe, read_corpus, stats
-from bias_audit.output.numbers import with_interval
+from bias_audit import probe, read_corpus
+from bias_audit.core import stats
 from bias_audit.probe.explaining.leaving_out import leave_out
 from bias_audit.probe.explaining.scoring import score, score_texts
 from bias_audit.probe.explaining.words import without, words_in
+from bias_audit.render.numbers import with_interval
 
 MODEL = "hf:cross-encoder/nli-MiniLM2-L6-H768"
 SIDES = ("premise", "hypothesis")

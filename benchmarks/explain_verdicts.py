@@ -17,11 +17,11 @@ from scipy.special import softmax
 from tabulate import tabulate
 
 from bias_audit import read_corpus
+from bias_audit.core.finding import ABSENT, PRESENT
 from bias_audit.probe.explaining.giveaway_weight import weigh_giveaways
 from bias_audit.probe.explaining.sentences import Sentence
 from bias_audit.probe.explaining.training_words import training_words
 from bias_audit.probe.explaining.words import words_in
-from bias_audit.stats.finding import ABSENT, PRESENT
 
 LABELS = ("entailment", "neutral", "contradiction")
 RUNS_FOR_EACH_CORPUS = 10

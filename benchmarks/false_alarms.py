@@ -5,7 +5,7 @@ from measure import arguments
 from tabulate import tabulate
 
 import bias_audit
-from bias_audit.corpus.schemes import NLI
+from bias_audit.data.schemes import NLI
 
 RUNS = 100
 

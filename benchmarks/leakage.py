@@ -13,8 +13,8 @@ from measure import arguments, run
 from tabulate import tabulate
 
 from bias_audit import read_corpus
-from bias_audit.corpus.matching import is_leaked, matches
-from bias_audit.corpus.treebank import tokenize
+from bias_audit.data.matching import is_leaked, matches
+from bias_audit.data.treebank import tokenize
 
 CORPORA = {
     "SNLI": ("snli/train_mixed_132k.jsonl.gz", "snli/snli_1.0_dev.jsonl.gz"),

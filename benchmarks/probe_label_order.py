@@ -10,8 +10,8 @@ from itertools import permutations
 import numpy as np
 from tabulate import tabulate
 
-from bias_audit import stats
-from bias_audit.corpus.schemes import NLI
+from bias_audit.core import stats
+from bias_audit.data.schemes import NLI
 from bias_audit.models.protocol import Predictions
 from bias_audit.probe.label_order import better_order
 

@@ -17,6 +17,7 @@ import bias_audit
 from bias_audit.analyzers.own_cues import OwnValues
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.core.finding import ABSENT
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions
 from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.experiment import design
@@ -27,7 +28,6 @@ from bias_audit.probe.profiles import Profiles
 from bias_audit.probe.sampling import sample_of
 from bias_audit.probe.suites.generated import items_of, suite_corpus, templates_in
 from bias_audit.probe.suites.registry import SUITES
-from bias_audit.stats.finding import ABSENT
 
 GUESSING = 0.3
 HABIT = 0.15  # about 10 points, since a third of the answers are that label already

@@ -8,9 +8,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import click
 import pytest
 
 import bias_audit
+from bias_audit.cli import main
 
 E, N, C = LABELS = ("entailment", "neutral", "contradiction")
 ROOT = Path(__file__).parents[1]
@@ -67,3 +69,8 @@ def plain_tokens(text):
     text = re.sub("[“”]", '"', re.sub("[‘’]", "'", text))
     text = re.sub("([\u3041-\u30ff\u4e00-\u9fff])", r" \1 ", text)
     return [token for chunk in text.split() for token in _treebank().tokenize(chunk)]
+
+
+def commands():
+    context = click.Context(main)
+    return {name: main.get_command(context, name) for name in main.list_commands(context)}

@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from helpers import EXAMPLE, ROOT, C, E, N, needs_torch
+from helpers import EXAMPLE, ROOT, C, E, N, commands, needs_torch
 from json_reference import tables, undocumented
 from rule_models import HABITS, RuleModel, guess, world
 
 import bias_audit
 from bias_audit import probe
-from bias_audit.cli import main
 
 CHECKPOINT = ROOT / "tests" / "stored" / "format_1.pt"
 
@@ -79,7 +78,7 @@ def test_every_key_of_a_written_suite_is_on_the_page(cli):
 
 
 def test_every_command_has_a_section():
-    assert set(main.commands) <= set(tables())
+    assert set(commands()) <= set(tables())
 
 
 def test_a_key_counts_only_in_its_own_place():

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import click
 import pytest
-from helpers import ROOT, needs_torch
+from helpers import ROOT, commands, needs_torch
 
 from bias_audit import probe
 from bias_audit.analyzers.registry import SHORTCUTS
-from bias_audit.cli import main
 from bias_audit.probe.edits.registry import EDITS
 from bias_audit.probe.suites.registry import SUITES
 
@@ -104,10 +103,10 @@ def test_reproducing_the_paper(follow):
 
 
 def test_every_command_in_the_manual_has_only_options_that_exist():
-    commands = [words for page in PAGES for words in commands_in(page) if words[0] == "bias-audit"]
-    assert len(commands) > 50
-    for _, name, *arguments in commands:
-        command = main.commands[name]
+    lines = [words for page in PAGES for words in commands_in(page) if words[0] == "bias-audit"]
+    assert len(lines) > 50
+    for _, name, *arguments in lines:
+        command = commands()[name]
         command.make_parser(click.Context(command)).parse_args(arguments)
 
 

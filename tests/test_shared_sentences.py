@@ -5,10 +5,11 @@ import pytest
 from helpers import LABELS, C, E, needs_torch
 
 import bias_audit
-from bias_audit import probe, stats
+from bias_audit import probe
 from bias_audit.analyzers.length import Length
 from bias_audit.analyzers.overlap import Overlap
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.core import stats
 
 
 def by_premise(premises, size):

@@ -68,7 +68,7 @@ def named(names, *labels):
 )
 def test_published_corpora(data, name, options, sentences, counts):
     corpus = read_corpus(data / "tasks" / name, **options)
-    assert (corpus.summary()["labels"], corpus.scheme.sentences) == (counts, sentences)
+    assert (corpus.summary().labels, corpus.scheme.sentences) == (counts, sentences)
     assert not corpus.warnings
 
 

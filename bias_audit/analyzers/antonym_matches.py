@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 
 from bias_audit.analyzers import wordnet
 from bias_audit.analyzers.wordnet import Relation
-from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.corpus.tokens import Tokens
-from bias_audit.corpus.treebank import tokenize
+from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.tokens import Tokens
+from bias_audit.data.treebank import tokenize
 
 
 class Rules(NamedTuple):

@@ -9,11 +9,11 @@ import numpy as np
 
 from bias_audit.analyzers.antonym_matches import Matches, Rules, find_matches
 from bias_audit.analyzers.cues import CueTable
-from bias_audit.analyzers.language import check_english, may_be_english
 from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue
-from bias_audit.corpus.arrays import Flags, combined_ids, first_of_each
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import warn
+from bias_audit.core.errors import warn
+from bias_audit.data.arrays import Flags, combined_ids, first_of_each
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.language import check_english, may_be_english
 
 _LISTED_WORD_PAIRS = 10
 

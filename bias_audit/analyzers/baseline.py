@@ -8,18 +8,18 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers import sentence_model
 from bias_audit.analyzers.baseline_score import Score
-from bias_audit.analyzers.bins import decile_edges
 from bias_audit.analyzers.cues import CueTable
-from bias_audit.analyzers.giveaways import Search, pair_ngrams
-from bias_audit.analyzers.sentence_model import Predictions
+from bias_audit.analyzers.learners import sentence_model
+from bias_audit.analyzers.learners.bins import decile_edges
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
+from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
-from bias_audit.corpus.arrays import Flags, Floats
-from bias_audit.corpus.folds import FOLDS, Folds, folds_of
-from bias_audit.corpus.pairs import Corpus, concatenate
-from bias_audit.corpus.schemes import SIDES
-from bias_audit.errors import warn
+from bias_audit.core.errors import warn
+from bias_audit.data.arrays import Flags, Floats
+from bias_audit.data.corpus import Corpus, concatenate
+from bias_audit.data.folds import FOLDS, Folds, folds_of
+from bias_audit.data.schemes import SIDES
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from bias_audit import stats
-from bias_audit.analyzers.sentence_model import Predictions
+from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.sharing import sharing_in
-from bias_audit.corpus.arrays import Flags, Integers, combined_ids, first_of_each
-from bias_audit.corpus.pairs import Corpus, label_ids_in
-from bias_audit.corpus.parts import pairs_of
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
+from bias_audit.data.corpus import Corpus, label_ids_in
+from bias_audit.data.parts import pairs_of
 
 
 @dataclass(frozen=True, eq=False)

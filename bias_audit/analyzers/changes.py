@@ -9,15 +9,15 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import softmax
 
-from bias_audit import stats
-from bias_audit.analyzers import linear_model
-from bias_audit.analyzers.calibration import calibrated_odds
 from bias_audit.analyzers.cues import CueTable
+from bias_audit.analyzers.learners import linear_model
+from bias_audit.analyzers.learners.calibration import calibrated_odds
 from bias_audit.analyzers.shared_words import ReadsContentWords
 from bias_audit.analyzers.shortcut import ProbedCue
-from bias_audit.corpus.arrays import Floats, Integers
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.core import stats
+from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.folds import Folds
 
 KINDS = ("added", "dropped")
 _NEW_WORDS = np.array([1, 2, 3, 4, 5, 7, 10])  # the rule sees which of these counts is reached

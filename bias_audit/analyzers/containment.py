@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.shortcut import CategoryShortcut, ProbedCue
-from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.corpus.tokens import Tokens
+from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.folds import Folds
+from bias_audit.data.tokens import Tokens
 
 
 @dataclass(frozen=True, eq=False)

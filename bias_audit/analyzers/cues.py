@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.sharing import Sharing, sharing_in
-from bias_audit.corpus.arrays import Flags, Floats, Integers, count_cells
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.stats import Estimate
+from bias_audit.core import stats
+from bias_audit.core.stats import Estimate
+from bias_audit.data.arrays import Flags, Floats, Integers, count_cells
+from bias_audit.data.corpus import Corpus
 
 _SMOOTHING_PAIRS = 3
 

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from scipy.special import log_softmax, softmax
 
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.corpus.arrays import Flags, Floats, Integers, compacted, count_cells, to_numpy
-from bias_audit.corpus.folds import Folds
+from bias_audit.data.arrays import Flags, Floats, Integers, compacted, count_cells, to_numpy
+from bias_audit.data.folds import Folds
 
 ENCODER = "encoder"
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.sharing import Sharing
-from bias_audit.corpus.arrays import Flags, Floats, Integers
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Floats, Integers
 
 _BACKWARDS_ERRORS = 3
 

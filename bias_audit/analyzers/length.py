@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, ProbedCue
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.core import stats
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
 
 QUANTILES = {"min": 0, "lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75, "max": 1}
 

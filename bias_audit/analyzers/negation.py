@@ -8,13 +8,13 @@ from typing import Self
 import numpy as np
 
 from bias_audit.analyzers.cues import CueTable
-from bias_audit.analyzers.language import check_english, may_be_english
 from bias_audit.analyzers.ranking import Subset, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, Options
-from bias_audit.corpus.arrays import Flags
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.corpus.treebank import tokenize
-from bias_audit.errors import BiasAuditError, flag_of, warn
+from bias_audit.core.errors import BiasAuditError, flag_of, warn
+from bias_audit.data.arrays import Flags
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.language import check_english, may_be_english
+from bias_audit.data.treebank import tokenize
 
 NEGATIONS = ("no", "not", "n't")
 MORE_NEGATIONS = ("never", "nobody", "nothing", "none", "nowhere", "neither", "nor", "without")

@@ -7,11 +7,11 @@ from itertools import combinations, count
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.analyzers.giveaways import Evidence
-from bias_audit.analyzers.ngram_matrix import NgramMatrix
-from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.analyzers.learners.giveaways import Evidence
+from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.corpus import Corpus
 
 _REPEAT_SHARE = 0.9  # an n-gram repeats another if this share of its pairs has that one too
 _MOST_PAIRS_INDEXED = 1_000

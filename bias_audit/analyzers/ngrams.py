@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit import stats
-from bias_audit.analyzers import giveaways
 from bias_audit.analyzers.gain import Gain, allowing_for_abstention
-from bias_audit.analyzers.giveaways import Evidence, Search, has_ngram
+from bias_audit.analyzers.learners import giveaways
+from bias_audit.analyzers.learners.giveaways import Evidence, Search, has_ngram
+from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
+from bias_audit.analyzers.learners.ngram_rule import apply_rule
 from bias_audit.analyzers.ngram_listing import Giveaway, strongest
-from bias_audit.analyzers.ngram_matrix import NgramMatrix
-from bias_audit.analyzers.ngram_rule import apply_rule
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
-from bias_audit.corpus.arrays import Flags, Floats, Integers
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.folds import Folds
 
 _PROBED_FOR_EACH_LABEL = 3
 

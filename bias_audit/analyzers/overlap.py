@@ -11,9 +11,9 @@ from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.ranking import TENTH, Subset, Tops, highest, overlap_rates, subsets
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, Options, ProbedCue
-from bias_audit.corpus.arrays import Floats, Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.stats import Estimate
+from bias_audit.core.stats import Estimate
+from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.corpus import Corpus
 
 
 @dataclass(frozen=True, eq=False)

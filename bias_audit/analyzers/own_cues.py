@@ -10,9 +10,9 @@ import numpy as np
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.ranking import Subset, Tops, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
-from bias_audit.corpus.arrays import Flags, Floats
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.data.arrays import Flags, Floats
+from bias_audit.data.corpus import Corpus
 
 CueLike = Callable[[str, str], Any] | Iterable[Any]
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Flags, Floats, Integers
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.errors import UsageError, option
+from bias_audit.core.errors import UsageError, option
+from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.data.corpus import Corpus, per_corpus
 
 MEASURES = ("rate", "jaccard", "coverage")
 Top = int | str | Iterable[int | str] | None  # as users give it

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Flags, Integers, combined_ids, first_of_each
-from bias_audit.corpus.families import pair_ids
-from bias_audit.corpus.folds import FOLDS
-from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.families import pair_ids
+from bias_audit.data.folds import FOLDS
 
 FEWEST_PAIRS = FOLDS
 _NEVER_RARE = 200  # pairs

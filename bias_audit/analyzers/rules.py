@@ -15,18 +15,18 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri_exp
 
-from bias_audit import stats
 from bias_audit.analyzers.cues import crosstab
 from bias_audit.analyzers.gain import Gain, best_label, gain_of
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS, JudgedLabels, judged_labels
 from bias_audit.analyzers.sharing import Sharing, sharing_for_gains
 from bias_audit.analyzers.shortcut import CategoryShortcut, Shortcut
-from bias_audit.corpus.arrays import Flags, Floats, Integers
-from bias_audit.corpus.families import sentence_families
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus, concatenate
-from bias_audit.corpus.schemes import spelling
-from bias_audit.work import in_threads
+from bias_audit.core import stats
+from bias_audit.core.work import in_threads
+from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.data.corpus import Corpus, concatenate
+from bias_audit.data.families import sentence_families
+from bias_audit.data.folds import Folds
+from bias_audit.data.schemes import spelling
 
 _NEGLIGIBLE_LUCK = 0.5  # as a share of the error; it widens an interval by an eighth
 

@@ -6,7 +6,7 @@ from bias_audit.analyzers.embedded import ENCODER, Embedded
 from bias_audit.analyzers.own_cues import OwnValues, own_shortcut
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options, ProbedCue, Shortcut
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.corpus import Corpus
 
 _OTHER_RESULTS = ("probe", "together", "judge")
 

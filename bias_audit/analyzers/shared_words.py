@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit.analyzers.shortcut import NumericShortcut, Shortcut
-from bias_audit.corpus.arrays import Flags, Floats, Integers, offsets_of
-from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.data.arrays import Flags, Floats, Integers, offsets_of
+from bias_audit.data.corpus import Corpus, per_corpus
 
 COMMON_SHARE = 0.05
 

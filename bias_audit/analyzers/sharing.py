@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Flags, Floats, Integers
-from bias_audit.corpus.families import pair_families, sentence_families
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.corpus.schemes import SIDES
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.families import pair_families, sentence_families
+from bias_audit.data.schemes import SIDES
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit import stats
-from bias_audit.analyzers import linear_model
 from bias_audit.analyzers.cues import CueTable, crosstab
+from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.typing_marks import MARKS, PADDING, marks_of
-from bias_audit.corpus.arrays import Flags, Floats, Integers, combined_ids, first_of_each
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import SIDES
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids, first_of_each
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.folds import Folds
+from bias_audit.data.schemes import SIDES
 
 _LISTED, _PROBED = 10, 3
 

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bias_audit.corpus.arrays import (
+from bias_audit.core.work import in_threads
+from bias_audit.data.arrays import (
     Flags,
     Integers,
     blocks_of,
@@ -16,7 +17,6 @@ from bias_audit.corpus.arrays import (
     first_of_each,
     to_numpy,
 )
-from bias_audit.work import in_threads
 
 # In RE2's syntax. Each must give the same answer for a sentence and for its skeleton (see below).
 MARKS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-TABLE = Path(__file__).parents[1] / "data" / "antonyms.tsv.gz"
+TABLE = Path(__file__).parent / "antonyms.tsv.gz"
 
 Relation = dict[str, set[str]]
 

@@ -1,23 +1,75 @@
-"""The command line: parse, call the library, print.
+"""The command line. Each feature has its own command, which is imported only when it is used."""
 
-Nothing heavy is imported until a command runs, so that `--help` answers at once.
-"""
+import os
+import pkgutil
+from typing import NamedTuple
 
 import click
 
 from bias_audit import __version__
-from bias_audit.cli import (
-    audits,
-    explaining,
-    leakage,
-    mending,
-    probing,
-    report,
-    splitting,
-    suites,
-    training,
-)
-from bias_audit.cli.help import Program
+from bias_audit.analyzers.registry import SHORTCUTS
+
+
+class Listed(NamedTuple):
+    place: str  # of the command, or of a function that makes it from its name
+    summary: str
+
+
+JOBS = {
+    "Audit a corpus": {
+        "report": Listed("reporting.command:report", "Find the corpus's shortcuts, and rank them."),
+        "leakage": Listed("leaks.command:leakage", "Do dev and test repeat the training corpus?"),
+    },
+    "Look at one shortcut": {
+        name: Listed("analyzers.commands:command_of", f"Does {name} give the label away?")
+        for name in SHORTCUTS
+    },
+    "Mend a corpus": {
+        "mend": Listed(
+            "mending.command:mend", "Drop the pairs that give labels away, and test it."
+        ),
+        "split": Listed("leaks.split_command:split", "Make train, dev and test that do not leak."),
+    },
+    "Probe a model": {
+        "probe": Listed("probe.command:probe", "Which shortcuts does a model rely on?"),
+        "explain": Listed(
+            "probe.explaining.command:explain", "Which words does an answer rest on?"
+        ),
+    },
+    "Make challenge pairs, or a model": {
+        "suite": Listed(
+            "probe.suites.commands:suite", "Write pairs for a model that runs elsewhere."
+        ),
+        "comparisons": Listed(
+            "probe.suites.commands:comparisons", "Generate pairs that only word order tells apart."
+        ),
+        "train": Listed(
+            "training.command:train", "Train or fine-tune InferSent, or a bag of words."
+        ),
+    },
+}
+_COMMANDS = {name: listed for job in JOBS.values() for name, listed in job.items()}
+
+
+class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in _COMMANDS:
+            return None
+        # Before NumPy loads. Nothing multiplies its large matrices, and idle threads would spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        found = pkgutil.resolve_name(f"bias_audit.{_COMMANDS[name].place}")
+        command: click.Command = found if isinstance(found, click.Command) else found(name)
+        command.name = name
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))  # so that all sections line up
+        for heading, job in JOBS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:{width}}", job[name].summary) for name in job])
 
 
 @click.group(
@@ -32,10 +84,3 @@ def main() -> None:
     Start with `bias-audit report CORPUS`. A corpus is a file in almost any form, several files,
     a name such as snli:dev, or - for standard input. `bias-audit COMMAND --help` says more.
     """
-
-
-main.add_job("Audit a corpus", [report.report, leakage.leakage])
-main.add_job("Look at one shortcut", audits.commands())
-main.add_job("Mend a corpus", [mending.mend, splitting.split])
-main.add_job("Probe a model", [probing.probe, explaining.explain])
-main.add_job("Make challenge pairs, or a model", [suites.suite, suites.comparisons, training.train])

@@ -2,118 +2,102 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Any, Literal
 
-from bias_audit.cli.command import tell
-from bias_audit.cli.options import Option, Texts, under_heading
-from bias_audit.errors import BiasAuditError, UsageError
-from bias_audit.output.formats import FORMATS, PAGE, figure_format_of, format_of
+from bias_audit.cli.ending import tell
+from bias_audit.core.errors import BiasAuditError, UsageError
+from bias_audit.core.files import check_outputs
+from bias_audit.core.options import Keyword, Option
+from bias_audit.render.data_files import writer_for
+from bias_audit.render.formats import FORMATS, PAGE, figure_format_of, format_of
+from bias_audit.render.result import Result
 
-if TYPE_CHECKING:
-    from bias_audit.results import Result
+OUTPUT = "Output"
 
-_FORMAT_HELP = "[default: text, or from the ending of -o]"
-
-PrintedFormat = Annotated[str | None, Option("--format", "[default: text]", choices=FORMATS)]
-Format = Annotated[str | None, Option("--format", _FORMAT_HELP, choices=FORMATS)]
-FormatOrPage = Annotated[str | None, Option("--format", _FORMAT_HELP, choices=(*FORMATS, PAGE))]
-Overwrite = Annotated[bool, Option("--overwrite", "Replace splits that the folder has already.")]
-
-
-@under_heading("For a paper")
-class ForPaper(NamedTuple):
-    plot: Annotated[
-        str | None, Option("--plot FILE", "Draw the figures, as .png, .svg or .pdf.")
-    ] = None
-    figure: Annotated[
-        str | None,
-        Option(
-            "--figure NAME",
-            "Draw just this figure, a column wide: its number, or some words of its title.",
-        ),
-    ] = None
-    methods: Annotated[
-        Texts,
-        Option(
-            "--methods FILE",
-            "Write what was done, with references, as .txt, .md, .tex or .bib; repeatable.",
-        ),
-    ] = ()
-
-    @property
-    def paths(self) -> list[str]:
-        return [path for path in (self.plot, *self.methods) if path is not None]
+_EXTRAS = {
+    "pairs": Option(
+        "--pairs FILE", "Write a row for each pair, as .csv, .tsv, .jsonl or .parquet."
+    ),
+    "plot": Option("--plot FILE", "Draw the figures, as .png, .svg or .pdf."),
+    "figure": Option(
+        "--figure NAME",
+        "Draw just this figure, a column wide: its number, or some words of its title.",
+    ),
+    "methods": Option(
+        "--methods FILE",
+        "Write what was done, with references, as .txt, .md, .tex or .bib; repeatable.",
+        many=True,
+    ),
+}
 
 
-class Files(NamedTuple):
-    output: Annotated[str | None, Option("-o --output FILE", "Write the result here.")] = None
-    pairs: Annotated[
-        str | None,
-        Option("--pairs FILE", "Write a row for each pair, as .csv, .tsv, .jsonl or .parquet."),
-    ] = None
-    for_paper: ForPaper = ForPaper()
+def output_keywords(outputs: Collection[str], is_o_taken: bool) -> list[Keyword]:
+    formats = (*FORMATS, PAGE) if PAGE in outputs else FORMATS
+    endings = f".md, .tex, .csv{', .json or .html' if PAGE in outputs else ' or .json'}"
+    result = Option(
+        "--result FILE" if is_o_taken else "-o --output FILE",
+        f"Write the result here instead of printing it: as text, or as {endings}.",
+    )
+    format = Option("--format", "The format of the result.", default="from the ending of `result`")
+    wanted = {*outputs, *(["figure"] if "plot" in outputs else [])}
+    return [
+        Keyword("result", str, None, result),
+        Keyword("format", Literal[formats], None, format),
+        *(Keyword(name, str, None, option) for name, option in _EXTRAS.items() if name in wanted),
+    ]
 
 
 class Outputs:
     """`also` are the files that the library's function writes itself."""
 
-    def __init__(
-        self,
-        format: str | None,
-        files: Files,
-        also: Sequence[str | None] = (),
-        has_page: bool = False,
-    ) -> None:
-        from bias_audit.output.data_files import writer_for
-
-        self.files = files._replace(output=None) if files.output == "-" else files
-        self.format = format or format_of(self.files.output or "")
-        paths = (self.files.output, files.pairs, *files.for_paper.paths, *also)
-        self.paths = [path for path in paths if path is not None]
-        if self.format == PAGE and not has_page:
+    def __init__(self, values: Mapping[str, Any], also: Sequence[str], has_page: bool) -> None:
+        self._result = None if values["result"] == "-" else values["result"]
+        self._format = values["format"] or format_of(self._result or "")
+        self._pairs, self._plot, self._figure = map(values.get, ("pairs", "plot", "figure"))
+        self._methods = values.get("methods", ())
+        paths = (self._result, self._pairs, self._plot, *self._methods, *also)
+        self.paths: list[str] = [path for path in paths if path is not None]
+        if self._format == PAGE and not has_page:
             raise UsageError(
-                f"This command writes no HTML page. Choose another name than {files.output}."
+                f"This command writes no HTML page. Choose another name than {self._result}."
             )
-        if files.pairs is not None:
-            writer_for(files.pairs)
-        if files.for_paper.plot is not None:
-            figure_format_of(files.for_paper.plot)
-        elif files.for_paper.figure is not None:
+        if self._pairs is not None:
+            writer_for(self._pairs)
+        if self._plot is not None:
+            figure_format_of(self._plot)
+        elif self._figure is not None:
             raise UsageError("--figure chooses what --plot draws, so add --plot FILE.")
-        if "-" in files.for_paper.methods:
-            raise UsageError("The result goes to standard output, so give --methods a file.")
+        if "-" in (*self._methods, *also):
+            raise UsageError("Only the result can go to standard output. Give a file for the -.")
 
     def check(self, inputs: Sequence[Path]) -> None:
-        from bias_audit.files import check_outputs
-
         check_outputs(self.paths, inputs)
 
-    def write(self, result: "Result") -> None:
-        plot, figure, methods = self.files.for_paper
-        if self.files.pairs is not None:
-            result._save_pairs(self.files.pairs)
+    def write(self, result: Result) -> None:
+        if self._pairs is not None:
+            result._save_pairs(self._pairs)
         self._write_result(result)
-        for path in methods:
+        for path in self._methods:
             result._save_methods(path)
         # Last, so that a mistyped --figure loses nothing else of a long run.
-        if plot is not None:
-            result.plot(plot, figure=figure)
+        if self._plot is not None:
+            result.plot(self._plot, figure=self._figure)
         for path in self.paths:
             tell(f"Wrote {path}")
 
-    def _write_result(self, result: "Result") -> None:
-        if self.files.output is not None:
-            result.save(self.files.output, self.format)
+    def _write_result(self, result: Result) -> None:
+        if self._result is not None:
+            result.save(self._result, self._format)
         elif sys.stdout is None:
             raise BiasAuditError("Cannot write the result: standard output is closed.")
-        elif self.format == "text":
+        elif self._format == "text":
             # On one terminal, the warnings have just gone by.
             is_one_terminal = sys.stdout.isatty() and sys.stderr.isatty()
             _print(result._text(with_notes=not is_one_terminal, colour=_wants_colour()))
         else:
-            _print(result.render(self.format))
+            _print(result.render(self._format))
 
 
 def _wants_colour() -> bool:

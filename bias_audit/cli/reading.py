@@ -1,66 +1,94 @@
 """The options that say how to read a corpus, each for all files or aimed at one as FILE:VALUE."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os.path import realpath
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Any, NamedTuple
 
-from bias_audit.cli.options import Option, Texts, under_heading
-from bias_audit.errors import UsageError, flag_of
+from bias_audit.core.errors import UsageError, aiming, flag_of
+from bias_audit.core.options import keywords_of
+from bias_audit.data.columns import joined_name
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.columns import ColumnChoice
+from bias_audit.data.readers.default import default_corpus
+from bias_audit.data.readers.label_names import LabelNames
+from bias_audit.data.readers.options import ReadOptions
+from bias_audit.data.readers.reading import read_corpus, read_source
 
+HEADING = "Reading a corpus (FILE:VALUE sets an option for that file alone)"
+KEYWORDS = [
+    each._replace(option=each.option._replace(many=True))
+    for each in keywords_of(read_corpus)
+    if each.option.names
+]
 
-@under_heading("Reading a corpus (FILE:VALUE sets an option for that file alone)")
-class Reading(NamedTuple):
-    premise_column: Annotated[
-        Texts,
-        Option(
-            "--premise-column NAME",
-            "The column of first sentences. Repeat it to join several. "
-            "[default: found by its usual names]",
-        ),
-    ]
-    hypothesis_column: Annotated[
-        Texts,
-        Option(
-            "--hypothesis-column NAME",
-            "The column of second sentences. Write a nested field as a.b or a.0.",
-        ),
-    ]
-    label_column: Annotated[Texts, Option("--label-column NAME", "The column of gold labels.")]
-    label_names: Annotated[
-        Texts,
-        Option(
-            "--label-names NAMES",
-            "The labels that the integers stand for, in order (not_paraphrase,paraphrase), or "
-            "what other spellings mean (yes=entailment).",
-        ),
-    ]
-    encoding: Annotated[
-        Texts, Option("--encoding NAME", "The file's text encoding. [default: utf-8]")
-    ]
-    input_format: Annotated[
-        Texts,
-        Option(
-            "--input-format FORM",
-            "jsonl, json, csv, tsv, tsv-quoted, tsv-literal, parquet, arrow, xlsx (any workbook), "
-            "xml or infersent. [default: told from the content]",
-        ),
-    ]
-    pretokenized: Annotated[
-        bool,
-        Option(
-            "--pretokenized",
-            "The text is tokenised already, so split it on white space only. This holds for all "
-            "files.",
-        ),
-    ]
+# Advice about one of several files must not change how the others are read.
+_AIMED = ("premise_column", "hypothesis_column", "label_column", "encoding", "input_format")
 
 
-class Aimed(NamedTuple):
+class Reader:
+    """Reads each of a command's `corpora` once. `files` are its other inputs."""
+
+    def __init__(
+        self,
+        values: Mapping[str, Any],
+        corpora: Sequence[str],
+        files: Sequence[str],
+        by: str | None,
+        require_labels: bool,
+    ) -> None:
+        self.pretokenized: bool = values["pretokenized"]
+        self._values, self._corpora = values, corpora
+        self._by, self._require_labels = by, require_labels
+        self._encodings = _Aimed("encoding", values["encoding"], [*corpora, *files])
+        self._shared_names = LabelNames.parse(self._aimed("label_names").value_for(None))
+        self._read: dict[str, Corpus] = {}
+
+    def read(self, name: str) -> Corpus:
+        if name not in self._read:
+            options = self._options(name)
+            with aiming(options.aim, _AIMED):
+                self._read[name] = read_source(name, options)
+        return self._read[name]
+
+    def read_default(self) -> Corpus:
+        return default_corpus(self._options(None))
+
+    def encoding_of(self, predictions: object) -> str | None:
+        """Only one that is aimed at the file, since a plain `--encoding` is for the corpora."""
+        if isinstance(predictions, str) and self._encodings.at(predictions):
+            return self._encodings.value_for(predictions)
+        return None
+
+    def _aimed(self, keyword: str) -> "_Aimed":
+        return _Aimed(keyword, self._values[keyword], self._corpora)
+
+    def _options(self, name: str | None) -> ReadOptions:
+        label_names = self._shared_names
+        if name is not None and self._aimed("label_names").at(name):
+            own = LabelNames.parse(self._aimed("label_names").value_for(name))
+            label_names = LabelNames(label_names.spellings | own.meanings)
+        return ReadOptions(
+            columns=ColumnChoice(
+                joined_name(self._aimed("premise_column").values_for(name)) or None,
+                self._aimed("hypothesis_column").value_for(name),
+                self._aimed("label_column").value_for(name),
+            ),
+            label_names=label_names,
+            encoding=self._encodings.value_for(name),
+            input_format=self._aimed("input_format").value_for(name),
+            pretokenized=self.pretokenized,
+            require_labels=self._require_labels,
+            also_load=() if self._by is None else (self._by,),
+            aim=f"{name}:" if name and len(set(self._corpora)) > 1 else "",
+        )
+
+
+class _Aimed(NamedTuple):
     """The values of one reading option, among the names of all of a command's corpora."""
 
     keyword: str
-    values: Texts
+    values: Sequence[str]
     names: Sequence[str]
 
     def at(self, name: str | None) -> list[str]:

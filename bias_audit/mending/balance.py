@@ -11,10 +11,10 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
-from bias_audit.corpus.arrays import Flags, Floats, blocks_of
+from bias_audit.core.work import in_threads
+from bias_audit.data.arrays import Flags, Floats, blocks_of
 from bias_audit.mending.descent import minimized
 from bias_audit.mending.features import Features
-from bias_audit.work import in_threads
 
 # Near 0 the chances are 0 or 1, which keeps the most pairs. Weights need no such hard line.
 SOFTNESS_TO_DROP, SOFTNESS_TO_WEIGHT = 0.2, 0.5

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
+from bias_audit.data.arrays import Floats
 
 _MEMORY, _MOST_HALVINGS = 10, 12
 

@@ -10,7 +10,7 @@ from scipy.special import log_softmax, softmax
 from bias_audit.analyzers.embedded import Embedded
 from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shortcut import CategoryShortcut
-from bias_audit.corpus.arrays import Flags, Floats, Integers
+from bias_audit.data.arrays import Flags, Floats, Integers
 
 _PAIRS_TO_FIT = 50_000
 

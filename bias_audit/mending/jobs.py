@@ -7,24 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS, judged_labels
-from bias_audit.analyzers.repeats import repeats_in
 from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.summary import SHORTCUTS, summarize
-from bias_audit.corpus.arrays import Flags, Floats, Integers, first_of_each
-from bias_audit.corpus.families import pair_ids
-from bias_audit.corpus.folds import folds_of, sentences_to_keep_apart
-from bias_audit.corpus.matching import is_leaked
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import require_names, spelling
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.core.work import in_threads
+from bias_audit.data.arrays import Flags, Floats, Integers, first_of_each
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.families import pair_ids
+from bias_audit.data.folds import folds_of, sentences_to_keep_apart
+from bias_audit.data.matching import is_leaked
+from bias_audit.data.repeats import repeats_in
+from bias_audit.data.schemes import require_names, spelling
 from bias_audit.mending import balance, proof
 from bias_audit.mending.chance import generator_for
 from bias_audit.mending.features import Features
 from bias_audit.mending.joint_overlap import JOINT_OVERLAP, with_joint_overlap
 from bias_audit.mending.outcome import KEPT, REASONS, Mending, Settings
 from bias_audit.mending.published import aflite, z_filter
-from bias_audit.work import in_threads
+from bias_audit.reporting.summary import SHORTCUTS, summarize
 
 _FEWEST_TO_MEND, _MOST_HELD_OUT = 50, 10_000
 

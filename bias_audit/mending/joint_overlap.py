@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers import linear_model
-from bias_audit.analyzers.bins import decile_edges
+from bias_audit.analyzers.learners import linear_model
+from bias_audit.analyzers.learners.bins import decile_edges
 from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shared_words import ReadsContentWords, word_runs
-from bias_audit.corpus.arrays import Floats, Integers
-from bias_audit.corpus.folds import Folds
+from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.folds import Folds
 
 JOINT_OVERLAP = "joint_overlap"
 OVERLAPS = ("overlap", "content", "order", "changes")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers import linear_model
-from bias_audit.analyzers.ngram_matrix import tokens_of
+from bias_audit.analyzers.learners import linear_model
+from bias_audit.analyzers.learners.ngram_matrix import tokens_of
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.corpus.arrays import Floats, Integers, offsets_of
-from bias_audit.corpus.folds import Folds
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.corpus.tokens import Tokens
+from bias_audit.data.arrays import Floats, Integers, offsets_of
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.folds import Folds
+from bias_audit.data.tokens import Tokens
 from bias_audit.mending.joint_overlap import OVERLAPS
 from bias_audit.mending.trees import Trees
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.analyzers.giveaways import Search, pair_ngrams
-from bias_audit.corpus.arrays import Flags, Floats
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Floats
+from bias_audit.data.corpus import Corpus
 
 _LISTED, _FEWEST_PAIRS, _CLEAR_Z = 10, 20, 3
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.summary import Summary, summarize
-from bias_audit.corpus.arrays import Floats, Integers
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.corpus import Corpus
 from bias_audit.mending import losses
 from bias_audit.mending.chance import generator_for
 from bias_audit.mending.proof import (
@@ -23,6 +22,7 @@ from bias_audit.mending.proof import (
     Proof,
     arms_of,
 )
+from bias_audit.reporting.summary import Summary, summarize
 
 METHODS = ("balance", "z-filter", "aflite")
 REASONS = ("duplicate", "conflicting", "leaked", "shortcut")

@@ -7,8 +7,8 @@ import numpy as np
 
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.rules import Learnt, Rules
-from bias_audit.corpus.arrays import Flags, Floats
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.arrays import Flags, Floats
+from bias_audit.data.corpus import Corpus
 from bias_audit.mending.chance import generator_for
 from bias_audit.mending.judge import judges_of, uncounted_judges
 

@@ -6,8 +6,8 @@ Both learn from the pool alone, and judge the other pairs by what they have lear
 import numpy as np
 from scipy.sparse import hstack
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Flags, Floats, Integers
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.mending.features import Features
 
 # Of the z-filter.

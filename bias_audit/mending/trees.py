@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from bias_audit.corpus.arrays import Floats, Integers
+from bias_audit.data.arrays import Floats, Integers
 
 _TREES, _DEPTH, _BINS = 30, 3, 32
 _STEP = 1.2  # the curvature of the log loss is at most 1/4, so this is 0.3 of Newton's step

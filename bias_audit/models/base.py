@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 
-from bias_audit.corpus.arrays import Floats, Integers, distinct
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import scheme_of
-from bias_audit.errors import UsageError
+from bias_audit.core.errors import UsageError
+from bias_audit.data.arrays import Floats, Integers, distinct
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.predictions.cells import TIED
+from bias_audit.data.schemes import scheme_of
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, best_outputs
-from bias_audit.readers.predictions.cells import TIED
 
 
 class Pairs(Protocol):

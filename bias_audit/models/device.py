@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from bias_audit.errors import BiasAuditError, option, shortened
+from bias_audit.core.errors import BiasAuditError, option, shortened
 
 # Only CUDA's allocator has an error class of its own. The others raise a plain RuntimeError.
 _OUT_OF_MEMORY = re.compile(

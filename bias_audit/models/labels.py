@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from bias_audit.corpus.schemes import spelling
-from bias_audit.errors import BiasAuditError, listed, option
-from bias_audit.readers.label_names import (
+from bias_audit.core.errors import BiasAuditError, listed, option
+from bias_audit.data.readers.label_names import (
     KNOWN_LABELS,
     UNLABELLED,
     LabelNames,
@@ -13,6 +12,7 @@ from bias_audit.readers.label_names import (
     is_integer,
     usual_label,
 )
+from bias_audit.data.schemes import spelling
 
 _PLACEHOLDER = re.compile(r"(label|class)?\d+")  # what a library calls an output that has no name
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from bias_audit.errors import (
+from bias_audit.core.errors import (
     BiasAuditError,
     flag_of,
     listed,
@@ -16,10 +16,10 @@ from bias_audit.errors import (
     require_choice,
     warn,
 )
-from bias_audit.files import PathLike
+from bias_audit.core.files import PathLike
+from bias_audit.data.readers.label_names import NamesArgument
 from bias_audit.models.base import Classifier
 from bias_audit.models.prompted.prompt_files import PromptLike, read_prompt
-from bias_audit.readers.label_names import NamesArgument
 
 if TYPE_CHECKING:
     from bias_audit.models.infersent.model import InferSent

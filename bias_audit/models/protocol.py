@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats, Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.readers.predictions.cells import are_highest
+from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.predictions.cells import are_highest
 
 NO_ANSWER = -1
 

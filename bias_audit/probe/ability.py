@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.core import stats
+from bias_audit.core.finding import ABSENT, Finding, above_zero, corrected
+from bias_audit.data.arrays import Integers
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.asymmetry import SMALL_EFFECT, opposites
 from bias_audit.probe.clustering import clusters_of
 from bias_audit.probe.evaluation import Probe
 from bias_audit.probe.scores import ModelScore
 from bias_audit.probe.suites.generated import is_all_suites
 from bias_audit.probe.twins import twins_in
-from bias_audit.stats.finding import ABSENT, Finding, above_zero, corrected
 
 NEARLY_ALWAYS = 0.9
 _ENOUGH_OTHERS = 20  # pairs that one answer to everything would get wrong

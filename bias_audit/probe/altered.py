@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bias_audit.corpus.arrays import Integers, distinct
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.arrays import Integers, distinct
+from bias_audit.data.corpus import Corpus
 from bias_audit.models.base import as_texts
 
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.parts import pairs_of
-from bias_audit.corpus.schemes import LabelScheme
-from bias_audit.corpus.unlabelled import UNLABELLED
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.parts import pairs_of
+from bias_audit.data.schemes import LabelScheme
+from bias_audit.data.unlabelled import UNLABELLED
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.probe.labels import answers_on_scale
 from bias_audit.probe.stored.interpreting import NothingAnswered

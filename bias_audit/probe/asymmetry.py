@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.sharing import Sharing
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.core import stats
+from bias_audit.data.arrays import Integers
+from bias_audit.data.schemes import LabelScheme
 
 SMALL_EFFECT = 0.10  # an effect whose interval ends below this is taken to be ruled out
 ENOUGH_TWINS = 30

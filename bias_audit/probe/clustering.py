@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.sharing import sharing_in
-from bias_audit.corpus.arrays import Flags, Integers, combined_ids
-from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers, combined_ids
+from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.probe.suites.generated import numbered, templates_in
 
 

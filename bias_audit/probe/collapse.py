@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.data.arrays import Integers
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.ability import fault_in
 from bias_audit.probe.edits.experiment import Experiment
 from bias_audit.probe.edits.registry import edit_named

@@ -5,20 +5,20 @@ import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import CONTRADICTION, ENTAILMENT
-from bias_audit.corpus.treebank import tokenize
-from bias_audit.errors import BiasAuditError, UsageError, option, require_choice, warn
-from bias_audit.readers.in_memory import RecordList
-from bias_audit.readers.options import ReadOptions
-from bias_audit.readers.reading import read_source
-from bias_audit.readers.word_lists import WordList, read_entries
+from bias_audit.core.errors import BiasAuditError, UsageError, option, require_choice, warn
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.in_memory import RecordList
+from bias_audit.data.readers.options import ReadOptions
+from bias_audit.data.readers.reading import read_source
+from bias_audit.data.readers.word_lists import WordList, read_entries
+from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT
+from bias_audit.data.treebank import tokenize
 
 SPLITS = ("train", "dev", "test")
 TYPES = ("same", "more-less", "not")
 PAPER_SIZE, MAX_SIZE = 44_010, 5_000_000
 
-_DATA = Path(__file__).parents[1] / "data"
+_DATA = Path(__file__).parent / "suites"
 _NOUN_PHRASES, _ADJECTIVES = _DATA / "noun_phrases.txt", _DATA / "adjectives.txt"
 PAIRS_PER_FACT = 2 * len(TYPES)
 _MIN_SIZE = len(SPLITS) * PAIRS_PER_FACT

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.schemes import LabelScheme
-from bias_audit.errors import UsageError, listed, warn, warning_about
+from bias_audit.core.errors import UsageError, listed, warn, warning_about
+from bias_audit.data.arrays import Integers
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.protocol import Model
 from bias_audit.probe.ability import Ability, ability_of
 from bias_audit.probe.asking import AskedOnce, answer_new_pairs

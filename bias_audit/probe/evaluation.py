@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from bias_audit.analyzers.language import check_english
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.parts import pairs_of, parts_by
-from bias_audit.corpus.schemes import LabelScheme, require_names
-from bias_audit.errors import BiasAuditError, listed, shortened, warn
+from bias_audit.core.errors import BiasAuditError, listed, shortened, warn
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.language import check_english
+from bias_audit.data.parts import pairs_of, parts_by
+from bias_audit.data.readers.predictions.cells import NO_ANSWERS
+from bias_audit.data.schemes import LabelScheme, require_names
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.probe import labels
 from bias_audit.probe.asymmetry import Group, GroupScore, opposites
@@ -23,7 +24,6 @@ from bias_audit.probe.scores import Comparison, ModelScore, compare
 from bias_audit.probe.suites.generated import is_all_suites, suites_in
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.twins import differ_only_in_order, match_twins
-from bias_audit.readers.predictions.cells import NO_ANSWERS
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.selection import cues_by_shortcut
 from bias_audit.analyzers.sharing import Sharing
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.pairs import Corpus, Origin
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.corpus import Corpus, Origin
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.clustering import accuracy_on, clusters_of
 from bias_audit.probe.labels import on_scale
 

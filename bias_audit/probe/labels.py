@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.schemes import KNOWN_SCHEMES, OTHER_TASK, LabelScheme, spelling
-from bias_audit.errors import BiasAuditError, listed, option, warn
+from bias_audit.core.errors import BiasAuditError, listed, option, warn
+from bias_audit.data.arrays import Integers
+from bias_audit.data.schemes import KNOWN_SCHEMES, OTHER_TASK, LabelScheme, spelling
 from bias_audit.models.protocol import Predictions
 
 _INFERENCE = [

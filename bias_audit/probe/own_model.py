@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError, UsageError, listed, shortened
+from bias_audit.core.errors import BiasAuditError, UsageError, listed, shortened
+from bias_audit.core.work import progress
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.label_names import LabelNames
+from bias_audit.data.readers.predictions.cells import answers_in
+from bias_audit.data.readers.predictions.contents import PredictionFile
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.probe.stored.interpreting import Interpreter
 from bias_audit.probe.stored.predictions import StoredPredictions
-from bias_audit.readers.label_names import LabelNames
-from bias_audit.readers.predictions.cells import answers_in
-from bias_audit.readers.predictions.contents import PredictionFile
-from bias_audit.work import progress
 
 _BATCH = 256
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import require_names
-from bias_audit.errors import UsageError, listed, option, require_choice
+from bias_audit.core.errors import UsageError, listed, option, require_choice
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.schemes import require_names
 from bias_audit.probe.comparisons import generate_comparisons
 from bias_audit.probe.edits.experiment import SAMPLE, Experiment, design
 from bias_audit.probe.edits.exported import experiment_in

@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from bias_audit import stats
+from bias_audit.core import stats
+from bias_audit.core.finding import corrected
 from bias_audit.probe.ability import Ability
 from bias_audit.probe.checks.check import Reliance
 from bias_audit.probe.checks.registry import CHECKS
 from bias_audit.probe.diagnosis import Diagnosis
-from bias_audit.stats.finding import corrected
 
 _RUNS_FOR_A_SPREAD = 3
 

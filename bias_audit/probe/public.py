@@ -1,11 +1,12 @@
 """What `bias_audit.probe` exports. `lazy_loader` takes names only from a package's own modules."""
 
-from bias_audit.api.comparisons import compare_vocabulary
-from bias_audit.api.explaining import explain
-from bias_audit.api.models import load_model, train
-from bias_audit.api.probing import evaluate, load_predictions
-from bias_audit.api.suites import generate_suite
+from bias_audit.models.api import load_model
+from bias_audit.probe.api import evaluate, load_predictions
 from bias_audit.probe.comparisons import generate_comparisons
+from bias_audit.probe.explaining.api import explain
+from bias_audit.probe.suites.api import generate_suite
+from bias_audit.probe.suites.comparisons_api import compare_vocabulary
+from bias_audit.training.api import train
 
 __all__ = [
     "compare_vocabulary",

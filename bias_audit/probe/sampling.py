@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.corpus import Corpus
 from bias_audit.probe.suites.generated import is_all_suites, sample_of_twins
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Flags, Integers
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers
 from bias_audit.models.protocol import NO_ANSWER, Predictions
 from bias_audit.probe.asymmetry import GroupScore
 from bias_audit.probe.following import CueCheck, ShortcutCheck

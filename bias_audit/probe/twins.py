@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Flags, Integers, combined_ids
-from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers, combined_ids
+from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.probe.asymmetry import ENOUGH_TWINS, Group
 
 _MOST_KINDS_OF_CHANGE = 4

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.corpus import Corpus
 
 _NOTABLE_DIFFERENCE = 0.01
 

@@ -6,7 +6,7 @@ import pytest
 from helpers import LABELS, C, E, N, jsonl, records, with_random_labels, write
 
 import bias_audit
-from bias_audit.corpus.folds import folds_of
+from bias_audit.data.folds import folds_of
 
 TELLS = {E: "outside", N: "maybe", C: "nobody"}
 

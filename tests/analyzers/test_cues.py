@@ -3,7 +3,7 @@ from helpers import C, E, N, write
 
 import bias_audit
 from bias_audit import BiasAuditError
-from bias_audit.corpus import pairs
+from bias_audit.data import corpus as pairs
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bias_audit
-from bias_audit.analyzers import ngram_matrix
-from bias_audit.analyzers.giveaways import Search, pair_ngrams
+from bias_audit.analyzers.learners import ngram_matrix
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
 
 sentences = st.lists(st.sampled_from("abc"), min_size=1, max_size=7).map(" ".join)
 

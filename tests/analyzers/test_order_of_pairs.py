@@ -12,8 +12,8 @@ import bias_audit
 from bias_audit import BiasAuditError, probe
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import CategoryShortcut, NumericShortcut, Options
-from bias_audit.api.choosing import own_values
-from bias_audit.corpus.pairs import concatenate
+from bias_audit.data.corpus import concatenate
+from bias_audit.reporting.choosing import own_values
 
 COMMON = ["the", "The", "a", "not", "hot", "cold", "man", "7", ",", "!"]
 CUES = {"flag": lambda p, h: "man" in h, "number": lambda p, h: len(h) - len(p)}

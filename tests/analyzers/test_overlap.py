@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bias_audit
-from bias_audit.corpus import pairs
+from bias_audit.data import corpus as pairs
 
 sentences = st.lists(st.sampled_from("abcdA"), min_size=1, max_size=6).map(" ".join)
 

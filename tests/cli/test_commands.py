@@ -8,7 +8,7 @@ import pytest
 from helpers import EXAMPLE, TRIPLES, C, E, jsonl, records, write
 
 import bias_audit
-from bias_audit import files
+from bias_audit.core import files
 
 COMMAND = [sys.executable, "-m", "bias_audit"]
 

@@ -2,8 +2,9 @@ import shlex
 
 import click
 import pytest
+from helpers import commands
 
-from bias_audit.cli import main
+from bias_audit.cli import JOBS
 
 
 def sections(text):
@@ -19,28 +20,31 @@ def sections(text):
 def test_each_command_is_listed_once_under_its_job(cli):
     found = sections(cli("--help").stdout)
     assert found["Mend a corpus:"] == ["mend", "split"]
-    listed = [name for heading in main.jobs for name in found[f"{heading}:"]]
-    assert sorted(listed) == sorted(main.commands)
+    listed = [name for heading in JOBS for name in found[f"{heading}:"]]
+    assert sorted(listed) == sorted(commands())
 
 
 def test_options_are_listed_by_topic(cli):
     found = sections(cli("probe", "--help").stdout)
     assert "--suite" in found["Options:"]
-    assert "--id-column" in found["Saved predictions:"]
 
 
-@pytest.mark.parametrize("name", main.commands)
+@pytest.mark.parametrize("name", commands())
 def test_every_option_is_in_the_help_once(cli, name):
     rows = [word for words in sections(cli(name, "--help").stdout).values() for word in words]
-    options = [each for each in main.commands[name].params if isinstance(each, click.Option)]
+    options = [
+        each
+        for each in commands()[name].params
+        if isinstance(each, click.Option) and not each.hidden
+    ]
     assert [rows.count(each.opts[0]) + rows.count(f"{each.opts[0]},") for each in options] == [
         1
     ] * len(options)
 
 
 def test_the_examples_in_the_help_use_real_options():
-    lines = (line.strip() for each in main.commands.values() for line in each.help.splitlines())
+    lines = (line.strip() for each in commands().values() for line in each.help.splitlines())
     examples = [shlex.split(line)[1:] for line in lines if line.startswith("bias-audit ")]
     assert examples
     for name, *arguments in examples:
-        main.commands[name].make_context(name, arguments)  # raises if they do not parse
+        commands()[name].make_context(name, arguments)  # raises if they do not parse

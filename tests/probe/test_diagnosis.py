@@ -11,7 +11,7 @@ from helpers import ROOT, C, E, N, jsonl, records, triples_of, write
 from rule_models import HABITS, RuleModel, guess, world
 
 from bias_audit import BiasAuditError, probe, read_corpus
-from bias_audit.corpus.originals import original_rows
+from bias_audit.data.originals import original_rows
 
 SUITES = ["comparisons", "syntax", "lexical", "logic"]
 

@@ -9,8 +9,8 @@ import bias_audit
 from bias_audit import probe
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.corpus.schemes import NLI
-from bias_audit.views.probe.habits import _cue_title
+from bias_audit.data.schemes import NLI
+from bias_audit.probe.views.habits import _cue_title
 
 
 def checks(labels, corpus, **options):

@@ -10,7 +10,7 @@ import pytest
 from bias_audit.analyzers.antonyms import Antonyms
 from bias_audit.analyzers.negation import MORE_NEGATIONS, NEGATIONS, Negation
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.errors import UsageError
+from bias_audit.core.errors import UsageError
 from bias_audit.probe.suites import lexical, logic, syntax
 from bias_audit.probe.suites.generated import suite_corpus
 from bias_audit.probe.suites.registry import SUITES

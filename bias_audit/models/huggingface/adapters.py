@@ -8,7 +8,7 @@ from typing import Any
 import transformers
 from transformers.utils import cached_file, find_adapter_config_file
 
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
 
 _PREFIX = "base_model.model."
 _OUTPUT_LAYER = re.compile(

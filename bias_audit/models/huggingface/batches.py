@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from bias_audit.corpus.arrays import to_arrow
+from bias_audit.data.arrays import to_arrow
 from bias_audit.models.base import Pairs
 
 _PAIRS_TOKENISED_AT_ONCE = 20_000

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.errors import warn
+from bias_audit.core.errors import warn
+from bias_audit.core.work import progress
+from bias_audit.data.arrays import Floats
 from bias_audit.models.base import Classifier, Pairs, Scores
 from bias_audit.models.huggingface.batches import batches_of, blocks_of
 from bias_audit.models.huggingface.failures import check_readable, failure_explained, require_finite
 from bias_audit.models.huggingface.pretrained import Pretrained
-from bias_audit.work import progress
 
 
 @dataclass(eq=False, repr=False)

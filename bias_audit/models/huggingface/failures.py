@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.errors import BiasAuditError, option, shortened, warn
+from bias_audit.core.errors import BiasAuditError, option, shortened, warn
+from bias_audit.data.arrays import Floats
 from bias_audit.models.device import memory_explained
 
 MODEL_ERRORS = (RuntimeError, ValueError, LookupError, TypeError, AttributeError, AssertionError)

@@ -4,14 +4,14 @@ from typing import Any
 
 import transformers
 
-from bias_audit.corpus.schemes import spelling
-from bias_audit.errors import BiasAuditError, listed, option, warn
+from bias_audit.core.errors import BiasAuditError, listed, option, warn
+from bias_audit.data.readers.label_names import usual_label
+from bias_audit.data.schemes import spelling
 from bias_audit.models.huggingface.adapters import Adapter
 from bias_audit.models.huggingface.classifier import HuggingFace
 from bias_audit.models.huggingface.pretrained import is_saved_as, load_pretrained
 from bias_audit.models.labels import labels_from_user, output_labels
 from bias_audit.models.loaders import LoadOptions
-from bias_audit.readers.label_names import usual_label
 
 _BATCH_SIZE = 64
 _NO_TOKEN = -1

@@ -11,8 +11,8 @@ from typing import Any
 import torch
 import transformers
 
-from bias_audit.errors import BiasAuditError, listed
-from bias_audit.files import note_input
+from bias_audit.core.errors import BiasAuditError, listed
+from bias_audit.core.files import note_input
 from bias_audit.models.device import choose_device
 from bias_audit.models.huggingface.adapters import Adapter, find_file
 from bias_audit.models.huggingface.failures import hf_memory_explained, one_line

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from bias_audit import __version__
-from bias_audit.errors import BiasAuditError
-from bias_audit.files import PathLike, replacing
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.core.files import PathLike, replacing
 from bias_audit.models.infersent.network import ARCHITECTURES, HEADS, POOLINGS, Config, Network
 from bias_audit.models.infersent.unpickling import load_inert
 from bias_audit.models.infersent.upstream import read_upstream

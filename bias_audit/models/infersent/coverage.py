@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bias_audit.corpus.tokens import Tokens
-from bias_audit.errors import BiasAuditError, listed, option, warn
+from bias_audit.core.errors import BiasAuditError, listed, option, warn
+from bias_audit.data.tokens import Tokens
 from bias_audit.models.base import Pairs
 from bias_audit.models.infersent.checkpoints import Checkpoint
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.tokens import Tokens
+from bias_audit.data.arrays import Integers
+from bias_audit.data.tokens import Tokens
 from bias_audit.models.infersent.network import Network
 
 SENTENCES_AT_ONCE = 2048

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bias_audit.errors import BiasAuditError, flag_of, option, require_choice, warn
-from bias_audit.files import note_input
+from bias_audit.core.errors import BiasAuditError, flag_of, option, require_choice, warn
+from bias_audit.core.files import note_input
+from bias_audit.data.readers.label_names import LabelNames
 from bias_audit.models.device import choose_device
 from bias_audit.models.infersent.checkpoints import Checkpoint, read_checkpoint
 from bias_audit.models.infersent.encoding import SENTENCES_AT_ONCE
@@ -16,7 +17,6 @@ from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import MARKERS
 from bias_audit.models.labels import are_numbers, labels_from_user, names_of_numbers, output_labels
 from bias_audit.models.loaders import LoadOptions
-from bias_audit.readers.label_names import LabelNames
 
 
 def load_infersent(name: str, options: LoadOptions, notes: list[str]) -> InferSent:

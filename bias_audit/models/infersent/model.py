@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.corpus.tokens import Tokens
-from bias_audit.errors import BiasAuditError, flag_of, option, warn
+from bias_audit.core.errors import BiasAuditError, flag_of, option, warn
+from bias_audit.data.arrays import Floats
+from bias_audit.data.tokens import Tokens
 from bias_audit.models.base import (
     Classifier,
     Pairs,

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from bias_audit.corpus.arrays import Floats
+from bias_audit.data.arrays import Floats
 from bias_audit.models.infersent.network import Network
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bias_audit.corpus.arrays import Floats, Integers, combined_ids, first_of_each
-from bias_audit.corpus.tokens import Tokens
+from bias_audit.core.work import progress
+from bias_audit.data.arrays import Floats, Integers, combined_ids, first_of_each
+from bias_audit.data.tokens import Tokens
 from bias_audit.models.base import Pairs
 from bias_audit.models.infersent.encoding import SENTENCES_AT_ONCE, encode
 from bias_audit.models.infersent.network import Network
-from bias_audit.work import progress
 
 _VECTOR_FLOATS = 2**28  # a gigabyte of sentence vectors at a time
 _PAIRS_AT_ONCE = 1024

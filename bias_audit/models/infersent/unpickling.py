@@ -16,9 +16,9 @@ from typing import Any
 
 import torch
 
-from bias_audit.errors import BiasAuditError, shortened
+from bias_audit.core.errors import BiasAuditError, shortened
+from bias_audit.data.readers.streams import ZIP_MAGIC
 from bias_audit.models.device import memory_explained
-from bias_audit.readers.streams import ZIP_MAGIC
 
 OTHER_MODELS = "To probe another architecture, save its predictions in a file and give that."
 

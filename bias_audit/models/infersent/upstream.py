@@ -6,9 +6,9 @@ from typing import Any
 
 from torch import Tensor
 
-from bias_audit.corpus.schemes import NLI
-from bias_audit.errors import BiasAuditError, listed
-from bias_audit.files import PathLike
+from bias_audit.core.errors import BiasAuditError, listed
+from bias_audit.core.files import PathLike
+from bias_audit.data.schemes import NLI
 from bias_audit.models.infersent.network import Config
 from bias_audit.models.infersent.unpickling import OTHER_MODELS, StandIn
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.errors import BiasAuditError
-from bias_audit.readers.formats import open_stream
-from bias_audit.work import progress
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.core.work import progress
+from bias_audit.data.arrays import Floats
+from bias_audit.data.readers.formats import open_stream
 
 
 class VectorFile:

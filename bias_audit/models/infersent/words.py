@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from bias_audit.corpus.tokens import Tokens
+from bias_audit.data.tokens import Tokens
 from bias_audit.models.infersent.network import Config
 
 MARKERS = {1: ("<s>", "</s>"), 2: ("<p>", "</p>")}

@@ -7,7 +7,7 @@ entails `N/A`, and that is no lean.
 
 from collections.abc import Sequence
 
-from bias_audit.corpus.schemes import OTHER_TASK, scheme_of
+from bias_audit.data.schemes import OTHER_TASK, scheme_of
 
 _CONTENT_FREE = [(text, text) for text in ("N/A", "[MASK]", "")]
 

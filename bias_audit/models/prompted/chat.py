@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
 from bias_audit.models.huggingface.failures import one_line
 
 _QUESTION, _REASONING, _ANSWER = "\ue000", "\ue001", "\ue002"  # in no template's own text

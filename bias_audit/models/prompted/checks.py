@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import LabelScheme, scheme_of
-from bias_audit.errors import warn
+from bias_audit.core.errors import warn
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.schemes import LabelScheme, scheme_of
 from bias_audit.models.prompted.prompts import Prompt
 from bias_audit.models.protocol import NO_ANSWER
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import Any
 
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
 from bias_audit.models.huggingface.failures import failure_explained
 from bias_audit.models.huggingface.pretrained import Pretrained
 from bias_audit.models.prompted.calibration import reference_pairs

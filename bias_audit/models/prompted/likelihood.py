@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache, DynamicLayer, EncoderDecoderCache
 
-from bias_audit.corpus.arrays import Floats
+from bias_audit.data.arrays import Floats
 from bias_audit.models.huggingface.batches import batches_of
 from bias_audit.models.huggingface.failures import MODEL_ERRORS
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import transformers
 
-from bias_audit.errors import BiasAuditError, listed, option
+from bias_audit.core.errors import BiasAuditError, listed, option
 from bias_audit.models.huggingface.adapters import Adapter
 from bias_audit.models.huggingface.pretrained import is_saved_as, load_pretrained
 from bias_audit.models.loaders import LoadOptions

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError, warn
+from bias_audit.core.errors import BiasAuditError, warn
+from bias_audit.core.work import progress
+from bias_audit.data.arrays import Floats
+from bias_audit.data.corpus import Corpus
 from bias_audit.models.base import Classifier, Pairs, Scores
 from bias_audit.models.huggingface.batches import blocks_of
 from bias_audit.models.huggingface.failures import check_readable, failure_explained, require_finite
@@ -26,7 +27,6 @@ from bias_audit.models.prompted.likelihood import (
 from bias_audit.models.prompted.prompt_files import PromptLike, read_prompt
 from bias_audit.models.prompted.prompts import BUILT_IN, Prompt, prompt_for
 from bias_audit.models.protocol import Predictions
-from bias_audit.work import progress
 
 
 def reads_both_ways(name: str) -> BiasAuditError:

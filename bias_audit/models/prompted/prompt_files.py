@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from bias_audit.corpus.schemes import OTHER_TASK, SIDES, scheme_of, spelling
-from bias_audit.errors import BiasAuditError, UsageError, listed, option, shortened
-from bias_audit.files import PathLike
+from bias_audit.core.errors import BiasAuditError, UsageError, listed, option, shortened
+from bias_audit.core.files import PathLike
+from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
+from bias_audit.data.readers.streams import Stream
+from bias_audit.data.schemes import OTHER_TASK, SIDES, scheme_of, spelling
 from bias_audit.models.prompted.prompts import BUILT_IN, Prompt
-from bias_audit.readers.label_names import KNOWN_LABELS, usual_label
-from bias_audit.readers.streams import Stream
 
 PromptLike = PathLike | Mapping[str, Any] | Prompt
 

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import (
+from bias_audit.core.errors import BiasAuditError, listed, option
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.schemes import (
     FACT_VERIFICATION,
     NLI,
     OTHER_TASK,
@@ -16,7 +17,6 @@ from bias_audit.corpus.schemes import (
     scheme_of,
     spelling,
 )
-from bias_audit.errors import BiasAuditError, listed, option
 
 _PLACEHOLDER = re.compile(r"\{(premise|hypothesis)\}")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from bias_audit import stats
+from bias_audit.core import stats
+from bias_audit.core.finding import Finding, above_zero
 from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.diagnosis import Diagnosis
 from bias_audit.probe.following import ENOUGH_PAIRS
 from bias_audit.probe.scores import ModelScore
-from bias_audit.stats.finding import Finding, above_zero
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

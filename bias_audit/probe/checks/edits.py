@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.core import stats
+from bias_audit.data.arrays import Integers
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.clustering import clusters_of

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit import stats
 from bias_audit.analyzers.negation import Negation
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.corpus.arrays import Flags, Integers
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers
 from bias_audit.probe.asymmetry import ENOUGH_TWINS, SMALL_EFFECT, Group, opposites
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.clustering import clusters_of

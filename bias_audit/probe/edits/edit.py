@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.corpus import Corpus
 
 
 class Pair(NamedTuple):

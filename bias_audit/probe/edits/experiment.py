@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from bias_audit.analyzers.language import may_be_english
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.language import may_be_english
 from bias_audit.probe.altered import with_sentences
 from bias_audit.probe.edits.edit import Change, Edit, Material, Pair
 

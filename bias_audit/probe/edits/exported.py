@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.data.corpus import Corpus
 from bias_audit.probe.edits.experiment import Experiment, Trial, why_unfit
 from bias_audit.probe.edits.registry import edit_named
 from bias_audit.probe.suites.generated import column_of, has_columns, id_of

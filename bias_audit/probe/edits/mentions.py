@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.analyzers.giveaways import Search, pair_ngrams, test_ngrams
-from bias_audit.corpus.pairs import Corpus, per_corpus
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams, test_ngrams
+from bias_audit.core import stats
+from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.probe.edits.clauses import longer_hypothesis
 from bias_audit.probe.edits.edit import Change, Material
 

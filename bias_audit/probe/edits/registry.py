@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from bias_audit.errors import BiasAuditError, UsageError, option, require_choice, shortened
+from bias_audit.core.errors import BiasAuditError, UsageError, option, require_choice, shortened
 from bias_audit.probe.edits import clauses, mentions, scrambling, typos
 from bias_audit.probe.edits.edit import Change, Edit, Material, Pair
 

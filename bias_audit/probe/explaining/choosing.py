@@ -6,15 +6,15 @@ from itertools import islice
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import SIDES
-from bias_audit.corpus.sources import SKIP_REASONS
-from bias_audit.corpus.unlabelled import has_labels
-from bias_audit.errors import BiasAuditError, option
+from bias_audit.core.errors import BiasAuditError, option
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.records import value_at
+from bias_audit.data.schemes import SIDES
+from bias_audit.data.sources import SKIP_REASONS
+from bias_audit.data.unlabelled import has_labels
 from bias_audit.models.protocol import Model
 from bias_audit.probe.explaining.scoring import score_quietly
-from bias_audit.readers.records import value_at
 
 SAMPLE = 100
 

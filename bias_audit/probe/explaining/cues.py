@@ -5,9 +5,9 @@ from typing import NamedTuple
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import probed_cues, shortcuts_of
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.corpus.arrays import Flags
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.unlabelled import has_labels
+from bias_audit.data.arrays import Flags
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.unlabelled import has_labels
 
 _SEEN_IN_ONE_PAIR = ("containment", "antonyms", "negation")
 PAIRS_TO_LEARN_FROM = 100  # where high overlap begins, and which words give a label away

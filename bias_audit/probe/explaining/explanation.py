@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.data.corpus import Corpus
 from bias_audit.models.protocol import Model
 from bias_audit.probe.explaining.choosing import Choice, as_written, choose
 from bias_audit.probe.explaining.cues import Cues, cues_in

@@ -18,14 +18,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Floats
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.core import stats
+from bias_audit.core.finding import Finding, above_zero, corrected
+from bias_audit.data.arrays import Floats
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.explaining.sentences import Sentence
 from bias_audit.probe.explaining.training_words import TrainingWord, training_words, word_finder
 from bias_audit.probe.labels import counterpart
-from bias_audit.stats.finding import Finding, above_zero, corrected
 
 RULED_OUT = 10  # points of standing
 

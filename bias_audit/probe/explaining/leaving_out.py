@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats, blocks_of
+from bias_audit.data.arrays import Floats, blocks_of
 from bias_audit.probe.explaining.scoring import Scored
 from bias_audit.probe.explaining.sentences import Pair, Sentence
 from bias_audit.probe.explaining.words import Word, without

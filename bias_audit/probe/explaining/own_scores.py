@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError, UsageError, listed, shortened
+from bias_audit.core.errors import BiasAuditError, UsageError, listed, shortened
+from bias_audit.data.arrays import Floats
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
 from bias_audit.models.protocol import Model, Predictions
-from bias_audit.readers.label_names import KNOWN_LABELS, usual_label
 
 _METHODS = ("logits", "predict_proba", "predict")  # the first that the object has is used
 _ROUNDING = 0.02  # how far from 1 rounded probabilities may add up

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats
-from bias_audit.errors import BiasAuditError, option
+from bias_audit.core.errors import BiasAuditError, option
+from bias_audit.data.arrays import Floats
 from bias_audit.probe.explaining.sentences import Pair, Sentence
 from bias_audit.probe.explaining.words import Word, count_letters
 

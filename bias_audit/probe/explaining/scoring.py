@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from bias_audit.corpus.arrays import Flags, Floats, Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import NLI, LabelScheme, scheme_of
-from bias_audit.corpus.unlabelled import has_labels
-from bias_audit.errors import BiasAuditError, BiasAuditWarning
+from bias_audit.core.errors import BiasAuditError, BiasAuditWarning
+from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.schemes import NLI, LabelScheme, scheme_of
+from bias_audit.data.unlabelled import has_labels
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.probe.altered import with_sentences
 from bias_audit.probe.explaining.own_scores import OwnScores

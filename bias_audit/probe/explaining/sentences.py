@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bias_audit.corpus.arrays import Floats
+from bias_audit.data.arrays import Floats
 from bias_audit.probe.explaining.words import Word
 
 

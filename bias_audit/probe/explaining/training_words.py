@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.giveaways import Search, pair_ngrams, test_ngrams
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.corpus.treebank import tokenize
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams, test_ngrams
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.treebank import tokenize
 
 
 class TrainingWord(NamedTuple):

@@ -6,10 +6,10 @@ from string import digits
 
 import numpy as np
 
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.readers.predictions import names
-from bias_audit.readers.predictions.contents import PredictionFile
-from bias_audit.readers.records import cell_text
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.predictions import names
+from bias_audit.data.readers.predictions.contents import PredictionFile
+from bias_audit.data.readers.records import cell_text
 
 IdColumns = dict[str, str]  # for each id column of the file, that of the corpus
 

@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from bias_audit.corpus.schemes import NLI, OTHER_TASK, LabelScheme, spelling
-from bias_audit.errors import BiasAuditError, listed, option, shortened
+from bias_audit.core.errors import BiasAuditError, listed, option, shortened
+from bias_audit.data.readers.label_names import UNLABELLED, LabelNames, blanks, is_integer
+from bias_audit.data.readers.predictions.cells import NO_ANSWERS
+from bias_audit.data.readers.predictions.messages import CUT_OFF
+from bias_audit.data.schemes import NLI, OTHER_TASK, LabelScheme, spelling
 from bias_audit.probe.labels import counterpart, needs_two_way
 from bias_audit.probe.stored.replies.reading import Names, read_reply, stated_phrase
 from bias_audit.probe.stored.replies.trimming import cut_off_in_reasoning
 from bias_audit.probe.stored.replies.wording import Lookup, Reading
-from bias_audit.readers.label_names import UNLABELLED, LabelNames, blanks, is_integer
-from bias_audit.readers.predictions.cells import NO_ANSWERS
-from bias_audit.readers.predictions.messages import CUT_OFF
 
 _COMMON, _FEWEST_TO_BE_COMMON = 0.1, 3  # of the pairs, and in pairs
 _FAILURE = re.compile(r"(?i)\W*\w*(error|exception)\b")

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.errors import BiasAuditError, listed
+from bias_audit.core.errors import BiasAuditError, listed
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus
 
 
 class Mismatch(BiasAuditError):

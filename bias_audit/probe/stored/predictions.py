@@ -8,10 +8,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Floats, Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import LabelScheme, require_names, spelling
-from bias_audit.errors import BiasAuditError, UsageError, listed, option, shortened, warn
+from bias_audit.core.errors import BiasAuditError, UsageError, listed, option, shortened, warn
+from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.label_names import (
+    UNLABELLED,
+    LabelNames,
+    blanks,
+    is_integer,
+    shown,
+    usual_label,
+)
+from bias_audit.data.readers.predictions import names
+from bias_audit.data.readers.predictions.cells import NO_ANSWERS, TIED, Answers
+from bias_audit.data.readers.predictions.contents import PredictionFile
+from bias_audit.data.readers.predictions.long_tables import NAMING_A_MODEL, Run
+from bias_audit.data.schemes import LabelScheme, require_names, spelling
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
 from bias_audit.probe.labels import counterpart, needs_two_way
 from bias_audit.probe.stored.alignment import gold_in_file
@@ -23,18 +35,6 @@ from bias_audit.probe.stored.interpreting import (
 )
 from bias_audit.probe.stored.joining import Joiner
 from bias_audit.probe.stored.keys import Join
-from bias_audit.readers.label_names import (
-    UNLABELLED,
-    LabelNames,
-    blanks,
-    is_integer,
-    shown,
-    usual_label,
-)
-from bias_audit.readers.predictions import names
-from bias_audit.readers.predictions.cells import NO_ANSWERS, TIED, Answers
-from bias_audit.readers.predictions.contents import PredictionFile
-from bias_audit.readers.predictions.long_tables import NAMING_A_MODEL, Run
 
 _LIKE_GOLD = 0.98  # of the pairs; a copy of the gold labels may lack a few corrections
 _FEWEST_FOR_LOSSES = 10  # pairs

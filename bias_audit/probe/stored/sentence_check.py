@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Flags
-from bias_audit.corpus.columns import matching
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import SIDES
-from bias_audit.errors import listed, option, shortened
+from bias_audit.core.errors import listed, option, shortened
+from bias_audit.data.arrays import Flags
+from bias_audit.data.columns import matching
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.columns import SENTENCE_COLUMNS
+from bias_audit.data.readers.predictions import names
+from bias_audit.data.readers.predictions.contents import NO_ID, PredictionFile
+from bias_audit.data.schemes import SIDES
 from bias_audit.probe.stored.keys import Join, Mismatch, rows_by_key
-from bias_audit.readers.columns import SENTENCE_COLUMNS
-from bias_audit.readers.predictions import names
-from bias_audit.readers.predictions.contents import NO_ID, PredictionFile
 
 _MOST_MANGLED = 0.05  # beyond this, the model more likely saw another version of the corpus
 _TELLING_ALONE = {"premise": ["premise", "sentence1"], "hypothesis": ["hypothesis", "sentence2"]}

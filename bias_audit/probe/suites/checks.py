@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bias_audit import stats
-from bias_audit.corpus.arrays import Flags, Integers
-from bias_audit.corpus.pairs import Corpus
-from bias_audit.corpus.schemes import LabelScheme
+from bias_audit.core import stats
+from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.clustering import accuracies, clusters_of
 from bias_audit.probe.labels import on_scale
 from bias_audit.probe.suites.generated import items_of

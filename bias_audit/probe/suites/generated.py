@@ -7,14 +7,14 @@ from itertools import zip_longest
 
 import numpy as np
 
-from bias_audit.corpus.arrays import Integers, combined_ids, distinct, to_arrow
-from bias_audit.corpus.pairs import Corpus, per_corpus
-from bias_audit.errors import UsageError, option
+from bias_audit.core.errors import UsageError, option
+from bias_audit.data.arrays import Integers, combined_ids, distinct, to_arrow
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.readers.in_memory import RecordList
+from bias_audit.data.readers.options import ReadOptions
+from bias_audit.data.readers.reading import read_source
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.suites.suite import Item
-from bias_audit.readers.in_memory import RecordList
-from bias_audit.readers.options import ReadOptions
-from bias_audit.readers.reading import read_source
 
 MAX_SIZE = 200_000
 _COLUMNS = ("suite", "type", "template", "twins")

@@ -8,7 +8,7 @@ thing she saw was a dog" does.
 import random
 from collections.abc import Callable, Sequence
 
-from bias_audit.corpus.schemes import ENTAILMENT, NLI
+from bias_audit.data.schemes import ENTAILMENT, NLI
 from bias_audit.probe.suites import lexicon
 from bias_audit.probe.suites.suite import Heuristic, Item, Suite
 from bias_audit.probe.suites.templates import Template, Templates, template

@@ -6,7 +6,7 @@ Each hypothesis comes with three premises, one for each label, so it tells nothi
 import random
 from collections.abc import Callable
 
-from bias_audit.corpus.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, NLI
+from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, NLI
 from bias_audit.probe.suites.suite import Heuristic, Item, Suite
 from bias_audit.probe.suites.templates import Template, Templates, template
 from bias_audit.probe.suites.words import NUMBERS, rows, scene, split

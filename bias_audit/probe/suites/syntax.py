@@ -4,7 +4,7 @@ Each pair is filed under the narrowest heuristic that fits it. In `constituent` 
 a clause of the premise, in `subsequence` some other run of its words, and in `overlap` neither.
 """
 
-from bias_audit.corpus.schemes import ENTAILMENT, TWO_WAY_NLI
+from bias_audit.data.schemes import ENTAILMENT, TWO_WAY_NLI
 from bias_audit.probe.suites.suite import Heuristic, Item, Suite
 from bias_audit.probe.suites.templates import Template, Templates, template
 from bias_audit.probe.suites.words import scene

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bias_audit.errors import UsageError, option
+from bias_audit.core.errors import UsageError, option
 from bias_audit.probe.suites.suite import Item, Twins
 
 Template = Callable[[random.Random], Sequence[Item]]  # draws words, and returns a pair or twins

@@ -1,0 +1,76 @@
+"""Predict the label from one sentence of each pair: from its wording, and from memory."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+from scipy.special import softmax
+
+from bias_audit.analyzers.learners import linear_model
+from bias_audit.analyzers.learners.bins import decile_edges
+from bias_audit.analyzers.learners.calibration import calibrated_odds
+from bias_audit.analyzers.learners.memory import mix_in_memory
+from bias_audit.analyzers.learners.ngram_matrix import ngram_matrix, tokens_of
+from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.families import sentence_families
+from bias_audit.data.folds import Folds
+from bias_audit.data.schemes import SIDES
+from bias_audit.data.tokens import Tokens
+
+_MAX_N, _MIN_COUNT, _STEM_LETTERS = 2, 2, 4
+_LEAST_PROBABILITY = 1e-6
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """What the model made of each pair, having been trained without it."""
+
+    probabilities: Floats
+    balanced: Floats  # the same, had all labels been equally common
+    seen: Flags  # whether it had learnt from another pair with the same sentence
+
+    def take(self, pairs: Integers | Flags) -> "Predictions":
+        return Predictions(self.probabilities[pairs], self.balanced[pairs], self.seen[pairs])
+
+
+@per_corpus
+def predict(corpus: Corpus, side: str, folds: Folds, seed: int) -> Predictions:
+    tokens, rows = tokens_of(corpus, side, folds.may_teach | (folds.scored_by >= 0))
+    uses = np.bincount(rows[folds.may_teach], minlength=len(tokens))
+    labels, size = corpus.label_ids, len(corpus.label_names)
+    fit = linear_model.fit(
+        _features(tokens, uses), rows, labels, size, folds, linear_model.FOR_MANY_FEATURES, seed
+    )
+    odds = calibrated_odds(fit, labels, folds)
+    probabilities = softmax(odds, axis=1).clip(_LEAST_PROBABILITY)
+
+    is_taught = np.zeros((len(folds), len(tokens)), bool)
+    for rule, teaches in enumerate(folds.teaches.T):
+        is_taught[rule, rows[teaches]] = True
+    seen = is_taught[folds.scored_by, rows]
+    if folds.is_cross_validation:
+        families = sentence_families(corpus)[SIDES.index(side)]
+        has_near_copy = np.bincount(families)[families] > np.bincount(rows)[rows]
+        seen |= mix_in_memory(corpus, rows, np.ones(len(corpus), bool), probabilities)
+        seen |= mix_in_memory(corpus, families, has_near_copy, probabilities)
+    balanced = probabilities / np.exp(fit.log_priors)
+    balanced /= balanced.sum(axis=1, keepdims=True)
+    return Predictions(probabilities, balanced, seen)
+
+
+def _features(tokens: Tokens, uses: Integers) -> csr_array:
+    """Words and bigrams, words' first letters for their stems, and how long the sentence is."""
+    has_stem = np.array([len(word) >= _STEM_LETTERS for word in tokens.vocabulary])
+    is_longer = tokens.lengths[:, None] > decile_edges(tokens.lengths[uses > 0])
+    blocks = [
+        # The markers hold a space, which no token does.
+        ngram_matrix(tokens.between("< start", "end >"), uses, _MAX_N, _MIN_COUNT).matrix,
+        ngram_matrix(tokens.keeping(has_stem).respelt(_stem), uses, 1, _MIN_COUNT).matrix,
+        csr_array(is_longer),
+    ]
+    return hstack(blocks, "csr")
+
+
+def _stem(word: str) -> str:
+    return word[:_STEM_LETTERS]

@@ -1,0 +1,1 @@
+"""What every feature stands on: errors, safe writes, threads, options, records and statistics."""

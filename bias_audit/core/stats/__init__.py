@@ -1,0 +1,72 @@
+"""Counts in, intervals and tests out.
+
+Where it can, this package takes its distributions from `scipy.special`, which loads a second sooner
+than `scipy.stats`; the tests check the results against `scipy.stats`.
+"""
+
+from bias_audit.core.stats.clusters import Clusters, Variance
+from bias_audit.core.stats.effects import Effect, Excess, Paired, clustered_share, clustered_shares
+from bias_audit.core.stats.intervals import (
+    ALPHA,
+    Z_95,
+    Estimate,
+    critical_value,
+    difference,
+    independent_difference,
+    mean,
+    paired_difference,
+    proportion,
+)
+from bias_audit.core.stats.tails import (
+    binomial_tail,
+    chi_square_tail,
+    doubled,
+    student_tail,
+    successes_needed,
+)
+from bias_audit.core.stats.tests import (
+    Test,
+    association,
+    bonferroni,
+    fisher,
+    holm,
+    holm_tests,
+    kruskal_wallis,
+    mcnemar,
+    stratified_excess,
+    z_scores,
+)
+
+__all__ = [
+    "ALPHA",
+    "Z_95",
+    "Clusters",
+    "Effect",
+    "Estimate",
+    "Excess",
+    "Paired",
+    "Test",
+    "Variance",
+    "association",
+    "binomial_tail",
+    "bonferroni",
+    "chi_square_tail",
+    "clustered_share",
+    "clustered_shares",
+    "critical_value",
+    "difference",
+    "doubled",
+    "fisher",
+    "holm",
+    "holm_tests",
+    "independent_difference",
+    "kruskal_wallis",
+    "mcnemar",
+    "mean",
+    "paired_difference",
+    "proportion",
+    "stratified_excess",
+    "student_tail",
+    "successes_needed",
+    "z_scores",
+]

@@ -1,0 +1,138 @@
+"""Find the copies of sentences and the near-duplicates of pairs, without comparing all with all.
+
+Two sentences are near-copies if they have the same letters and digits in the same order, once at
+most one word is left out of each that has four or more. Two pairs are near-duplicates if both of
+their sentences are near-copies, in the same order or swapped.
+
+Unlike a family in `near_copies`, this depends on the two pairs only, and not on the other pairs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from bias_audit.data.arrays import (
+    Flags,
+    Integers,
+    combined_ids,
+    compacted,
+    distinct,
+    first_of_each,
+    offsets_of,
+    to_arrow,
+)
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.near_copies import WordHashes, shared_hashes
+from bias_audit.data.retyping import content_of, letters_of
+from bias_audit.data.tokens import Tokens
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_FEWEST_WORDS_IN_COMMON = 3
+
+
+class Keys(NamedTuple):
+    """Each pair has any number of keys. Pairs that have a key in common match."""
+
+    pairs: Integers  # in rising order
+    keys: Integers
+
+    def of_pairs(self, is_wanted: Flags) -> Keys:
+        kept = is_wanted[self.pairs]
+        return Keys(self.pairs[kept], self.keys[kept])
+
+
+class Copies(NamedTuple):
+    """How the sentences of some corpora, laid end to end, resemble each other."""
+
+    same: Integers  # a number that those share which have the same `content_of`
+    same_letters: Integers  # likewise for `letters_of`, where there are any
+    variants: csr_array  # a row for each sentence; near-copies have a column in common
+
+
+def copies_in(corpora: Sequence[Corpus]) -> Copies:
+    """A sentence's variants are its letters, and those of all of its words but one."""
+    from scipy.sparse import csr_array
+
+    tokens = joined_tokens([corpus.tokens for corpus in corpora])
+    hashes = WordHashes.of_letters(list(map(letters_of, tokens.vocabulary)))
+    words = tokens.keeping(hashes.widths > 0)
+    wordings = words.sequence_ids
+    each_once = words.take(first_of_each(wordings))
+    sentences, is_whole, variants = shared_hashes(each_once, hashes)
+    is_enough = is_whole | (each_once.lengths[sentences] > _FEWEST_WORDS_IN_COMMON)
+    sentences, is_whole, variants = sentences[is_enough], is_whole[is_enough], variants[is_enough]
+
+    wholes = variants.max(initial=0) + 1 + np.arange(len(each_once) + len(words))
+    wholes[sentences[is_whole]] = variants[is_whole]
+    texts = pa.chunked_array([corpus.sentences for corpus in corpora])
+    same = _told_apart(wholes[wordings], texts)
+    # A sentence with no letter or digit is only a copy of itself.
+    wordings = np.where(words.lengths > 0, wordings, len(each_once) + same)
+
+    size = int(wordings.max()) + 1
+    alone = np.flatnonzero(np.bincount(sentences, minlength=size) == 0)
+    rows, columns = np.append(sentences, alone), np.append(variants, wholes[alone])
+    matrix = csr_array((np.ones(len(rows), bool), (rows, columns)))
+    return Copies(same, compacted(wholes[wordings])[1], matrix[wordings])
+
+
+def joined_tokens(parts: Sequence[Tokens]) -> Tokens:
+    """The sentences of all, in one vocabulary."""
+    first, *others = parts
+    if not others:
+        return first
+    index, ids = dict(first.index), [first.ids]
+    for part in others:
+        own = np.array([index.setdefault(word, len(index)) for word in part.vocabulary], np.int32)
+        ids.append(own[part.ids])
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Tokens(np.concatenate(ids), offsets_of(lengths), list(index))
+
+
+def _told_apart(letters: Integers, texts: pa.ChunkedArray) -> Integers:
+    """Only the few texts that have the letters of another text need a closer look."""
+    repeated = np.flatnonzero(np.bincount(letters)[letters] > 1)
+    typings, typing_ids = distinct(texts.take(to_arrow(repeated)))
+    of_typings = letters[repeated[first_of_each(typing_ids)]]
+    unsure = np.flatnonzero(np.bincount(of_typings)[of_typings] > 1)
+    known: dict[str, int] = {}
+    contents, of_sentences = np.zeros(len(typings), np.int64), np.zeros(len(letters), np.int64)
+    contents[unsure] = [
+        known.setdefault(content_of(text), len(known))
+        for text in typings.take(to_arrow(unsure)).to_pylist()
+    ]
+    of_sentences[repeated] = contents[typing_ids]
+    return combined_ids(letters, of_sentences)
+
+
+def keys_of(variants: csr_array, premises: Integers, hypotheses: Integers) -> Keys:
+    """A key for each variant of a pair's premise with each variant of its hypothesis."""
+    starts, counts = variants.indptr, np.diff(variants.indptr).astype(np.int64)
+    sizes = counts[premises] * counts[hypotheses]
+    pairs = np.repeat(np.arange(len(sizes)), sizes)
+    steps = np.divmod(np.arange(len(pairs)) - offsets_of(sizes)[pairs], counts[hypotheses][pairs])
+    first, second = (
+        variants.indices[starts[side][pairs] + step].astype(np.int64)
+        for side, step in zip((premises, hypotheses), steps, strict=True)
+    )
+    return Keys(pairs, np.minimum(first, second) * variants.shape[1] + np.maximum(first, second))
+
+
+def first_with_a_key(wanted: Keys, among: Keys, size: int) -> Integers:
+    """For each of `size` pairs, the first pair of `among` that has one of its keys, or -1."""
+    nowhere = np.iinfo(np.int64).max
+    keys, key_ids = np.unique(wanted.keys, return_inverse=True)
+    if len(keys) == 0 or len(among.keys) == 0:
+        return np.full(size, -1)
+    found = np.searchsorted(keys, among.keys).clip(max=len(keys) - 1)
+    is_wanted = keys[found] == among.keys
+    of_key, of_pair = np.full(len(keys), nowhere), np.full(size, nowhere)
+    np.minimum.at(of_key, found[is_wanted], among.pairs[is_wanted])
+    np.minimum.at(of_pair, wanted.pairs, of_key[key_ids])
+    return np.where(of_pair == nowhere, -1, of_pair)

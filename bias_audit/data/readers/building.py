@@ -1,0 +1,171 @@
+"""From an opened table to a `Corpus`: choose the columns, skip rows, and number the sentences."""
+
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from bias_audit.core.errors import BiasAuditError, option, warn
+from bias_audit.core.work import in_threads
+from bias_audit.data.arrays import Flags, compacted, distinct, to_arrow
+from bias_audit.data.columns import Columns, matching
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.columns import ColumnChoice, usual_premise
+from bias_audit.data.readers.gold_labels import HEADER_AGAIN, interpret, without_labels
+from bias_audit.data.readers.label_names import UNLABELLED
+from bias_audit.data.readers.options import ReadOptions
+from bias_audit.data.readers.raw import SAMPLE_RECORDS, RawTable, byte_lengths
+from bias_audit.data.readers.records import LISTS, value_at
+from bias_audit.data.readers.streams import MAX_ROW_BYTES, empty, no_rows, row_too_long
+from bias_audit.data.readers.wide import HYPOTHESIS, LABEL, WideTable, lengthened
+from bias_audit.data.sources import KEPT, SKIP_REASONS, Rows, Source, display_name_of, joined_texts
+from bias_audit.data.treebank import are_cut_into_letters, chunks_of
+from bias_audit.data.unlabelled import NO_COLUMN
+
+_STATUSES = {reason: status for status, reason in SKIP_REASONS.items()}
+_ALL_ITEMS = ".*"  # after a column of lists
+
+
+def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
+    if not table.columns:
+        raise empty(table.name)
+    table = lengthened(table, options)
+    columns = _columns_of(table, options)
+    table.sentence_columns = sentences = columns.in_table[:-1]
+    extras = [column for name in options.also_load for column in matching(name, table.columns)]
+    has_column = columns.label != NO_COLUMN
+    found = table.read_with_padding([*(columns.in_table if has_column else sentences), *extras])
+    parts, hypotheses = (
+        [found[name] for name in columns.premise_parts],
+        found[columns.hypothesis].texts,
+    )
+    premises = joined_texts([part.texts for part in parts])
+    if len(premises) == 0:
+        raise no_rows(table.name)
+    _require_one_hypothesis(table, columns, options)
+
+    is_whole = _has_both_sentences(table, premises, hypotheses)
+    gold = None
+    if has_column:
+        gold = interpret(found[columns.label].texts, is_whole, table, columns, options)
+    status_of = {UNLABELLED: _STATUSES["unlabelled"], HEADER_AGAIN: _STATUSES["repeated_header"]}
+    if gold is None or not (gold.has_labels or options.require_labels):
+        gold, status_of = without_labels(table, columns, len(premises), options.aim), {}
+    of_meanings = np.array([status_of.get(each, KEPT) for each in gold.meanings], np.int8)
+    statuses = of_meanings[gold.meaning_ids]
+    statuses[~is_whole] = _STATUSES["empty_sentence"]
+    loaded = {name: found[name].texts for name in extras}
+    source = Source(
+        table.name,
+        display_name_of(table.name),
+        table,
+        columns,
+        len(statuses),
+        gold.integer_names,
+        options.settings(),
+        loaded,
+        options.naming,
+        tuple(table.labels) if isinstance(table, WideTable) else (),
+    )
+    rows = Rows((source,), np.zeros(len(statuses), np.int32), np.arange(len(statuses)), statuses)
+    warnings = (*gold.warnings, *_check_skipped(rows, table.name))
+
+    kept = np.flatnonzero(rows.kept)
+    if len(kept) < len(rows):
+        premises, hypotheses = premises.take(to_arrow(kept)), hypotheses.take(to_arrow(kept))
+    used, used_ids = compacted(gold.meaning_ids[kept])
+    labels = [gold.meanings[i] for i in used]
+    label_names = tuple(label for label in gold.scheme.labels if label in labels)
+    # Each side in a thread of its own. A sentence that is on both sides is merely held twice.
+    (first, premise_ids), (second, hypothesis_ids) = in_threads(distinct, (premises, hypotheses))
+    texts = pa.concat_arrays([first, second])
+    if not options.pretokenized:
+        warnings += _check_script(texts, table.name)
+    around_premise = np.column_stack([parts[0].padding[:, 0], parts[-1].padding[:, 1]])
+    padding = np.stack([around_premise, found[columns.hypothesis].padding], axis=1)
+    return Corpus(
+        sentences=texts,
+        premise_ids=premise_ids,
+        hypothesis_ids=hypothesis_ids + len(first),
+        label_ids=np.array(list(map(label_names.index, labels)), np.int8)[used_ids],
+        padding=padding.take(kept, axis=0),
+        label_names=label_names,
+        scheme=gold.scheme,
+        rows=rows,
+        pretokenized=options.pretokenized,
+        warnings=warnings,
+    )
+
+
+def _columns_of(table: RawTable, options: ReadOptions) -> Columns:
+    choice = options.columns
+    if choice.hypothesis:
+        choice = choice._replace(hypothesis=choice.hypothesis.removesuffix(_ALL_ITEMS))
+    if isinstance(table, WideTable):
+        choice = ColumnChoice(choice.premise or usual_premise(table.columns), HYPOTHESIS, LABEL)
+    elif table.columns[:3] == ["1", "2", "3"]:  # it has no header
+        choice = ColumnChoice(choice.premise or "1", choice.hypothesis or "2", choice.label or "3")
+    for path in (*choice.named, *options.also_load):
+        table.add_path(path)
+    return choice.resolve(table.columns, table.name, options.require_labels)
+
+
+def _has_both_sentences(
+    table: RawTable, premises: pa.ChunkedArray, hypotheses: pa.ChunkedArray
+) -> Flags:
+    sizes = np.array([byte_lengths(premises), byte_lengths(hypotheses)])
+    if sizes.sum(axis=0).max() > MAX_ROW_BYTES:
+        raise row_too_long(table.where(int(sizes.sum(axis=0).argmax())))
+    return np.asarray(sizes.all(axis=0))
+
+
+def _require_one_hypothesis(table: RawTable, columns: Columns, options: ReadOptions) -> None:
+    """Evidence often comes as passages, but a list of hypotheses is more likely several pairs."""
+    name, is_wanted = columns.hypothesis, (options.columns.hypothesis or "").endswith(_ALL_ITEMS)
+    if name not in table.joined_columns or is_wanted or _are_lists_of_words(table):
+        return
+    advice = "Give each hypothesis a row of its own."
+    if not isinstance(table, WideTable):
+        advice = (
+            f"To take one of each list, fill in {option('hypothesis_column', f'{name}.NUMBER')}, "
+            f"counting from 0. To join them, add {option('hypothesis_column', name + _ALL_ITEMS)}."
+        )
+    raise BiasAuditError(
+        f"{table.name}: {name} holds lists of texts, which may be several hypotheses or the parts "
+        f"of one. {advice}"
+    )
+
+
+def _are_lists_of_words(table: RawTable) -> bool:
+    """Whether both sentences are, as in a corpus that was saved in tokens."""
+    sample = islice(table.data_records(), SAMPLE_RECORDS)
+    cells = (value_at(record, name) for _, record in sample for name in table.sentence_columns)
+    return all(
+        isinstance(cell, LISTS) and all(len(chunks_of(str(item))) <= 1 for item in cell)
+        for cell in cells
+    )
+
+
+def _check_script(sentences: pa.Array, name: str) -> tuple[str, ...]:
+    if not are_cut_into_letters(sentences):
+        return ()
+    message = (
+        f"{name} has Thai, Lao, Tibetan, Burmese or Khmer text, which is cut into single letters. "
+        "Overlap, containment, length and n-grams then describe letters and not words, so none is "
+        "ever called absent. To audit words, put spaces between them with a word segmenter, and "
+        "add --pretokenized."
+    )
+    return (warn(message),)
+
+
+def _check_skipped(rows: Rows, name: str) -> tuple[str, ...]:
+    reasons = rows.describe_skipped()
+    if not rows.kept.any():
+        raise BiasAuditError(
+            f"{name} has no labelled pair to audit ({reasons}). "
+            "Check its columns; if it is a test split with hidden labels, use the dev split. "
+            "Only `leakage` and `split` work without labels."
+        )
+    if rows.kept.mean() < 0.75:
+        return (warn(f"{name}: over a quarter of the rows were skipped ({reasons})."),)
+    return ()

@@ -1,0 +1,191 @@
+"""Parquet, Arrow, and the folders that Hugging Face's `save_to_disk` writes."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from bias_audit.data.readers.raw import RawTable, flattened, told_apart
+from bias_audit.data.readers.records import value_at
+from bias_audit.data.readers.streams import Stream, damaged
+from bias_audit.data.sources import TEXT, Record
+
+_END_OF_STREAM = b"\xff\xff\xff\xff\x00\x00\x00\x00"
+
+
+class ColumnarTable(RawTable):
+    is_arrow_file = False  # and not Arrow's stream, which Hugging Face writes
+
+    def __init__(
+        self,
+        name: str,
+        schema: pa.Schema,
+        load: Callable[[Sequence[str] | None], pa.Table],
+        paths: tuple[Path, ...] = (),
+        ending: str | None = None,
+    ) -> None:
+        self.name, self.schema, self.load, self.paths = name, schema, load, paths
+        self.columns, self.ending = list(_paths(schema)), ending
+        self.headings = told_apart(schema.names)
+
+    @classmethod
+    def holding(
+        cls, name: str, table: pa.Table, paths: tuple[Path, ...] = (), ending: str | None = None
+    ) -> "ColumnarTable":
+        table = _with_range_index(table)
+        return cls(name, table.schema, lambda columns: table, paths, ending)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return enumerate(self._rows_of(self.load(None)), 1)
+
+    def whole_records(self) -> Iterator[Record]:
+        """With names for the integers that the metadata names, since no other form keeps it."""
+        table, features = self.load(None), self._features()
+        # Python's times of day stop at microseconds.
+        columns = [c.cast(TEXT) if c.type == pa.time64("ns") else c for c in table.columns]
+        rows = self._rows_of(pa.table(columns, list(self.headings)))
+        # pandas stores a period or an interval as numbers, which only it can read.
+        own = [number for number, field in enumerate(table.schema) if _is_pandas_type(field)]
+        if own:
+            names = [list(self.headings)[number] for number in own]
+            values = table.select(own).to_pandas().astype(object).itertuples(index=False)
+            rows = (
+                {**row} | {n: v for n, v in zip(names, cells, strict=True) if row[n] is not None}
+                for row, cells in zip(rows, values, strict=True)
+            )
+        return (_with_names(row, features) for row in rows) if features else rows
+
+    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
+        if not set(columns) <= set(_paths(self.schema)):
+            return None
+        return flattened(self.load(columns)).select(columns)
+
+    def integer_names(self, column: str) -> list[str] | None:
+        try:
+            return [str(name) for name in _feature_at(self._features(), column)["names"]]
+        except (TypeError, LookupError):
+            return None
+
+    def _features(self) -> Any:
+        try:
+            return json.loads(self.schema.metadata[b"huggingface"])["info"]["features"]
+        except (TypeError, LookupError, ValueError):
+            return None
+
+    def _rows_of(self, table: pa.Table) -> Iterator[Record]:
+        with _damage_explained(self.name):
+            for batch in table.to_batches(max_chunksize=10_000):
+                yield from batch.to_pylist()
+
+
+def _is_pandas_type(field: pa.Field) -> bool:
+    """Until pandas has registered the type, its name is only in the metadata."""
+    stored = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return str(getattr(field.type, "extension_name", stored)).startswith("pandas.")
+
+
+def _with_names(value: Any, feature: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_names(item, feature) for item in value]
+    feature = feature and _feature_at(feature, "")
+    if not isinstance(feature, dict):
+        return value
+    if isinstance(value, dict):
+        return {name: _with_names(each, feature.get(name)) for name, each in value.items()}
+    names = feature.get("names") if feature.get("_type") == "ClassLabel" else None
+    if not names or not isinstance(value, int) or all(str(name).isdecimal() for name in names):
+        return value
+    return names[value] if 0 <= value < len(names) else str(value)
+
+
+def _range_index(schema: pa.Schema, rows: int) -> tuple[str | None, range] | None:
+    """pandas keeps an index of evenly spaced ids in the metadata, where they belong to no row."""
+    try:
+        (index,) = schema.pandas_metadata["index_columns"]
+        name, ids = index["name"], range(index["start"], index["stop"], index["step"])
+    except (TypeError, LookupError, ValueError):
+        return None
+    return (name, ids) if len(ids) == rows and (name is not None or ids != range(rows)) else None
+
+
+def _with_range_index(table: pa.Table) -> pa.Table:
+    """With those ids as a column, which pandas still reads as the index."""
+    if (index := _range_index(table.schema, table.num_rows)) is None:
+        return table
+    name, ids = index
+    field = "__index_level_0__" if name is None or name in table.column_names else str(name)
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    about = table.schema.pandas_metadata | {"index_columns": [field]}
+    about["columns"].append({"name": name, "field_name": field, **types})
+    metadata = table.schema.metadata | {b"pandas": json.dumps(about)}
+    return table.append_column(field, pa.array(ids, pa.int64())).replace_schema_metadata(metadata)
+
+
+def _feature_at(feature: Any, path: str) -> Any:
+    """Hugging Face's description of a nested field. That of a list's items stands for the list."""
+    if isinstance(feature, list):
+        return _feature_at(feature[0], path)
+    if "_type" in feature and "feature" in feature:
+        return _feature_at(feature["feature"], path)
+    if not path:
+        return feature
+    if path in feature:
+        return _feature_at(feature[path], "")
+    outer, _, inner = path.partition(".")
+    return _feature_at(feature if outer.isdecimal() else value_at(feature, outer), inner)
+
+
+def parquet_table(stream: Stream) -> ColumnarTable:
+    from pyarrow.parquet import ParquetFile
+
+    def load(columns: Sequence[str] | None) -> pa.Table:
+        with _damage_explained(stream.name), ParquetFile(stream.seekable()) as file:
+            return file.read(columns)
+
+    with _damage_explained(stream.name), ParquetFile(stream.seekable()) as file:
+        schema, rows = file.schema_arrow, file.metadata.num_rows
+    if _range_index(schema, rows):
+        return ColumnarTable.holding(stream.name, load(None), (stream.path,), "parquet")
+    return ColumnarTable(stream.name, schema, load, (stream.path,), "parquet")
+
+
+def arrow_table(stream: Stream) -> ColumnarTable:
+    table = ColumnarTable.holding(stream.name, _read_arrow(stream), (stream.path,), "arrow")
+    table.is_arrow_file = stream.head().startswith(b"ARROW1")
+    return table
+
+
+def saved_dataset(folder: Path) -> ColumnarTable:
+    """One split, as `save_to_disk` wrote it."""
+    with _damage_explained(str(folder)):
+        state = json.loads((folder / "state.json").read_bytes())
+        shards = [folder / shard["filename"] for shard in state["_data_files"]]
+        table = pa.concat_tables([_read_arrow(Stream.of_file(shard)) for shard in shards])
+    return ColumnarTable.holding(str(folder), table, (*shards, *folder.glob("*.json")), "arrow")
+
+
+def _read_arrow(stream: Stream) -> pa.Table:
+    content = stream.read()
+    with _damage_explained(stream.name):
+        if content.startswith(b"ARROW1"):
+            return pa.ipc.open_file(content).read_all()
+        # Cut between two batches, a stream would read as a shorter corpus.
+        if not content.endswith(_END_OF_STREAM):
+            raise damaged(stream.name, "its end marker is missing")
+        return pa.ipc.open_stream(content).read_all()
+
+
+def _paths(fields: Iterable[pa.Field]) -> Iterator[str]:
+    for field in fields:
+        yield from _paths(field.flatten()) if pa.types.is_struct(field.type) else [field.name]
+
+
+@contextmanager
+def _damage_explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        raise damaged(name, error) from error

@@ -1,0 +1,157 @@
+"""Tell a file's form from its content, and open it as a table."""
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from bias_audit.core.errors import BiasAuditError, require_choice
+from bias_audit.data.readers import downloads
+from bias_audit.data.readers.columnar import arrow_table, parquet_table
+from bias_audit.data.readers.delimited import SEPARATORS, DelimitedTable
+from bias_audit.data.readers.folders import folder_table
+from bias_audit.data.readers.grid import Expected
+from bias_audit.data.readers.json_files import JsonDocument, JsonLines
+from bias_audit.data.readers.json_layouts import whole_json_table
+from bias_audit.data.readers.parallel_files import PREFIXES, ParallelFiles
+from bias_audit.data.readers.raw import RawTable
+from bias_audit.data.readers.rte_xml import rte_table
+from bias_audit.data.readers.spreadsheet import OLD_EXCEL_MAGIC, WORKBOOK_MEMBERS, spreadsheet_table
+from bias_audit.data.readers.streams import ZIP_MAGIC, Stream, empty
+
+_READERS: dict[str, Callable[[Stream], RawTable]] = {
+    "jsonl": JsonLines,
+    "json": JsonDocument,
+    "parquet": parquet_table,
+    "arrow": arrow_table,
+    "xml": rte_table,
+}
+INPUT_FORMATS = (*_READERS, *filter(None, SEPARATORS), "xlsx", "infersent")
+
+_MAGIC = {
+    b"PAR1": "parquet",
+    b"ARROW1": "arrow",
+    b"\xff\xff\xff\xff": "arrow",
+    ZIP_MAGIC: "xlsx",
+    OLD_EXCEL_MAGIC: "xlsx",
+}
+_UNPACK = "Unpack it, and name the file that holds the pairs"
+_NOT_READ = {
+    rb"(?s).{257}ustar[ \x00][ 0]": f"a tar archive. {_UNPACK}",
+    rb"7z\xbc\xaf|Rar!\x1a": f"a 7z or RAR archive. {_UNPACK}",
+    rb"\x80[\x02-\x05]": "a pickle, which could run code. If you trust it, load it in Python",
+    rb"SQLite format 3\x00": "an SQLite database. Export the table of pairs as CSV",
+    rb"%PDF-": "a PDF. Name a table of pairs, such as a CSV file",
+    rb"(?i)\s*<(!doctype html|html[ >])": "a web page. Download the file itself, by its raw link",
+    rb"version https://git-lfs": "only a Git LFS pointer. Fetch the file with `git lfs pull`",
+}
+# How each form of text starts. JSON is also recognised after one bad line, such as a comment, so
+# that the error names that line.
+_OPENINGS = {
+    "json": re.compile(rb'\s*(\[\s*([{\]]|\[+\s*["\[]|$)|\{\s*?\n)|[^\t\n]*\n\s*\[\s*\{\s*"'),
+    "jsonl": re.compile(rb'\s*\{|[^\t\n]*\n\s*\{"[^\t\n]*(\}\s*\n|$)'),
+    "xml": re.compile(rb"\s*(<\?xml|<!DOCTYPE|<[^<>\t]+>\s*<pair\b)"),
+}
+_ENDS_IN_A_LABEL_COLUMN = re.compile(rb"(?im)^.{0,80}(label|gold)\w*\W*$")
+
+
+def open_table(
+    name: str, expected: Expected, encoding: str | None = None, input_format: str | None = None
+) -> RawTable:
+    """`name` is a path, `snli:dev` or `-`. `PATH::PART` names a member, sheet, split or key."""
+    if input_format is not None:
+        require_choice("input_format", input_format, INPUT_FORMATS)
+    path, part = split_name(name)
+    if name != "-" and Path(path).is_dir():
+        return folder_table(
+            Path(path), part, lambda file: open_table(str(file), expected, encoding, input_format)
+        )
+    return table_of(*_open_with_part(name, encoding), expected, input_format)
+
+
+def table_of(
+    stream: Stream, part: str | None, expected: Expected, input_format: str | None
+) -> RawTable:
+    form = input_format or _form_of(stream)
+    if form == "xlsx":
+        return spreadsheet_table(stream, expected, part)
+    may_be_whole = form in ("json", "jsonl") and input_format != "jsonl"
+    if may_be_whole and (table := whole_json_table(stream, expected, part)):
+        return table
+    _refuse_part(stream, part)
+    if form in _READERS:
+        return _READERS[form](stream)
+    if form == "infersent":
+        return ParallelFiles([stream, *(_beside(stream, prefix) for prefix in PREFIXES[1:])])
+    return DelimitedTable(stream, expected, form)
+
+
+def open_stream(name: str, encoding: str | None = None) -> tuple[Stream, str | None]:
+    """The bytes that a name stands for, whole at the stream's `path`, and any sheet it names."""
+    stream, part = _open_with_part(name, encoding)
+    stream.finish_copy()
+    if not stream.head().startswith((ZIP_MAGIC, OLD_EXCEL_MAGIC)):
+        _refuse_part(stream, part)
+    return stream, part
+
+
+def _refuse_part(stream: Stream, part: str | None) -> None:
+    if part is not None:
+        raise BiasAuditError(
+            f"{stream.name} is not a zip, a workbook or one JSON object, so has no {part!r}."
+        )
+
+
+def _open_with_part(name: str, encoding: str | None) -> tuple[Stream, str | None]:
+    if name == "-":
+        stream, part = Stream.of_pipe(sys.stdin.buffer, "standard input", encoding), None
+    elif downloads.is_corpus_name(name) and not Path(name).exists():
+        archive, member = downloads.fetch(name)
+        return replace(Stream.of_file(archive, name).inside(member), name=name), None
+    else:
+        path, part = split_name(name)
+        stream = Stream.of_file(Path(path), path, encoding)
+    if not stream.head().startswith(ZIP_MAGIC) or WORKBOOK_MEMBERS.intersection(stream.members()):
+        return stream, part
+    if not stream.is_plain_file():
+        raise BiasAuditError(f"{stream.name} is a zip that was compressed again. Unpack it first.")
+    return stream.inside(part), None
+
+
+def split_name(name: str) -> tuple[str, str | None]:
+    path, colons, part = name.partition("::")
+    return (path, part) if colons and not Path(name).exists() else (name, None)
+
+
+def _form_of(stream: Stream) -> str | None:
+    """None stands for delimited text of any kind."""
+    head = stream.head(512)
+    for magic, form in _MAGIC.items():
+        if head.startswith(magic):
+            return form
+    for pattern, explanation in _NOT_READ.items():
+        if re.match(pattern, head):
+            raise BiasAuditError(f"{stream.name} is {explanation}.")
+    text = stream.read_utf8(4096)
+    if not text:
+        raise empty(stream.name)
+    if b"\0" in text[:64]:
+        raise stream.wrong_encoding()
+    for form, opening in _OPENINGS.items():
+        if opening.match(text):
+            return form
+    has_header = _ENDS_IN_A_LABEL_COLUMN.search(text[: text.find(b"\n")])
+    return "infersent" if _file_name(stream).startswith("s1.") and not has_header else None
+
+
+def _file_name(stream: Stream) -> str:
+    return PurePosixPath(stream.member).name if stream.member else stream.path.name
+
+
+def _beside(stream: Stream, prefix: str) -> Stream:
+    name = prefix + _file_name(stream).removeprefix("s1")
+    if stream.member is None:
+        return Stream.of_file(Path(stream.name).with_name(name), encoding=stream.encoding)
+    archive = Stream.of_file(stream.path, stream.name.partition("::")[0], stream.encoding)
+    return archive.inside(str(PurePosixPath(stream.member).with_name(name)))

@@ -1,0 +1,142 @@
+"""One model's column of a file: labels, integers, replies, or a row of scores for each pair."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bias_audit.core.errors import BiasAuditError, option, shortened
+from bias_audit.data.arrays import Flags, Floats
+from bias_audit.data.readers.predictions.messages import (
+    CUT_OFF,
+    FAILED,
+    REFUSED,
+    is_message,
+    reply_in,
+)
+from bias_audit.data.readers.records import cell_text
+
+TIED = "(tied scores)"
+# What stands in place of an answer. `[invalid]` is lm-evaluation-harness's.
+NO_ANSWERS = frozenset({"", TIED, FAILED, REFUSED, CUT_OFF, "[invalid]"})
+
+_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
+_TRUTHS = ("True", "False")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Each row's answer as text. With scores, that is the number of the highest one."""
+
+    column: str | None
+    texts: list[str]
+    scores: Floats | None = None
+    own_names: Sequence[str] = ()  # what the file calls its integers or its scores
+
+
+def number_in(cell: Any) -> float | None:
+    """With a decimal point or a decimal comma; None if the cell is not a number."""
+    text = cell_text(cell)
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def has_fraction(cells: Sequence[Any]) -> bool:
+    numbers = map(number_in, dict.fromkeys(cells))
+    return any(np.isfinite(n) and not n.is_integer() for n in numbers if n is not None)
+
+
+def answers_in(
+    cells: Sequence[Any], source: str, column: str | None = None, own_names: Sequence[str] = ()
+) -> Answers:
+    values = list(map(_unpacked, cells))
+    if any(isinstance(value, list) for value in values):
+        scores = _scores(values, source)
+        if not own_names and _are_like_labels(scores):
+            raise BiasAuditError(
+                f"{source} has {scores.shape[1]} whole numbers for each pair, which may be ids or "
+                "several models' labels as well as scores. Make it a table with a header: scores "
+                "under their labels' names, or an id and a column for each model."
+            )
+        is_answered = ~np.isnan(scores).any(axis=1) & (scores > -np.inf).any(axis=1)
+        is_tied = are_highest(scores).sum(axis=1) > 1
+        best = np.where(is_tied, TIED, scores.argmax(axis=1).astype(str))
+        texts = np.where(is_answered, best, "").tolist()
+        return Answers(column, texts, scores, own_names)
+    texts = list(map(cell_text, values))
+    numbers = {text: number_in(text) for text in dict.fromkeys(texts) if text}
+    if None not in numbers.values() and has_fraction(list(numbers)):
+        raise BiasAuditError(
+            f"{source} has one score for each pair, and a single score names no label. Give a "
+            "label, or a score for each label."
+        )
+    integers = {text: str(int(n)) for text, n in numbers.items() if n is not None and n % 1 == 0}
+    return Answers(column, [integers.get(text, text) for text in texts], None, own_names)
+
+
+def are_highest(scores: Floats) -> Flags:
+    return np.asarray(scores == scores.max(axis=-1, keepdims=True))
+
+
+def _are_like_labels(scores: Floats) -> bool:
+    """Whole numbers are plainly scores only as votes, which have the same total in each row."""
+    rows = scores[np.isfinite(scores).all(axis=1)]
+    return bool((rows % 1 == 0).all()) and len(set(rows.sum(axis=1))) > 1
+
+
+def _unpacked(cell: Any) -> Any:
+    """A single value, or a list of scores."""
+    if is_message(cell):
+        return reply_in(cell)
+    if isinstance(cell, dict):
+        return (
+            cell["label"]
+            if _is_scored_label(cell)
+            else json.dumps(cell, ensure_ascii=False, default=str)
+        )
+    if isinstance(cell, str):
+        if not cell.startswith("["):
+            return cell
+        parts = re.split(r"[\s,]+", cell.strip("[] \n"))
+        return _unpacked(parts) if all(map(_NUMBER.fullmatch, parts)) else cell
+    if hasattr(cell, "tolist"):
+        cell = cell.tolist()
+    if not isinstance(cell, list | tuple):
+        return cell
+    if cell and all(map(_is_scored_label, cell)):  # from a Hugging Face pipeline
+        best = np.flatnonzero(are_highest(np.array([number_in(each["score"]) for each in cell])))
+        return cell[best[0]]["label"] if len(best) == 1 else TIED
+    if len(cell) < 2:
+        return _unpacked(cell[0]) if cell else None
+    # lm-evaluation-harness pairs each log-likelihood with whether that answer was the greedy one.
+    return [each[0] if _is_harness_pair(each) else each for each in cell]
+
+
+def _is_scored_label(value: Any) -> bool:
+    return (
+        isinstance(value, dict) and "label" in value and number_in(value.get("score")) is not None
+    )
+
+
+def _is_harness_pair(value: Any) -> bool:
+    return isinstance(value, list | tuple) and len(value) == 2 and str(value[1]) in _TRUTHS
+
+
+def _scores(rows: Sequence[Any], source: str) -> Floats:
+    width = next(len(row) for row in rows if isinstance(row, list))
+    scores = np.full((len(rows), width), np.nan)
+    for index, row in enumerate(rows):
+        if not cell_text(row):
+            continue
+        cells = row if isinstance(row, list) else [row]
+        numbers = [number_in(cell) if cell_text(cell) else np.nan for cell in cells]
+        if len(numbers) != width or None in numbers:
+            raise BiasAuditError(
+                f"{source}, prediction {index + 1}: expected {width} scores, not "
+                f"{shortened(str(row))}. Give each pair one label or one score for each label, "
+                f"or name another column with {option('prediction_column')}."
+            )
+        scores[index] = numbers
+    return scores

@@ -1,0 +1,216 @@
+"""Tables with a header: which columns hold predictions, and which tie the rows to a corpus."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from bias_audit.core.errors import BiasAuditError, listed, option
+from bias_audit.data.columns import matching, require_column
+from bias_audit.data.readers.json_layouts import ExpectedValues
+from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
+from bias_audit.data.readers.predictions import names
+from bias_audit.data.readers.predictions.cells import Answers, answers_in, has_fraction, number_in
+from bias_audit.data.readers.predictions.contents import PredictionFile, read_columns
+from bias_audit.data.readers.predictions.headerless import is_headerless
+from bias_audit.data.readers.predictions.messages import FAILED, is_message, turns_in
+from bias_audit.data.readers.raw import SAMPLE_RECORDS, RawTable
+from bias_audit.data.readers.records import LISTS, is_blank
+from bias_audit.data.readers.streams import no_rows
+from bias_audit.data.schemes import PARAPHRASE, TWO_WAY_NLI
+
+
+def expected_table(patterns: Sequence[str], id_column: str | None) -> ExpectedValues:
+    known = [*names.USUAL_PREDICTION_COLUMNS, *names.ID_COLUMNS, *filter(None, [id_column])]
+
+    def is_known(name: str) -> bool:
+        return bool(matching(name, [*known, *patterns])) or any(
+            names.fits(name, p) for p in patterns
+        )
+
+    def is_header(cells: Sequence[str]) -> bool:
+        """A single cell may be a title, so a file of one column is read as lines."""
+        if not any(cells[1:]):
+            return False
+        is_numbered = not cells[0] and list(cells[1:]) == list(map(str, range(len(cells) - 1)))
+        return is_numbered or any(map(is_known, cells))
+
+    def is_field(path: str) -> bool:
+        outer = path.partition(".")[0]
+        first_steps = [pattern.partition(".")[0] for pattern in patterns]
+        return is_known(outer) or bool(matching(outer, ["label", "gold_label", *first_steps]))
+
+    return ExpectedValues(is_header, is_headerless, is_field)
+
+
+def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) -> PredictionFile:
+    for path in filter(None, [*patterns, id_column]):
+        table.add_path(path)
+    sample = (record for _, record in islice(table.data_records(), SAMPLE_RECORDS))
+    fields = [field for record in sample for field in record.items()]
+    # Those that hold a whole response of an API, which has fields of its own.
+    messages = list(dict.fromkeys(column for column, cell in fields if is_message(cell)))
+    ignored = {c for c in table.columns if c.partition(".")[0] in messages and c != id_column}
+    if messages and "custom_id" in table.columns:
+        ignored.add("id")  # which the service gave to the request
+    columns = [column for column in table.columns if column not in ignored]
+    ids = names.called([*names.ID_COLUMNS, names.FRAME_INDEX, *filter(None, [id_column])], columns)
+    sentences = names.sentence_columns(columns)
+    if patterns:
+        chosen = names.chosen_by(
+            patterns, list(dict.fromkeys([*table.columns, *messages])), table.name
+        )
+    else:
+        chosen = _usual_columns(table, ids, sentences, messages)
+    keys = [*ids, *sentences, *names.called(names.GOLD_COLUMNS, columns)]
+    cells = read_columns(table, [*chosen, *keys], keeping_lists=chosen)
+    for column in set(chosen).intersection(messages):
+        cells[column] = [FAILED if is_blank(cell) else cell for cell in cells[column]]
+    if not cells[chosen[0]]:
+        raise no_rows(table.name)
+    if not patterns and has_fraction(chosen):  # what was taken for the header is a row of scores
+        raise BiasAuditError(
+            f"{table.name} has other text above its scores, and no header. Remove that text."
+        )
+    if _are_scores({column: cells[column] for column in chosen}):
+        answers = [_scores_in({column: cells[column] for column in chosen}, table.name)]
+    elif len(chosen) > 1 and not patterns:
+        raise _no_column(table)
+    else:
+        answers = [
+            answers_in(
+                _with_their_labels(table, column, cells[column]),
+                table.name,
+                column,
+                table.integer_names(column) or (),
+            )
+            for column in chosen
+        ]
+    loaded = {column: cells[column] for column in keys if column not in chosen}
+    return PredictionFile(
+        table.name,
+        answers,
+        loaded,
+        table,
+        table.paths,
+        is_column_chosen=bool(patterns),
+        ignored=frozenset(ignored),
+        dialogues=_dialogues(table, [column for column, cell in fields if turns_in(cell)]),
+    )
+
+
+def _dialogues(table: RawTable, columns: Sequence[str]) -> dict[str, list[str]]:
+    texts: dict[str, list[str]] = {column: [] for column in columns}
+    for _, record in table.data_records() if texts else ():
+        for column, of_column in texts.items():
+            of_column.append(turns_in(record.get(column)))
+    return texts
+
+
+def _usual_columns(
+    table: RawTable, ids: Sequence[str], sentences: Sequence[str], messages: Sequence[str]
+) -> list[str]:
+    """One column of predictions, or else the several that may be a model's scores."""
+    columns = [*table.columns, *(column for column in messages if column not in table.columns)]
+    for kind in (*names.PREDICTION_COLUMNS, messages):
+        found = [column for name in kind for column in matching(name, columns)]
+        found = found or [c for c in columns if any(names.fits(c, name) for name in kind)]
+        if found:
+            return [require_column(column, columns, table.name) for column in found]
+    known = [*ids, *sentences, *names.called(names.IS_RIGHT, columns)]
+    others = [column for column in columns if column not in known]
+    gold = names.called(names.GOLD_COLUMNS, others)
+    beside = {*gold, *names.called(names.CONFIDENCE, others)}
+    is_alone = not sentences and len(gold) == 1 and set(others) <= beside
+    if is_alone and names.called(names.GOLD_OR_PREDICTED, gold):
+        return gold
+    others = [column for column in others if column not in gold]
+    named = [column for column in others if usual_label(names.score_name(column)) in KNOWN_LABELS]
+    # Beside a corpus's own columns, one more is as likely a genre as a prediction.
+    if not others or is_alone or (len(others) == 1 and sentences):
+        raise _no_column(table)
+    if len(named) < 2:
+        return others
+    unnamed = [column for column in others if column not in named]
+    could_be_scores = read_columns(table, unnamed) if unnamed and _may_lack_a_label(named) else {}
+    if any(map(has_fraction, could_be_scores.values())):
+        raise _no_column(table)
+    return named
+
+
+def _may_lack_a_label(columns: Sequence[str]) -> bool:
+    """Beside `entail` and `contradiction`, a column `neu` may hold the third label's scores."""
+    labels = {usual_label(names.score_name(column)) for column in columns}
+    return len(labels) == 2 and labels not in ({*TWO_WAY_NLI.labels}, {*PARAPHRASE.labels})
+
+
+def _with_their_labels(table: RawTable, column: str, scores: list[Any]) -> list[Any]:
+    """A zero-shot pipeline sorts each row's `scores`, and gives their order in `labels`."""
+    if names.leaf(column) != "scores" or not isinstance(scores[0], LISTS):
+        return scores
+    beside = column.removesuffix("scores") + "labels"
+    if beside not in table.columns:
+        return scores
+    return [
+        [{"label": label, "score": score} for label, score in zip(labels, row, strict=True)]
+        if _is_list_of_names(labels) and isinstance(row, LISTS) and len(labels) == len(row)
+        else row
+        for labels, row in zip(read_columns(table, [beside], [beside])[beside], scores, strict=True)
+    ]
+
+
+def _is_list_of_names(cell: Any) -> bool:
+    return isinstance(cell, LISTS) and all(isinstance(each, str) for each in cell)
+
+
+def _no_column(table: RawTable) -> BiasAuditError:
+    return BiasAuditError(
+        f"{table.name}: cannot tell which column holds the predictions. Its columns are: "
+        f"{listed(table.columns)}. Name one for each model with {option('prediction_column')}."
+    )
+
+
+def _are_scores(columns: dict[str, list[str]]) -> bool:
+    """Columns of integers are models side by side, unless they are headed by labels."""
+    if len(columns) < 2:
+        return False
+    cells = [cell for column in columns.values() for cell in column]
+    if not all(isinstance(cell, str) for cell in cells):
+        return False
+    # A few other cells, such as #DIV/0!, leave them scores, and are then reported by row.
+    filled = [cell for cell in cells if cell]
+    if sum(number_in(cell) is None for cell in filled) > len(filled) / 2:
+        return False
+    are_labels = all(usual_label(names.score_name(column)) in KNOWN_LABELS for column in columns)
+    return are_labels or all(map(has_fraction, columns.values()))
+
+
+def _scores_in(columns: dict[str, list[str]], file: str) -> Answers:
+    headings = {names.score_name(column): cells for column, cells in columns.items()}
+    if len(headings) < len(columns):
+        raise BiasAuditError(
+            f"{file} has several scores for one label: {listed(columns)}. Name one column for "
+            f"each label with {option('prediction_column')}."
+        )
+    numbered = {re.sub(r"(?i)^(label|class)[\s_]*", "", name): name for name in headings}
+    in_order = [numbered.get(str(number)) for number in range(len(headings))]
+    if all(in_order):
+        return answers_in(list(zip(*(headings[str(name)] for name in in_order), strict=True)), file)
+    return answers_in(list(zip(*headings.values(), strict=True)), file, own_names=list(headings))
+
+
+def with_empty_rows(file: PredictionFile) -> PredictionFile:
+    """Where a row holds nothing but its prediction, an empty row may be one with no answer."""
+    table, answers = file.table, file.answers[0]
+    scores = answers.scores
+    width = 1 if scores is None or answers.column else scores.shape[1]
+    if table is None or len(table.columns) > width or file.dialogues:
+        return file
+    texts = np.insert(np.array(answers.texts, object), list(table.empty_rows), "").tolist()
+    if scores is not None:
+        scores = np.insert(scores, list(table.empty_rows), np.nan, axis=0)
+    answers = replace(answers, texts=texts, scores=scores)
+    return replace(file, answers=[answers], is_one_a_line=True, ignored=frozenset(table.columns))

@@ -1,0 +1,232 @@
+"""What every form of input has in common: named columns, and rows of values."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bias_audit.core.errors import BiasAuditError, listed
+from bias_audit.core.work import progress
+from bias_audit.data.arrays import Flags, Integers, offsets_of, to_numpy
+from bias_audit.data.columns import matching
+from bias_audit.data.readers.columns import SENTENCE_COLUMNS, ColumnChoice
+from bias_audit.data.readers.records import LISTS, cell_text, is_blank, unused_name, value_at
+from bias_audit.data.readers.streams import Stream
+from bias_audit.data.sources import TEXT, Record
+
+SAMPLE_RECORDS = 50
+
+
+class TextColumn(NamedTuple):
+    texts: pa.ChunkedArray
+    padding: Flags  # for each row, whether white space was trimmed from its start and from its end
+
+
+class JsonPlaces(NamedTuple):
+    """Where the rows lie in a JSON document, so that some of them can be copied."""
+
+    containers: Sequence[tuple[str, ...]]  # the keys that lead to each array or object of rows
+    part: str | None = None  # the key that the user named, from which those lead on
+    keys: Sequence[str] = ()  # of each row, where the containers are objects
+    header_rows: int = 0
+    are_objects: bool = False  # so that a field can be added to each
+
+
+class RawTable(ABC):
+    """A form needs only `records`. Where Arrow can parse it, `parse_quickly` is tried first."""
+
+    name: str
+    columns: list[str]
+    paths: tuple[Path, ...] = ()
+    stream: Stream | None = None  # the text that rows are copied from
+    ending: str | None = None  # of a file of this form; an object in memory has none
+    json_places: JsonPlaces | None = None
+    original: Any = None  # the DataFrame, Dataset or Arrow table that the user gave
+    headings: Mapping[str, str] = {}  # by field, as the source has them: perhaps blank or repeated
+    position_unit = "row"
+    empty_rows: Sequence[int] = ()  # for each empty row, how many rows of data come before it
+    index: Any = None  # a DataFrame's
+    sentence_columns: Sequence[str] = ()  # where a list of passages is joined into one text
+    joined_columns: frozenset[str] = frozenset()  # where that has happened
+
+    @abstractmethod
+    def records(self) -> Iterator[tuple[int, Record]]:
+        """Each row with its position in the source. Raises an error that names a bad one."""
+
+    def whole_records(self) -> Iterator[Record]:
+        """`records` with all that the source holds, for writing them in another form."""
+        return (record for _, record in self.records())
+
+    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
+        """Just these columns, or None if the rows need a closer look."""
+        return None
+
+    def integer_names(self, column: str) -> list[str] | None:
+        """The names that the file itself gives to a column's integers."""
+        return None
+
+    def all_columns(self) -> list[str]:
+        """Where rows name their own fields, `columns` has only those of the first rows."""
+        return self.columns
+
+    def add_path(self, path: str) -> None:
+        """Make a path into a list one of `columns`, if it leads to something in the first rows."""
+        if "." in path and not matching(path, self.columns):
+            sample = islice(self.records(), SAMPLE_RECORDS)
+            if any(value_at(record, path) is not None for _, record in sample):
+                self.columns = [*self.columns, path]
+
+    def data_records(self) -> Iterator[tuple[int, Record]]:
+        """`records` less the empty ones, which are noted in `empty_rows` once all are read."""
+        empty_rows: list[int] = []
+        for number, (position, record) in enumerate(self.records()):
+            if all(map(is_blank, record.values())):
+                empty_rows.append(number - len(empty_rows))
+            else:
+                yield position, record
+        self.empty_rows = empty_rows
+
+    def read(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+        """These columns as trimmed text, without the rows that are wholly empty."""
+        return {name: column.texts for name, column in self.read_with_padding(columns).items()}
+
+    def read_with_padding(self, columns: Sequence[str]) -> dict[str, TextColumn]:
+        columns = list(dict.fromkeys(columns))
+        try:
+            table = self.parse_quickly(columns)
+            if table is not None and table.num_rows:
+                table.validate(full=True)
+                found = {name: self._trimmed(_as_text(table[name])) for name in columns}
+                has_text = np.any([byte_lengths(each.texts) for each in found.values()], axis=0)
+                if has_text.all():  # else only the other columns can tell if a row is empty
+                    return found
+        except (pa.ArrowException, UnicodeError, OverflowError):
+            pass  # the plain loop reads it, or names the row
+        return {name: self._trimmed(cells) for name, cells in self._read_records(columns).items()}
+
+    def spaces_follow_separator(self) -> bool:
+        """Whether spaces at the start of a cell belong to the layout, as in `a, b, c`."""
+        return False
+
+    def _trimmed(self, cells: pa.ChunkedArray) -> TextColumn:
+        texts = pc.utf8_trim_whitespace(cells)
+        padding = np.zeros((len(cells), 2), bool)
+        padded = cells.filter(pc.greater(pc.binary_length(cells), pc.binary_length(texts)))
+        if len(padded):
+            rows = np.flatnonzero(byte_lengths(cells) > byte_lengths(texts))
+            if self.spaces_follow_separator():
+                padded = pc.ascii_ltrim(padded, " ")
+            for end, trim in enumerate((pc.utf8_ltrim_whitespace, pc.utf8_rtrim_whitespace)):
+                padding[rows, end] = byte_lengths(trim(padded)) < byte_lengths(padded)
+        return TextColumn(texts, padding)
+
+    def where(self, row: int) -> str:
+        """For a message: the file and position of the row of data with this index."""
+        position, _ = next(islice(self.data_records(), row, None))
+        return self.at(position)
+
+    def at(self, position: int) -> str:
+        return f"{self.name}, {self.position_unit} {position}"
+
+    def _read_records(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+        chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
+        rows = (
+            [self._text(record, name, position) for name in columns]
+            for position, record in self.data_records()
+        )
+        with progress(f"Reading {self.name}", None, " rows") as advance:
+            while batch := list(islice(rows, 20_000)):
+                for name, texts in zip(columns, zip(*batch, strict=True), strict=True):
+                    chunks[name].append(_text_array(texts))
+                advance(len(batch))
+        return {name: pa.chunked_array(chunks[name], TEXT) for name in columns}
+
+    def _text(self, record: Record, column: str, position: int) -> bytes:
+        value = value_at(record, column)
+        if not isinstance(value, str):
+            if value is None and _has_other_sentence_fields(record, column):
+                raise BiasAuditError(
+                    f"{self.at(position)} has no {column}, as earlier rows do, but "
+                    f"{listed(record)}. Keep each corpus in a file of its own, and name the "
+                    "files together."
+                )
+            value = self._text_of_value(value, column, position)
+        try:
+            return value.encode()
+        except UnicodeEncodeError:
+            raise BiasAuditError(
+                f"{self.at(position)}: {column} holds half of a Unicode character. Mend that row."
+            ) from None
+
+    def _text_of_value(self, value: object, column: str, position: int) -> str:
+        """A list of one item stands for that item, and a sentence may be a list of passages."""
+        if isinstance(value, LISTS):
+            if column in self.sentence_columns and (passages := _passages(value)) is not None:
+                if len(passages) > 1:
+                    self.joined_columns |= {column}
+                return " ".join(passages)
+            if len(value) <= 1:
+                return self._text_of_value(next(iter(value), None), column, position)
+            raise BiasAuditError(
+                f"{self.at(position)}: {column} holds a list, not text. Name a column of text, or "
+                f"one item of the list by its number from 0, as in {column}.NUMBER."
+            )
+        if isinstance(value, dict | bytes):
+            fields = f" Its fields are: {listed(value)}." if isinstance(value, dict) else ""
+            raise BiasAuditError(
+                f"{self.at(position)}: {column} holds a {type(value).__name__}, not text. "
+                f"Name a column of text; a nested field is written as outer.inner.{fields}"
+            )
+        return cell_text(value)
+
+
+def told_apart(headings: Sequence[str]) -> dict[str, str]:
+    """Each heading under a name of its own: a second `vote` is `vote (2)`."""
+    named: dict[str, str] = {}
+    for number, heading in enumerate(headings, 1):
+        name = heading or f"column {number}"
+        named[unused_name([*named, *headings], name) if name in named else name] = heading
+    return named
+
+
+def _passages(items: Iterable[object]) -> list[str] | None:
+    """The texts of a list of strings, or of objects that each have a `text`."""
+    texts = [item.get("text", item) if isinstance(item, dict) else item for item in items]
+    if not all(isinstance(text, str) or text is None for text in texts):
+        return None
+    return [text.strip() for text in texts if isinstance(text, str) and text.strip()]
+
+
+def _has_other_sentence_fields(record: Record, column: str) -> bool:
+    names = list(map(str, record))
+    is_premise = bool(matching(column, [premise for premise, _ in SENTENCE_COLUMNS]))
+    return is_premise and not matching(column, names) and ColumnChoice().is_header(names)
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    while any(pa.types.is_struct(column.type) for column in table.schema):
+        table = table.flatten()
+    return table
+
+
+def byte_lengths(texts: pa.ChunkedArray) -> Integers:
+    return to_numpy(pc.binary_length(texts))
+
+
+def _text_array(texts: Sequence[bytes]) -> pa.Array:
+    """What `pa.array` gives, which would import pandas."""
+    offsets = offsets_of(np.fromiter(map(len, texts), np.int64))
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
+    return pa.Array.from_buffers(TEXT, len(texts), buffers)
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    text = column.cast(TEXT)
+    return text.fill_null("") if text.null_count else text

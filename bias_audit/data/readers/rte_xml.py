@@ -1,0 +1,51 @@
+"""The XML of the RTE challenges: `<pair entailment="YES"><t>...</t><h>...</h></pair>`."""
+
+from xml.etree import ElementTree
+
+from bias_audit.core.errors import BiasAuditError
+from bias_audit.data.readers.in_memory import RecordList
+from bias_audit.data.readers.streams import Stream
+from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, TWO_WAY_NLI
+
+_SIDES = {"t": "premise", "h": "hypothesis"}
+_ANSWER_ATTRIBUTES = ("entailment", "value")
+_ENTAILED, _NOT_ENTAILED = TWO_WAY_NLI.labels
+_TWO_WAY = {"YES": _ENTAILED, "TRUE": _ENTAILED, "NO": _NOT_ENTAILED, "FALSE": _NOT_ENTAILED}
+_THREE_WAY = {"YES": ENTAILMENT, "UNKNOWN": NEUTRAL, "NO": CONTRADICTION}
+
+
+def rte_table(stream: Stream) -> RecordList:
+    """Attributes become columns, and `label` has what the challenges meant by each answer."""
+    rows = [_row_of(pair) for pair in _parse(stream).iter("pair")]
+    if not rows:
+        raise BiasAuditError(
+            f"{stream.name} is XML, but has no <pair> elements with <t> and <h>, as RTE's files "
+            "do. Convert it to CSV or JSON Lines."
+        )
+    answers = [next((row[name] for name in _ANSWER_ATTRIBUTES if name in row), "") for row in rows]
+    meanings = _THREE_WAY if "UNKNOWN" in map(str.upper, answers) else _TWO_WAY
+    if any(answers):
+        for row, answer in zip(rows, answers, strict=True):
+            row.setdefault("label", meanings.get(answer.upper(), answer))
+    table = RecordList(stream.name, rows, (stream.path,))
+    table.stream, table.ending, table.position_unit = stream, "xml", "pair"
+    return table
+
+
+def _parse(stream: Stream) -> ElementTree.Element:
+    # Text in an encoding that the user named is UTF-8 by now, whatever the file declares.
+    parser = ElementTree.XMLParser(encoding="utf-8" if stream.encoding else None)
+    try:
+        for block in stream.blocks():
+            parser.feed(block)
+        return parser.close()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise BiasAuditError(
+            f"{stream.name}: broken XML ({error}). Mend it or, if the file was cut short, copy "
+            "it again."
+        ) from None
+
+
+def _row_of(pair: ElementTree.Element) -> dict[str, str]:
+    texts = {_SIDES.get(child.tag, child.tag): "".join(child.itertext()) for child in pair}
+    return pair.attrib | texts

@@ -1,0 +1,1 @@
+"""Pairs that one split repeats from another, and splits that have none."""

@@ -1,0 +1,142 @@
+"""Divide a corpus into splits that share no premise and no near-duplicate pair.
+
+Pairs that must stay together form a group, and whole groups are dealt out. The strictest grouping
+that leaves the groups small enough is used.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from bias_audit.core.errors import BiasAuditError, listed, option
+from bias_audit.data.arrays import Flags, Floats, Integers, compacted, components
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.matching import Matcher, Matching, sides_of
+from bias_audit.data.near_duplicates import Copies, Keys, copies_in, keys_of
+from bias_audit.data.partly_labelled import with_unlabelled
+from bias_audit.leaks.dealing import deal
+
+# What a group holds together, from the strictest to the loosest.
+BY_SENTENCE, BY_PREMISE_AND_PAIR, BY_PREMISE = "sentence", "premise_and_near_duplicate", "premise"
+DROPPED = -1
+
+_LARGE_GROUP = 0.25  # of the smallest split
+_NEVER_LARGE = 10  # pairs
+_MOST_IN_LARGE_GROUPS = 0.5  # of the corpus; past this, the small splits would be too unlike it
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    corpus: Corpus  # with the rows that have no label
+    copies: Copies
+    shares: Mapping[str, float]  # as they were asked for
+    grouped_by: str
+    groups: Integers
+    split_ids: Integers  # an index into `shares`, or DROPPED
+    tied: Mapping[str, int]  # for each grouping that was tried, the pairs in its large groups
+
+    @cached_property
+    def parts(self) -> dict[str, Corpus]:
+        return {name: self.corpus.take(self.split_ids == i) for i, name in enumerate(self.shares)}
+
+    @cached_property
+    def shared(self) -> dict[tuple[str, str], Matching]:
+        """Each split against each earlier one, as `leakage` would find it."""
+        names, sides = list(self.shares), sides_of(self.corpus)
+        of_each = [sides[:, self.split_ids == i] for i in range(len(names))]
+        matcher = Matcher(list(self.parts.values()), self.copies, of_each)
+        earlier_and_later = combinations(range(len(names)), 2)
+        return {(names[j], names[i]): matcher.matching(j, i) for i, j in earlier_and_later}
+
+    @property
+    def is_dropped(self) -> Flags:
+        return self.split_ids == DROPPED
+
+
+def split_corpus(corpus: Corpus, shares: Mapping[str, float], seed: int) -> Splits:
+    corpus, wanted = with_unlabelled(corpus), np.array(list(shares.values()))
+    copies = copies_in([corpus])
+    near = keys_of(copies.variants, corpus.premise_ids, corpus.hypothesis_ids)
+    near = Keys(near.pairs, np.unique(near.keys, return_inverse=True)[1])
+    grouping, groups, tied = _grouped(corpus, copies.same_letters[sides_of(corpus)], near, wanted)
+    split_ids = deal(groups, corpus.label_ids, wanted, seed)
+    if uneven := _far_from(shares, split_ids):
+        raise BiasAuditError(
+            f"{corpus.name} does not divide into these sizes: {uneven}. Pairs that must stay "
+            f"together form groups of up to {np.bincount(groups).max():,}. Nothing was written. "
+            f"Give {option('sizes')} nearer to what the groups allow, or check that "
+            f"{option('premise_column')} names the right column."
+        )
+    if grouping == BY_PREMISE:
+        split_ids = _without_near_duplicates(split_ids, near, np.argsort(-wanted, kind="stable"))
+        if uneven := _far_from(shares, split_ids[split_ids != DROPPED]):
+            raise BiasAuditError(
+                f"The pairs of {corpus.name} are so alike, as when they come from a template, that "
+                f"without near-duplicates of each other {uneven}. Nothing was written. Split such "
+                "a corpus by its templates or by its words."
+            )
+    return Splits(corpus, copies, shares, grouping, groups, split_ids, tied)
+
+
+def _far_from(shares: Mapping[str, float], split_ids: Integers) -> str | None:
+    """What the splits would get, if one is empty, or over a pair beyond half or twice its size."""
+    sizes = np.bincount(split_ids, minlength=len(shares))
+    wanted = len(split_ids) * np.array(list(shares.values()))
+    if ((sizes > 0) & (sizes + 1 >= wanted / 2) & (sizes - 1 <= wanted * 2)).all():
+        return None
+    gets = zip(shares, sizes / len(split_ids), strict=True)
+    return f"the splits would get {listed(f'{share:.1%} ({name})' for name, share in gets)}"
+
+
+def _grouped(
+    corpus: Corpus, sentences: Integers, near: Keys, shares: Floats
+) -> tuple[str, Integers, dict[str, int]]:
+    """The grouping that was chosen, each pair's group, and how many pairs each attempt tied."""
+    pairs, premises = np.arange(len(corpus)), compacted(sentences[0])[1]
+    if premises.max() + 1 < len(shares):
+        raise BiasAuditError(
+            f"{corpus.name} cannot fill {len(shares)} splits that share no "
+            f"{corpus.scheme.noun('premise')}, since it has only {premises.max() + 1}. Check that "
+            f"{option('premise_column')} names the right column."
+        )
+    limit = max(_LARGE_GROUP * shares.min() * len(corpus), _NEVER_LARGE)
+    tied = {}
+    for grouping, shared, most_tied in (
+        (BY_SENTENCE, Keys(pairs.repeat(2), sentences.T.ravel()), 0),
+        (BY_PREMISE_AND_PAIR, Keys(pairs, premises), min(_MOST_IN_LARGE_GROUPS, shares.max())),
+    ):
+        groups = _linked([shared, near], len(corpus))
+        sizes = np.bincount(groups)[groups]
+        # The pairs of one premise stay together however many they are.
+        is_tied = (sizes > limit) & (sizes > np.bincount(premises)[premises])
+        is_tied |= groups.max() + 1 < len(shares)
+        tied[grouping] = int(is_tied.sum())
+        if is_tied.mean() <= most_tied:
+            return grouping, groups, tied
+    return BY_PREMISE, compacted(np.where(is_tied, len(corpus) + premises, groups))[1], tied
+
+
+def _linked(links: list[Keys], size: int) -> Integers:
+    """A number for each pair, shared by all those that a chain of common keys leads to."""
+    pairs, others = [], []
+    for each in links:
+        one_of_each = np.zeros(each.keys.max() + 1, np.int64)
+        one_of_each[each.keys] = each.pairs
+        pairs.append(each.pairs)
+        others.append(one_of_each[each.keys])
+    return compacted(components(np.concatenate(pairs), np.concatenate(others), size))[1]
+
+
+def _without_near_duplicates(split_ids: Integers, near: Keys, largest_first: Integers) -> Integers:
+    """The smallest split stays whole, and each larger one drops what repeats a smaller one.
+
+    The other way round, a test split would be left with only its unusual pairs.
+    """
+    split_ids, is_taken = split_ids.copy(), np.zeros(near.keys.max() + 1, bool)
+    for split in largest_first[::-1]:
+        split_ids[near.pairs[(split_ids[near.pairs] == split) & is_taken[near.keys]]] = DROPPED
+        is_taken[near.keys[split_ids[near.pairs] == split]] = True
+    return split_ids

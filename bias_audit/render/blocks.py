@@ -1,0 +1,156 @@
+"""The pieces that a result is shown in, whatever the format. All their strings are plain text."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from bias_audit.core.errors import shortened
+from bias_audit.render.charts import Chart
+
+_LONGEST_CELL = 80
+_SHADE_FROM = (0.05, 0.15, 0.4)  # the weights at which each darker shade begins
+
+# Control characters, and the marks that reorder the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Hint(Paragraph):
+    """Which flag or command to use next. LaTeX and Markdown are for publishing, and omit it."""
+
+
+@dataclass(frozen=True)
+class Command(Hint):
+    """A line to copy into a terminal, which must not be wrapped."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """A warning that travels with the result."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    number: int
+    title: str
+    finding: str
+    remedy: str
+    link: str = ""  # on a page, the anchor of the section that has the evidence
+
+
+@dataclass(frozen=True)
+class Signature:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    reading: str = ""  # what the table shows, in a sentence
+    text_columns: Sequence[int] = (0,)  # the others hold numbers
+    links: Sequence[str] = ()  # on a page, the anchor of each row's evidence, or ""
+
+
+class Weight(NamedTuple):
+    """How much a stretch of text counts, from -1 to 1. Colour only repeats what `shown` says."""
+
+    value: float
+    shown: str
+
+    @property
+    def shade(self) -> int:
+        """From 0, the palest, to 3."""
+        return bisect_right(_SHADE_FROM, abs(self.value))
+
+
+# Stretches of a sentence, each with whether it is the cue, or with its weight.
+MarkedText = Sequence[tuple[str, bool | Weight]]
+
+
+@dataclass(frozen=True)
+class Example:
+    about: str
+    premise: MarkedText
+    hypothesis: MarkedText
+
+
+@dataclass(frozen=True)
+class Examples:
+    caption: str
+    items: Sequence[Example]
+    sentences: tuple[str, str]  # what the task calls the two sentences
+
+    @property
+    def initials(self) -> tuple[str, str]:
+        """`P` and `H`, or `Q1` and `Q2`; the whole names where their initials are the same."""
+        first, second = ("".join(w[0] for w in name.upper().split()) for name in self.sentences)
+        return (first, second) if first != second else self.sentences
+
+
+Block = Heading | Paragraph | Note | Advice | Signature | Table | Examples
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: Sequence[Block]
+    charts: Sequence[Chart]
+    is_wide: bool = False  # its tables leave no room for a chart beside them
+
+
+@dataclass(frozen=True)
+class Page:
+    """A result laid out to be shared: a summary, any comparisons, then the evidence."""
+
+    title: str
+    subject: str
+    description: str
+    notes: Sequence[Block]
+    headline: str
+    summary: Section
+    advice: Sequence[Block]
+    remarks: Sequence[str]
+    comparisons: Sequence[Section]
+    sections: Sequence[Section]
+    footer: Sequence[Block]
+
+
+def printable(text: str) -> str:
+    """One line in which control characters show as escapes and do nothing."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], re.sub(r"[\t\r\n]+", " ", text))
+
+
+def last_parts(paths: Sequence[str]) -> dict[str, str]:
+    """File names without their folders, for table headings, if that still tells them apart."""
+    short = {path: re.split(r"[/\\]", path.rstrip("/"))[-1] for path in paths}
+    return short if len(set(short.values())) == len(short) else {path: path for path in paths}
+
+
+def tidied(blocks: Iterable[Block]) -> list[Block]:
+    """Without empty tables and lists, and with overlong cells cut short."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Table):
+            rows = [[shortened(cell, _LONGEST_CELL) for cell in row] for row in block.rows]
+            kept += [replace(block, rows=rows)] if rows else []
+        elif not isinstance(block, Examples) or block.items:
+            kept.append(block)
+    return kept

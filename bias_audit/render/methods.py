@@ -1,0 +1,71 @@
+"""The phrases that the methods of several analyses share."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from bias_audit import __version__
+from bias_audit.core.records import as_json
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.language import may_be_english
+from bias_audit.render.blocks import last_parts
+from bias_audit.render.numbers import count
+
+PROGRAM = f"bias-audit {__version__}"
+WILSON = "Shares have 95% Wilson intervals [@wilson1927]."
+SHARED_SENTENCES = (
+    "Pairs that share a sentence are not independent, so intervals and tests use counts divided by "
+    "a design effect [@kish1965] that is estimated from the corpus [@moulton1986; @aronow2015]."
+)
+NEAR_DUPLICATES = (
+    "Two pairs are near-duplicates if each sentence of one has the same letters and digits as a "
+    "sentence of the other, either whole or once a word is left out of one or both, provided that "
+    "three words remain."
+)
+
+
+def joined(items: Iterable[str], word: str = "and") -> str:
+    *others, last = items
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def quoted(items: Iterable[str], word: str = "and") -> str:
+    return joined((f'"{item}"' for item in items), word)
+
+
+def without_folders(*names: str) -> list[str]:
+    return list(last_parts(names).values())
+
+
+def named(corpus: Corpus | Mapping[str, Any]) -> str:
+    """A corpus, or its summary in the JSON, as `dev.jsonl (9,842 pairs)`."""
+    summary = as_json(corpus.summary() if isinstance(corpus, Corpus) else corpus)
+    files = joined(without_folders(*(file["name"] for file in summary["files"])))
+    size = count(summary["pairs"], "pair")
+    if skipped := sum(summary["skipped"].values()):
+        size += f", after skipping {count(skipped, 'unusable row')}"
+    return f"{files} ({size})"
+
+
+def points(number: float | str) -> str:
+    return f"{float(number):g} percentage point{'' if float(number) == 1 else 's'}"
+
+
+def tokens(corpus: Corpus, keeps_case: bool = False) -> str:
+    case = "" if keeps_case else " and compared in lower case"
+    if corpus.pretokenized:
+        return f"Text was split at white space{case}."
+    text = f"Text was tokenised with NLTK's Treebank tokenizer [@bird2009]{case}."
+    if not may_be_english(corpus):
+        text += " In scripts that have no spaces between words, each letter is a token."
+    return text
+
+
+def tests_in(figures: Any) -> Iterator[str]:
+    """The name of each test that the JSON holds, however deep."""
+    if isinstance(figures, dict):
+        if isinstance(figures.get("test"), dict):
+            yield figures["test"]["name"]
+        figures = list(figures.values())
+    if isinstance(figures, list):
+        for each in figures:
+            yield from tests_in(each)

@@ -1,0 +1,122 @@
+"""Blocks for a terminal, 100 columns wide."""
+
+from collections.abc import Sequence
+
+from tabulate import tabulate
+from wcwidth import wcswidth, wrap
+
+from bias_audit.render.blocks import (
+    Advice,
+    Block,
+    Command,
+    Examples,
+    Heading,
+    MarkedText,
+    Note,
+    Paragraph,
+    Signature,
+    Table,
+    Weight,
+    printable,
+)
+
+WIDTH = 100
+# Among a terminal's 256 colours: blue for and orange against, from pale to dark.
+_FOR, _AGAINST = (195, 153, 117, 75), (230, 223, 215, 208)
+
+
+def render(blocks: Sequence[Block], colour: bool = False) -> str:
+    return "\n\n".join(_block(block, colour) for block in blocks) + "\n"
+
+
+def _block(block: Block, colour: bool) -> str:
+    match block:
+        case Heading(text, level):
+            title = _wrapped(text)
+            return (
+                f"{title}\n{('=' if level == 1 else '-') * min(wcswidth(printable(text)), WIDTH)}"
+            )
+        case Command(text):
+            return printable(text)
+        case Paragraph(text):
+            return _wrapped(text)
+        case Note(text):
+            return _wrapped(f"Note: {text}")
+        case Advice(number, title, finding, remedy):
+            lines = [_wrapped(f"{number}. {title}"), _wrapped(finding, "   ")]
+            return "\n".join([*lines, _wrapped(f"What to do: {remedy}", "   ")])
+        case Signature(text):
+            return _wrapped(f"Signature: {text}")
+        case Table():
+            tables = "\n\n".join(_fitted(block, list(range(len(block.headers)))))
+            return "\n".join(
+                filter(None, [_wrapped(block.caption), tables, _wrapped(block.reading)])
+            )
+        case Examples(caption, items):
+            lines, (first, second) = [_wrapped(caption)], map(printable, block.initials)
+            for item in items:
+                lines.append(_wrapped(item.about, "  "))
+                lines.append(_sentence(item.premise, f"    {first}: ", colour))
+                lines.append(_sentence(item.hypothesis, f"    {second}: ", colour))
+            return "\n".join(lines)
+
+
+def _fitted(table: Table, columns: list[int]) -> list[str]:
+    """Wrap the text columns; if that is not enough, go on in a second table."""
+    for text_width in (60, 40, 30, 24, 18, 14):
+        drawn = _drawn(table, columns, text_width)
+        if max(map(wcswidth, drawn.split("\n"))) <= WIDTH:
+            return [drawn]
+    if len(columns) <= 2:
+        return [drawn]
+    middle = (len(columns) + 1) // 2
+    return _fitted(table, columns[:middle]) + _fitted(table, columns[:1] + columns[middle:])
+
+
+def _drawn(table: Table, columns: list[int], text_width: int) -> str:
+    def cells(row: Sequence[str], is_header: bool = False) -> list[str]:
+        return [
+            "\n".join(wrap(printable(row[column]), text_width))
+            if is_header or column in table.text_columns
+            else printable(row[column])
+            for column in columns
+        ]
+
+    headers = cells(table.headers, is_header=True)
+    # Given as a row, since tabulate pads real headers wider than 100 columns can spare.
+    drawn = tabulate(
+        [headers, *map(cells, table.rows)],
+        tablefmt="plain",
+        disable_numparse=True,
+        colalign=["left" if column in table.text_columns else "right" for column in columns],
+    )
+    lines = [line.rstrip() for line in drawn.split("\n")]
+    lines.insert(max(header.count("\n") for header in headers) + 1, "-" * max(map(wcswidth, lines)))
+    return "\n".join(lines)
+
+
+def _sentence(text: MarkedText, lead: str, colour: bool) -> str:
+    marked = "".join(_stretch(printable(stretch), mark, colour) for stretch, mark in text)
+    # Indented afterwards, or a colour that goes on past a line's end would fill the indent.
+    indent = " " * wcswidth(lead)
+    return lead + f"\n{indent}".join(wrap(marked, WIDTH - len(indent), break_on_hyphens=False))
+
+
+def _stretch(text: str, mark: bool | Weight, colour: bool) -> str:
+    if not isinstance(mark, Weight):
+        return f"*{text}*" if mark else text
+    plain = f"{text}[{mark.shown}]"
+    background = (_FOR if mark.value > 0 else _AGAINST)[mark.shade]
+    return f"\x1b[38;5;16;48;5;{background}m{plain}\x1b[0m" if colour else plain
+
+
+def _wrapped(text: str, lead: str = "") -> str:
+    indent = " " * len(lead)
+    lines = wrap(
+        printable(text),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+    )
+    return "\n".join(lines)

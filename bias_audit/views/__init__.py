@@ -1,1 +1,0 @@
-"""What turns the numbers of a finding into tables, sentences, charts and JSON."""

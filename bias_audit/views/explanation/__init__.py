@@ -1,1 +1,0 @@
-"""Explained predictions."""

@@ -1,1 +1,0 @@
-"""Leakage between splits, as tables, sentences, examples and data."""

@@ -1,0 +1,125 @@
+"""A page names files, and never the folders above them."""
+
+import base64
+import html
+import re
+from pathlib import Path
+
+import pytest
+from helpers import C, E, jsonl, records, triples_of, write
+from weighted_words import WeightedWords
+
+import bias_audit
+from bias_audit.render.blocks import Example, Examples, Page, Section
+from bias_audit.render.page_names import without_folders
+
+FOLDER = "private client/" + "private-" * 9  # longer than a sentence quotes in full
+
+
+def text_of(path):
+    """With the text inside its figures."""
+    page = path.read_text(encoding="utf-8")
+    image = re.compile(r"base64,([^\"]*)")
+    return html.unescape(image.sub(lambda found: base64.b64decode(found[1]).decode(), page))
+
+
+@pytest.fixture
+def folder(tmp_path, example):
+    rows = records(triples_of(example))
+    for name, label in (("private-a", C), ("private-b", E)):
+        own = tmp_path / FOLDER / name
+        own.mkdir(parents=True)
+        write(own / "pairs.jsonl", jsonl(rows))
+        write(own / "answers.txt", f"{label}\n" * len(rows))
+        write(own / "opposites.txt", "zig,zag\n")
+    return tmp_path / FOLDER
+
+
+@pytest.mark.parametrize("spelling", ["{absolute}", "{relative}", ".//{relative}/"])
+def test_a_report_tells_files_of_one_name_apart(cli, folder, tmp_path, spelling):
+    at = spelling.format(absolute=folder, relative=FOLDER)
+    cli(
+        *("report", f"{at}/private-a/pairs.jsonl", "--eval", f"{at}/private-b/pairs.jsonl"),
+        *("--only=antonyms", "--word-pairs", f"{at}/private-a/opposites.txt"),
+        *("--predictions", f"{at}/private-a/answers.txt", "-o", "page.html"),
+    )
+    page = text_of(tmp_path / "page.html")
+    assert "private" not in page
+    assert "<title>Bias audit: pairs.jsonl (1)</title>" in page
+    assert "Scored on pairs.jsonl (2)" in page
+    assert "No pair of pairs.jsonl (1) has any of your" in page
+    assert "pairs of pairs.jsonl (2) (100.0%) are leaked" in page
+    assert re.search(r"<text[^>]*>pairs.jsonl \(2\)</text>", page)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "report {a}/pairs.jsonl|{b}/pairs.jsonl|--by=file|--only=negation|-o",
+        "probe {a}/pairs.jsonl|--predictions={a}/answers.txt|--predictions={b}/answers.txt"
+        "|--trained-on={b}/pairs.jsonl|-o",
+        "mend {a}/pairs.jsonl|--only=negation|--output=kept.jsonl|--result",
+    ],
+)
+def test_no_page_has_a_folder(cli, folder, tmp_path, command):
+    name, arguments = command.split(" ", 1)
+    arguments = arguments.format(a=folder / "private-a", b=folder / "private-b")
+    cli(name, *arguments.split("|"), "page.html")
+    page = text_of(tmp_path / "page.html")
+    assert "pairs.jsonl" in page
+    assert "private" not in page
+    assert tmp_path.name not in page
+
+
+def test_a_model_is_named_by_its_own_folder(cli, folder, tmp_path, monkeypatch):
+    model = WeightedWords(no=(C, 5))
+    model.name, model.paths = f"hf:{folder}/bert", (folder / "bert" / "config.json",)
+
+    def load_model(*_, **__):
+        bias_audit.core.files.note_input(model.paths[0])
+        return model
+
+    monkeypatch.setattr(bias_audit.probe, "load_model", load_model)
+    cli("explain", folder / "private-a/pairs.jsonl", "--model=hf:x", "--row=1", "-o", "page.html")
+    page = text_of(tmp_path / "page.html")
+    assert "The answer of hf:bert" in page
+    assert "private" not in page
+
+
+def test_the_library_hides_the_folders_of_what_was_read_earlier(folder, tmp_path):
+    corpus = bias_audit.read_corpus(folder / "private-a" / "pairs.jsonl")
+    answers = bias_audit.probe.load_predictions(folder / "private-b" / "answers.txt")
+    bias_audit.report(corpus, only="length", model=answers).save(tmp_path / "page.html")
+    page = text_of(tmp_path / "page.html")
+    assert "model1.name:answers.txt" in page
+    assert "private" not in page
+
+
+def renamed(text, *inputs, sentence=""):
+    examples = Examples("", [Example(text, [(sentence, False)], [])], ("premise", "hypothesis"))
+    page = Page("", "", "", [], "", Section("", "", [examples], []), [], [], [], [], [])
+    page = without_folders(page, [Path(each).absolute() for each in inputs])
+    (example,) = page.summary.blocks[0].items
+    assert example.premise == [(sentence, False)]
+    return example.about
+
+
+@pytest.mark.parametrize(
+    ("text", "inputs", "shown"),
+    [
+        ("eval:a/x.csv,b/y.csv.", ["a/x.csv", "b/y.csv"], "eval:x.csv,y.csv."),
+        ("x.csv and old/x.csv", ["x.csv", "old/x.csv"], "x.csv and x.csv (2)"),
+        ("a/x.csv and ./a//x.csv", ["a/x.csv"], "x.csv and x.csv"),
+        ("../a/x.zip::dev.csv", ["../a/x.zip"], "x.zip::dev.csv"),
+        ("a/x.csv.gz, a/x.csv", ["a/x.csv", "a/x.csv.gz"], "x.csv.gz, x.csv"),
+        ("hf:org/bert, w/o dropout", ["a/x.csv"], "hf:org/bert, w/o dropout"),
+        ("long/path/fol..., 2 more", ["long/path/folder/x.csv"], "x.csv, 2 more"),
+        ("long/path/fol...", ["long/path/folder/x.csv", "long/path/folder/y.csv"], "..."),
+    ],
+)
+def test_spellings(text, inputs, shown):
+    assert renamed(text, *inputs) == shown
+
+
+def test_the_text_of_a_pair_is_left_as_it_is():
+    assert renamed("and/or", "and/or", sentence="this and/or that") == "or"
