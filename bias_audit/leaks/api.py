@@ -87,7 +87,8 @@ def _one_for_each(predictions: Any, evals: Sequence[Corpus]) -> list[Any]:
 
 
 def _probe(split: Corpus, entry: Any) -> "ProbeView":
-    from bias_audit.probe.api import load_predictions, probe_view
+    from bias_audit.models.stored.predictions import load_predictions
+    from bias_audit.probe.api import probe_view
 
     if not has_labels(split):
         raise BiasAuditError(f"{split.name} has no labels, so predictions cannot be scored on it.")

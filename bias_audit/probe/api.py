@@ -1,4 +1,4 @@
-"""`evaluate` and `load_predictions`: read, analyse, attach the view."""
+"""`evaluate`: read, analyse, attach the view."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,16 +13,13 @@ from bias_audit.analyzers.shortcut import Options, Shortcut
 from bias_audit.core.errors import UsageError, listed, option, require_at_least
 from bias_audit.core.files import PathLike, check_outputs, guards_inputs, note_input, replacing
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.label_names import LabelNames, NamesArgument
-from bias_audit.data.readers.predictions.long_tables import Run, runs_in
-from bias_audit.data.readers.predictions.reading import read_predictions
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
 from bias_audit.models.protocol import Model
+from bias_audit.models.stored.predictions import rejoined
 from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.registry import EditsArgument
 from bias_audit.probe.own_model import as_model
 from bias_audit.probe.planning import Plan, plan_for
-from bias_audit.probe.stored.predictions import StoredPredictions, rejoined
 from bias_audit.probe.views.saved import saved_predictions
 from bias_audit.probe.views.view import ProbeView
 from bias_audit.render.blocks import last_parts
@@ -127,59 +124,6 @@ def evaluate(
         with replacing(save_predictions) as draft:
             write_jsonl([saved_predictions(asked.answer(asked.whole), asked.whole)], draft)
     return Result(ProbeView(diagnosis, examples))
-
-
-def load_predictions(
-    predictions: PathLike | Iterable[Any] | Corpus,
-    *,
-    model_label_names: NamesArgument | None = None,
-    id_column: str | None = None,
-    prediction_column: str | Sequence[str] | None = None,
-    encoding: str | None = None,
-) -> StoredPredictions | list[StoredPredictions]:
-    """Read predictions that were made elsewhere, to pass to `evaluate` instead of a model.
-
-    Parameters
-    ----------
-    predictions
-        A file, a list of labels or replies, an array of scores, a dict from ids to labels, or a
-        table such as a DataFrame or the corpus itself.
-    model_label_names
-        The labels of the integers or of the scores, in order, or a mapping from other spellings.
-    id_column
-        The id to match rows and pairs on, or `"none"` to match by position. By default an id that
-        both have is used, or else the sentences, or else the position.
-    prediction_column
-        The columns that hold predictions, by name or by a pattern such as `"bert_seed*"`.
-    encoding
-        The file's encoding, such as `"utf-16"`, if it is not UTF-8.
-
-    Returns
-    -------
-    predictions
-        Those of one model. It is a list if `prediction_column` picks several, or if the table has
-        a row for each pair and each model, prompt or filter.
-
-    Examples
-    --------
-    >>> from bias_audit import probe
-    >>> scores = [[0.1, 0.9], [0.8, 0.2]]
-    >>> probe.load_predictions(scores, model_label_names="not_paraphrase,paraphrase")
-    <Predictions predictions: 2 rows>
-    """
-    names = LabelNames.parse(model_label_names, "model_label_names")
-    patterns = [prediction_column] if isinstance(prediction_column, str) else prediction_column
-    file = read_predictions(
-        predictions, [str(each) for each in patterns or ()], id_column, encoding
-    )
-    models = []
-    runs: Sequence[Run | None] = runs_in(file, id_column)
-    for run in runs or [None]:
-        part = file if run is None else run.part
-        for answers in part.answers:
-            name = file.name_of(answers) if run is None else run.name_of(answers)
-            models.append(StoredPredictions(name, part, answers, names, id_column, run))
-    return models[0] if len(models) == 1 else models
 
 
 def probe_view(

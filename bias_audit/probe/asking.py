@@ -11,8 +11,8 @@ from bias_audit.data.parts import pairs_of
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.data.unlabelled import UNLABELLED
 from bias_audit.models.protocol import Model, Predictions
-from bias_audit.probe.labels import answers_on_scale
-from bias_audit.probe.stored.interpreting import NothingAnswered
+from bias_audit.models.scales import answers_on_scale
+from bias_audit.models.stored.interpreting import NothingAnswered
 
 
 class AskedOnce(Model):

@@ -4,11 +4,11 @@ import numpy as np
 
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import LabelScheme
+from bias_audit.models.scales import counterpart, on_scale
 from bias_audit.probe.ability import fault_in
 from bias_audit.probe.edits.experiment import Experiment
 from bias_audit.probe.edits.registry import edit_named
 from bias_audit.probe.evaluation import Probe
-from bias_audit.probe.labels import counterpart, on_scale
 from bias_audit.probe.suites.suite import Suite
 
 EDITED_PAIRS = "the edited pairs"

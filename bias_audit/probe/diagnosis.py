@@ -11,12 +11,12 @@ from bias_audit.core.errors import UsageError, listed, warn, warning_about
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.protocol import Model
+from bias_audit.models.scales import answers_on_scale
 from bias_audit.probe.ability import Ability, ability_of
 from bias_audit.probe.asking import AskedOnce, answer_new_pairs
 from bias_audit.probe.collapse import EDITED_PAIRS, collapse_on_suite, collapse_under_edits
 from bias_audit.probe.edits.experiment import Experiment
 from bias_audit.probe.evaluation import Probe, analyze
-from bias_audit.probe.labels import answers_on_scale
 from bias_audit.probe.planning import Plan
 from bias_audit.probe.suites.checks import HeuristicCheck, check_heuristics
 from bias_audit.probe.suites.generated import is_all_suites

@@ -14,8 +14,8 @@ from bias_audit.data.language import check_english
 from bias_audit.data.parts import pairs_of, parts_by
 from bias_audit.data.readers.predictions.cells import NO_ANSWERS
 from bias_audit.data.schemes import LabelScheme, require_names
+from bias_audit.models import scales as labels
 from bias_audit.models.protocol import Model, Predictions
-from bias_audit.probe import labels
 from bias_audit.probe.asymmetry import Group, GroupScore, opposites
 from bias_audit.probe.clustering import accuracies, clusters_of
 from bias_audit.probe.following import Cue, check_cues, check_shortcuts, cue_scale, find_cues

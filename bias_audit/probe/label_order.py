@@ -11,7 +11,7 @@ from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.readers.label_names import blanks, shown
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.protocol import NO_ANSWER, Predictions
-from bias_audit.probe.labels import on_scale
+from bias_audit.models.scales import on_scale
 
 # These go by recall, so that always giving a challenge set's commonest label gains nothing.
 _LEAST_SKILL = 0.45  # of the way from chance to a perfect mean recall, in the better order

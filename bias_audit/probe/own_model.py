@@ -13,8 +13,8 @@ from bias_audit.data.readers.label_names import LabelNames
 from bias_audit.data.readers.predictions.cells import answers_in
 from bias_audit.data.readers.predictions.contents import PredictionFile
 from bias_audit.models.protocol import Model, Predictions
-from bias_audit.probe.stored.interpreting import Interpreter
-from bias_audit.probe.stored.predictions import StoredPredictions
+from bias_audit.models.stored.interpreting import Interpreter
+from bias_audit.models.stored.predictions import StoredPredictions
 
 _BATCH = 256
 

@@ -1,7 +1,8 @@
 """What `bias_audit.probe` exports. `lazy_loader` takes names only from a package's own modules."""
 
 from bias_audit.models.api import load_model
-from bias_audit.probe.api import evaluate, load_predictions
+from bias_audit.models.stored.predictions import load_predictions
+from bias_audit.probe.api import evaluate
 from bias_audit.probe.comparisons import generate_comparisons
 from bias_audit.probe.explaining.api import explain
 from bias_audit.probe.suites.api import generate_suite

@@ -6,7 +6,7 @@ from helpers import C, E, N, write
 from bias_audit import BiasAuditError, probe, read_corpus
 from bias_audit.data.readers.label_names import LabelNames
 from bias_audit.data.schemes import FACT_VERIFICATION, NLI, PARAPHRASE, TWO_WAY_NLI, scheme_of
-from bias_audit.probe.stored.interpreting import Interpreter
+from bias_audit.models.stored.interpreting import Interpreter
 
 NOT = "not_entailment"
 

@@ -10,6 +10,7 @@ import numpy as np
 from bias_audit.core import stats
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import LabelScheme
+from bias_audit.models.scales import counterpart, on_scale
 from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.clustering import clusters_of
@@ -17,7 +18,6 @@ from bias_audit.probe.collapse import EDITED_PAIRS
 from bias_audit.probe.edits.edit import Edit
 from bias_audit.probe.edits.experiment import Experiment, Trial
 from bias_audit.probe.edits.registry import edit_named
-from bias_audit.probe.labels import counterpart, on_scale
 
 
 class Edits(Check):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.data.corpus import Corpus
 from bias_audit.models.protocol import Model
+from bias_audit.models.scales import needs_two_way, require_counterparts
 from bias_audit.probe.explaining.choosing import Choice, as_written, choose
 from bias_audit.probe.explaining.cues import Cues, cues_in
 from bias_audit.probe.explaining.giveaway_weight import Weighing, weigh_giveaways
@@ -17,7 +18,6 @@ from bias_audit.probe.explaining.pushes import Push, hardest_pushes
 from bias_audit.probe.explaining.scoring import Scored, score, score_texts, with_task
 from bias_audit.probe.explaining.sentences import Pair
 from bias_audit.probe.explaining.words import words_in
-from bias_audit.probe.labels import needs_two_way, require_counterparts
 
 LEAVE_ONE_OUT, POOLING = METHODS = ("leave-one-out", "pooling")
 MAX_CHARACTERS = 200_000

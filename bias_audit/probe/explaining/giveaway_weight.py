@@ -23,9 +23,9 @@ from bias_audit.core.finding import Finding, above_zero, corrected
 from bias_audit.data.arrays import Floats
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import LabelScheme
+from bias_audit.models.scales import counterpart
 from bias_audit.probe.explaining.sentences import Sentence
 from bias_audit.probe.explaining.training_words import TrainingWord, training_words, word_finder
-from bias_audit.probe.labels import counterpart
 
 RULED_OUT = 10  # points of standing
 

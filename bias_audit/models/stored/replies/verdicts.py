@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from bias_audit.probe.stored.replies.wording import is_asserted, is_conditional
+from bias_audit.models.stored.replies.wording import is_asserted, is_conditional
 
 
 class Form(IntEnum):

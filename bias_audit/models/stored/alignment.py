@@ -5,7 +5,7 @@ from collections import Counter
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.contents import PredictionFile
-from bias_audit.probe.stored.keys import Join
+from bias_audit.models.stored.keys import Join
 
 _SAMPLE_PAIRS = 100
 _MOST_OTHER_GOLD = 0.1  # revised labels may differ a little; rows in another order differ far more

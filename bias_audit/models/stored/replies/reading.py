@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from bias_audit.probe.stored.replies.trimming import trimmed
-from bias_audit.probe.stored.replies.verdicts import Form, Place, places_in
-from bias_audit.probe.stored.replies.wording import (
+from bias_audit.models.stored.replies.trimming import trimmed
+from bias_audit.models.stored.replies.verdicts import Form, Place, places_in
+from bias_audit.models.stored.replies.wording import (
     Lookup,
     Reading,
     is_hedge,

@@ -1,7 +1,7 @@
 """Predictions that were made elsewhere, as a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, UsageError, listed, option, shortened, warn
+from bias_audit.core.files import PathLike
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.label_names import (
     UNLABELLED,
     LabelNames,
+    NamesArgument,
     blanks,
     is_integer,
     shown,
@@ -22,19 +24,20 @@ from bias_audit.data.readers.label_names import (
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.cells import NO_ANSWERS, TIED, Answers
 from bias_audit.data.readers.predictions.contents import PredictionFile
-from bias_audit.data.readers.predictions.long_tables import NAMING_A_MODEL, Run
+from bias_audit.data.readers.predictions.long_tables import NAMING_A_MODEL, Run, runs_in
+from bias_audit.data.readers.predictions.reading import read_predictions
 from bias_audit.data.schemes import LabelScheme, require_names, spelling
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
-from bias_audit.probe.labels import counterpart, needs_two_way
-from bias_audit.probe.stored.alignment import gold_in_file
-from bias_audit.probe.stored.interpreting import (
+from bias_audit.models.scales import counterpart, needs_two_way
+from bias_audit.models.stored.alignment import gold_in_file
+from bias_audit.models.stored.interpreting import (
     Interpreter,
     NothingAnswered,
     nothing_answered,
     usable_part,
 )
-from bias_audit.probe.stored.joining import Joiner
-from bias_audit.probe.stored.keys import Join
+from bias_audit.models.stored.joining import Joiner
+from bias_audit.models.stored.keys import Join
 
 _LIKE_GOLD = 0.98  # of the pairs; a copy of the gold labels may lack a few corrections
 _FEWEST_FOR_LOSSES = 10  # pairs
@@ -285,6 +288,59 @@ def _without_stray_two_way(
     if counts[True] >= counts[False]:
         return labels
     return {text: label for text, label in labels.items() if text not in merged}
+
+
+def load_predictions(
+    predictions: PathLike | Iterable[Any] | Corpus,
+    *,
+    model_label_names: NamesArgument | None = None,
+    id_column: str | None = None,
+    prediction_column: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+) -> StoredPredictions | list[StoredPredictions]:
+    """Read predictions that were made elsewhere, to pass to `evaluate` instead of a model.
+
+    Parameters
+    ----------
+    predictions
+        A file, a list of labels or replies, an array of scores, a dict from ids to labels, or a
+        table such as a DataFrame or the corpus itself.
+    model_label_names
+        The labels of the integers or of the scores, in order, or a mapping from other spellings.
+    id_column
+        The id to match rows and pairs on, or `"none"` to match by position. By default an id that
+        both have is used, or else the sentences, or else the position.
+    prediction_column
+        The columns that hold predictions, by name or by a pattern such as `"bert_seed*"`.
+    encoding
+        The file's encoding, such as `"utf-16"`, if it is not UTF-8.
+
+    Returns
+    -------
+    predictions
+        Those of one model. It is a list if `prediction_column` picks several, or if the table has
+        a row for each pair and each model, prompt or filter.
+
+    Examples
+    --------
+    >>> from bias_audit import probe
+    >>> scores = [[0.1, 0.9], [0.8, 0.2]]
+    >>> probe.load_predictions(scores, model_label_names="not_paraphrase,paraphrase")
+    <Predictions predictions: 2 rows>
+    """
+    names = LabelNames.parse(model_label_names, "model_label_names")
+    patterns = [prediction_column] if isinstance(prediction_column, str) else prediction_column
+    file = read_predictions(
+        predictions, [str(each) for each in patterns or ()], id_column, encoding
+    )
+    models = []
+    runs: Sequence[Run | None] = runs_in(file, id_column)
+    for run in runs or [None]:
+        part = file if run is None else run.part
+        for answers in part.answers:
+            name = file.name_of(answers) if run is None else run.name_of(answers)
+            models.append(StoredPredictions(name, part, answers, names, id_column, run))
+    return models[0] if len(models) == 1 else models
 
 
 class Rejoined(NamedTuple):

@@ -16,7 +16,7 @@ from bias_audit.data.readers.columns import SENTENCE_COLUMNS
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.contents import NO_ID, PredictionFile
 from bias_audit.data.schemes import SIDES
-from bias_audit.probe.stored.keys import Join, Mismatch, rows_by_key
+from bias_audit.models.stored.keys import Join, Mismatch, rows_by_key
 
 _MOST_MANGLED = 0.05  # beyond this, the model more likely saw another version of the corpus
 _TELLING_ALONE = {"premise": ["premise", "sentence1"], "hypothesis": ["hypothesis", "sentence2"]}
