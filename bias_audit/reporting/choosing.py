@@ -1,6 +1,7 @@
 """The options by which `report` and `mend` choose their shortcuts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated
 
 from bias_audit.analyzers.embedded import ENCODER, Embeddings
 from bias_audit.analyzers.own_cues import CueLike, OwnValues
@@ -8,9 +9,36 @@ from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options
 from bias_audit.core.errors import UsageError, option, require_choice
 from bias_audit.core.files import PathLike
+from bias_audit.core.options import Option, python_only
 from bias_audit.data.arrays import compacted, distinct, to_arrow
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.word_lists import read_phrases, read_word_pairs
+
+Only = Annotated[
+    str | Iterable[str] | None,
+    Option(
+        "--only NAMES",
+        "Just these shortcuts, by the names of their commands, as in overlap,negation.",
+        default="all",
+        many=True,
+    ),
+]
+Cues = Annotated[
+    Mapping[str, CueLike] | None,
+    python_only("Your own cues by name, each as for `cue_table`. They join the other shortcuts."),
+]
+Encoder = Annotated[
+    str | None,
+    Option(
+        "--encoder hf:NAME",
+        "Add a rule on this Hugging Face model's embedding of the hypothesis, as with "
+        "hf:sentence-transformers/all-MiniLM-L6-v2.",
+    ),
+]
+Tolerance = Annotated[
+    float, Option("--tolerance POINTS", "A gain under this is too small to matter.")
+]
+TOLERANCE = 2
 
 
 def word_lists(
