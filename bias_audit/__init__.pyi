@@ -17,7 +17,7 @@ from .core.errors import BiasAuditWarning as BiasAuditWarning
 from .data.corpus import Corpus as Corpus
 from .data.readers.reading import read_corpus as read_corpus
 from .leaks.api import leakage as leakage
-from .leaks.split_api import split as split
+from .leaks.api import split as split
 from .mending.api import mend as mend
 from .render.result import Result as Result
 from .reporting.api import report as report

@@ -18,7 +18,7 @@ class Listed(NamedTuple):
 JOBS = {
     "Audit a corpus": {
         "report": Listed("reporting.command:report", "Find the corpus's shortcuts, and rank them."),
-        "leakage": Listed("leaks.command:leakage", "Do dev and test repeat the training corpus?"),
+        "leakage": Listed("leaks.commands:leakage", "Do dev and test repeat the training corpus?"),
     },
     "Look at one shortcut": {
         name: Listed("analyzers.commands:command_of", f"Does {name} give the label away?")
@@ -28,7 +28,7 @@ JOBS = {
         "mend": Listed(
             "mending.command:mend", "Drop the pairs that give labels away, and test it."
         ),
-        "split": Listed("leaks.split_command:split", "Make train, dev and test that do not leak."),
+        "split": Listed("leaks.commands:split", "Make train, dev and test that do not leak."),
     },
     "Probe a model": {
         "probe": Listed("probe.command:probe", "Which shortcuts does a model rely on?"),

@@ -1,6 +1,6 @@
 """Which pairs of one corpus repeat the pairs, or the sentences, of another.
 
-Sentences are the same if they differ only in case, spacing or punctuation: see `retyping`.
+Sentences are the same if they differ only in case, spacing or punctuation: see `content_of`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,9 +14,8 @@ from bias_audit.core.errors import BiasAuditError, option
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.near_duplicates import Copies, Keys, copies_in, first_with_a_key, keys_of
-from bias_audit.data.partly_labelled import with_unlabelled
 from bias_audit.data.schemes import spelling
-from bias_audit.data.unlabelled import UNLABELLED, has_labels
+from bias_audit.data.unlabelled import UNLABELLED, has_labels, with_unlabelled
 
 PAIR_KINDS = ("same_pair", "swapped", "near_duplicate")  # a pair is of the first that fits
 SENTENCE_KINDS = ("same_premise", "same_hypothesis", "other_side")

@@ -184,6 +184,19 @@ class Tokens:
         return found
 
 
+def joined_tokens(parts: Sequence[Tokens]) -> Tokens:
+    """The sentences of all, in one vocabulary."""
+    first, *others = parts
+    if not others:
+        return first
+    index, ids = dict(first.index), [first.ids]
+    for part in others:
+        own = np.array([index.setdefault(word, len(index)) for word in part.vocabulary], np.int32)
+        ids.append(own[part.ids])
+    lengths = np.concatenate([part.lengths for part in parts])
+    return Tokens(np.concatenate(ids), offsets_of(lengths), list(index))
+
+
 def _split(texts: pa.Array) -> tuple[Integers, pa.DictionaryArray]:
     chunks = pc.ascii_split_whitespace(texts)
     return to_numpy(chunks.offsets), chunks.values.dictionary_encode()

@@ -1,14 +1,30 @@
 """`leakage`: read the splits, match them, attach the view."""
 
+import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bias_audit.core.errors import BiasAuditError, UsageError, option, require_at_least, warn
-from bias_audit.core.files import guards_inputs
+from bias_audit.core.files import (
+    PathLike,
+    check_outputs,
+    guards_inputs,
+    making_folder,
+    refuse_unasked,
+)
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
+from bias_audit.data.readers.wide import by_whole_rows
 from bias_audit.data.unlabelled import has_labels
+from bias_audit.data.writers.objects import rows_as_given
+from bias_audit.data.writers.rows import file_name, files_behind, form_of, own_ending, write_rows
 from bias_audit.leaks.leakage import find_leakage
+from bias_audit.leaks.split_view import SplitView
+from bias_audit.leaks.splitting import split_corpus
 from bias_audit.leaks.view import LeakageView
 from bias_audit.models.protocol import Model
 from bias_audit.render.result import Result
@@ -100,3 +116,135 @@ def _holds_models(entry: Any) -> bool:
         members = entry.values() if isinstance(entry, Mapping) else entry
         return bool(entry) and all(map(_holds_models, members))
     return isinstance(entry, Model) or callable(getattr(entry, "predict", None))
+
+
+Sizes = str | Sequence[float]
+
+_NAMES = {2: ("train", "test"), 3: ("train", "dev", "test")}
+_SIZES = (80, 10, 10)
+
+
+class SplitResult(Result):
+    _view: SplitView
+
+    @cached_property
+    def splits(self) -> dict[str, Any]:
+        """Each split's rows, by name: a `Dataset` or an Arrow table if given, else a DataFrame."""
+        splits = self._view.splits
+        rows, ids = by_whole_rows(splits.corpus, splits.split_ids)
+        return {name: rows_as_given(rows.take(ids == i)) for i, name in enumerate(splits.shares)}
+
+
+@guards_inputs
+def split(
+    corpus: CorpusLike,
+    output: PathLike | None = None,
+    *,
+    sizes: Sizes = _SIZES,
+    seed: int = 0,
+    ending: str | None = None,
+    overwrite: bool = False,
+) -> SplitResult:
+    """Divide a corpus into splits with even labels that share no premise and no near-duplicate.
+
+    If possible they share no sentence at all. Where shared sentences tie too much of the corpus
+    together for that, a warning says what was done instead.
+
+    Parameters
+    ----------
+    corpus
+        As for `read_corpus`. It need not have labels.
+    output
+        The folder for `train`, `dev` and `test`, which get the rows as they are. Without it
+        nothing is written.
+    sizes
+        The percentages for train, dev and test, or for just train and test.
+    seed
+        The same seed gives the same files.
+    ending
+        The form of the files: `jsonl`, `json`, `csv`, `tsv`, `parquet` or `arrow`. By default it is
+        the form of the input, or JSON Lines for an object in memory.
+    overwrite
+        Replace splits that are in the folder already.
+
+    Returns
+    -------
+    Result
+        The size and the labels of each split, and what the splits still have in common. Its
+        `splits` holds their rows, in the kind of object that was given.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> pairs = [(f"Premise {i // 2}", f"Hypothesis {i}", "neutral") for i in range(20)]
+    >>> bias_audit.split(pairs, sizes=(60, 20, 20)).to_frame().pairs.tolist()
+    [12, 4, 4]
+    """
+    require_at_least("seed", seed, 0)
+    shares = _shares(sizes)
+    whole = read_corpus(corpus, require_labels=False)
+    paths = split_paths(whole, output, sizes, ending)
+    if output is not None and Path(output).is_dir():
+        _check_folder(_as_in_its_files(whole), paths, overwrite)
+    splits = split_corpus(whole, shares, seed)
+    if output is not None:
+        rows, split_ids = by_whole_rows(splits.corpus, splits.split_ids)
+        with making_folder(Path(output)):
+            write_rows(rows, list(paths.values()), split_ids)
+    view = SplitView(splits, seed, paths)
+    for note in view.warnings():
+        warn(note)
+    return SplitResult(view)
+
+
+def split_paths(
+    corpus: Corpus, output: PathLike | None, sizes: Sizes = _SIZES, ending: str | None = None
+) -> dict[str, Path]:
+    if output is None:
+        if ending is not None:
+            raise UsageError(f"{option('ending')} is about files, so it needs {option('output')}.")
+        return {}
+    folder = splits_folder(output)
+    corpus = _as_in_its_files(corpus)
+    ending = ending.lower().removeprefix(".") if ending else own_ending(corpus)
+    form_of(file_name("train", ending), corpus)
+    return {name: folder / file_name(name, ending) for name in _shares(sizes)}
+
+
+def splits_folder(output: PathLike) -> Path:
+    if str(output) in ("", "-"):
+        raise UsageError(f"{option('output')} must name a folder, since there are several files.")
+    return Path(output)
+
+
+def _as_in_its_files(corpus: Corpus) -> Corpus:
+    return by_whole_rows(corpus, np.zeros(len(corpus), int))[0]
+
+
+def _shares(sizes: Sizes) -> dict[str, float]:
+    try:
+        numbers = [float(each) for each in (sizes.split(",") if isinstance(sizes, str) else sizes)]
+    except (TypeError, ValueError):
+        numbers = []
+    total = sum(numbers)
+    is_whole = any(math.isclose(total, whole, rel_tol=0.0015) for whole in (1, 100))
+    if len(numbers) not in _NAMES or min(numbers) <= 0 or not is_whole:
+        raise UsageError(
+            f"{option('sizes')} takes percentages above 0 that add up to 100, as in 80,10,10, or "
+            f"80,20 for just train and test, not {sizes!r}."
+        )
+    return {name: size / total for name, size in zip(_NAMES[len(numbers)], numbers, strict=True)}
+
+
+def _check_folder(corpus: Corpus, paths: Mapping[str, Path], overwrite: bool) -> None:
+    train = paths["train"]
+    files = [file for path in paths.values() for file in files_behind(path, form_of(train, corpus))]
+    check_outputs(files, corpus.paths)
+    dev = train.with_name(train.name.replace("train", "dev", 1))
+    if "dev" not in paths and dev.exists():
+        raise BiasAuditError(
+            f"{dev} would not be replaced, and may share pairs with the new splits. Remove it, or "
+            "choose another folder."
+        )
+    if not overwrite:
+        refuse_unasked(files, f"Choose another folder, or add {option('overwrite', True)}.")

@@ -11,7 +11,7 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import SIDES, LabelScheme
 from bias_audit.data.unlabelled import UNLABELLED
 from bias_audit.leaks.leakage import Leakage
-from bias_audit.leaks.tables import titles_of
+from bias_audit.leaks.wording import titles_of
 from bias_audit.render.blocks import Block, Example, Examples
 from bias_audit.render.examples import example_records, examples_block, spread_over
 

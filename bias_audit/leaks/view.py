@@ -12,7 +12,8 @@ from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.data.unlabelled import has_labels
-from bias_audit.leaks import data, tables
+from bias_audit.leaks import records as data
+from bias_audit.leaks import wording as tables
 from bias_audit.leaks.examples import example_blocks, examples_json
 from bias_audit.leaks.leakage import Leakage, ModelOnLeak
 from bias_audit.probe.views.matching import matching_blocks
@@ -67,7 +68,7 @@ class LeakageView(View):
         return any(kind.is_present for kind in kinds) or any(m.is_leaked.any() for m in between)
 
     def methods(self, by: str | None) -> Any:
-        from bias_audit.leaks.methods import leakage  # OLD
+        from bias_audit.leaks.wording import leakage
 
         return [leakage(self)]
 
@@ -129,6 +130,10 @@ class LeakageView(View):
         for each in self.evals:
             blocks += tables.sentence_remarks(each, self._short_names[each.name], self._scheme)
         return blocks
+
+    def summaries(self) -> list[str]:
+        """For a report: a line on each evaluated split."""
+        return [tables.summary(each, self._short_names[each.name]) for each in self.evals]
 
     def section(self) -> Section:
         """For a report's page. With nothing that does harm, a few sentences say so."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from bias_audit.core.errors import UsageError, listed, option, require_choice
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import require_names
-from bias_audit.probe.comparisons import generate_comparisons
 from bias_audit.probe.edits.experiment import SAMPLE, Experiment, design
 from bias_audit.probe.edits.exported import experiment_in
 from bias_audit.probe.edits.registry import ALL, EditsArgument, chosen_edits, names_in
 from bias_audit.probe.sampling import sample_of
+from bias_audit.probe.suites.comparisons import generate_comparisons
 from bias_audit.probe.suites.generated import suite_corpus, suites_in
 from bias_audit.probe.suites.registry import SUITES
 

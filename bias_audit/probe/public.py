@@ -3,10 +3,10 @@
 from bias_audit.models.api import load_model
 from bias_audit.models.stored.predictions import load_predictions
 from bias_audit.probe.api import evaluate
-from bias_audit.probe.comparisons import generate_comparisons
 from bias_audit.probe.explaining.api import explain
 from bias_audit.probe.suites.api import generate_suite
-from bias_audit.probe.suites.comparisons_api import compare_vocabulary
+from bias_audit.probe.suites.comparisons import generate_comparisons
+from bias_audit.probe.suites.vocabulary import compare_vocabulary
 from bias_audit.training.api import train
 
 __all__ = [

@@ -8,7 +8,7 @@ from bias_audit.analyzers.rare_labels import judged_labels
 from bias_audit.analyzers.shortcut_methods import definitions_and_rules
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.data.corpus import Corpus
-from bias_audit.leaks.methods import matching
+from bias_audit.leaks.wording import matching
 from bias_audit.probe.views.methods import probe
 from bias_audit.render import methods as wording
 from bias_audit.render.methods import joined, named, points

@@ -1,6 +1,9 @@
 """`generate_suite`: pairs to put to a model that runs elsewhere."""
 
-from dataclasses import replace
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bias_audit.core.errors import (
@@ -19,13 +22,16 @@ from bias_audit.data.readers.reading import CorpusLike, read_corpus, read_source
 from bias_audit.data.schemes import require_names
 from bias_audit.data.writers.rows import check_output, write_rows
 from bias_audit.probe.edits.experiment import SAMPLE, design
-from bias_audit.probe.edits.exported import EDITS_SUITE, rows_of
+from bias_audit.probe.edits.exported import EDITS_SUITE, ORIGINAL, rows_of
 from bias_audit.probe.edits.registry import ALL, EditsArgument, chosen_edits
 from bias_audit.probe.sampling import sample_of
-from bias_audit.probe.suites.generated import suite_corpus
+from bias_audit.probe.suites.generated import column_of, suite_corpus
 from bias_audit.probe.suites.registry import SUITES
-from bias_audit.probe.suites.view import SuiteView
+from bias_audit.render.blocks import Block, Command, Hint, Table
+from bias_audit.render.charts import Chart
+from bias_audit.render.numbers import count
 from bias_audit.render.result import Result
+from bias_audit.render.view import View
 
 
 @guards_inputs
@@ -122,3 +128,54 @@ def _edits_of(
     rows = RecordList(f"edits of {corpus.name}", rows_of(experiment))
     edited = read_source(rows, ReadOptions(pretokenized=corpus.pretokenized))
     return replace(edited, warnings=(warn(f"These edits were left out: {lost}."),) if lost else ())
+
+
+@dataclass(frozen=True, eq=False)
+class SuiteView(View):
+    analysis = "suite"
+    title = "Suite"
+
+    corpus: Corpus
+    name: str
+    output: str
+    options: dict[str, Any]
+    sources: Sequence[Corpus] = ()
+
+    def settings(self) -> dict[str, Any]:
+        return {"name": self.name} | self.options
+
+    def other_corpora(self) -> Sequence[Corpus]:
+        return self.sources
+
+    def figures(self) -> dict[str, Any]:
+        return {"name": self.name, "groups": self.records()}
+
+    def records(self) -> list[dict[str, Any]]:
+        column = "edit" if self.name == EDITS_SUITE else "type"
+        groups = [group or ORIGINAL for group in column_of(self.corpus, column)]
+        counts = Counter(zip(groups, self.corpus.labels, strict=True))
+        return [
+            {"name": group, "pairs": pairs}
+            | {f"label:{label}": counts[group, label] for label in self.corpus.label_names}
+            for group, pairs in Counter(groups).items()
+        ]
+
+    def blocks(self) -> list[Block]:
+        rows = [[name, *map(count, counts)] for name, *counts in map(dict.values, self.records())]
+        heading, reading = "Type", ""
+        if self.name == EDITS_SUITE:
+            heading = "Edit"
+            reading = "Each pair keeps the label of its original, even if the edit makes it wrong."
+        return [
+            Table(
+                f"Pairs by {heading.lower()} and label",
+                [heading, "All", *self.corpus.label_names],
+                rows,
+                reading,
+            ),
+            Hint("Let your model answer every row, and save each answer with its id. Then run:"),
+            Command(f"bias-audit probe {shlex.quote(self.output)} --predictions ANSWERS"),
+        ]
+
+    def charts(self) -> list[Chart]:
+        return []

@@ -68,8 +68,8 @@ def comparisons(
       bias-audit comparisons -o comparisons
     """
     from bias_audit.cli.old_running import Run
-    from bias_audit.probe.comparisons import SPLITS
-    from bias_audit.probe.suites.comparisons_api import write_comparisons
+    from bias_audit.probe.suites.comparisons import SPLITS
+    from bias_audit.probe.suites.vocabulary import write_comparisons
 
     run = Run(reading, Outputs(format, Files()), corpus, [noun_phrases, adjectives])
     reference = run.read_each(corpus)

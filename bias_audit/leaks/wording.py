@@ -1,17 +1,20 @@
 """The tables and sentences of leakage, in the words of the corpus's task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from bias_audit.core.finding import ABSENT
 from bias_audit.data.matching import SENTENCE_KINDS, Matching
 from bias_audit.data.schemes import LabelScheme
-from bias_audit.leaks.data import counts_of
+from bias_audit.data.unlabelled import has_labels
 from bias_audit.leaks.leakage import SHORT_SENTENCE, Kind, Leakage, ModelOnLeak
-from bias_audit.render import terms
+from bias_audit.leaks.records import counts_of
+from bias_audit.render import methods, terms
 from bias_audit.render.blocks import Block, Paragraph, Table, last_parts
+from bias_audit.render.methods import joined, named
 from bias_audit.render.numbers import MISSING, count, percent, with_interval
+from bias_audit.render.view import View
 
 _KINDS_OF_LEAK = ("same_pair", "same_pair_other_label", "swapped", "near_duplicate")
 BETWEEN = "Pairs of one evaluated split that match a pair in another"
@@ -79,6 +82,20 @@ def between_table(evals: Sequence[Leakage], names: Mapping[str, str]) -> Table:
 
 def shares_anything(matching: Matching) -> bool:
     return bool(matching.is_leaked.any() or matching.flags["any_sentence"].any())
+
+
+def summary(leakage: Leakage, name: str) -> str:
+    leaked, pairs = leakage.kinds["leaked"], len(leakage.corpus)
+    number = int(leaked.pairs.sum())
+    found = f"No pair of {name} is leaked"
+    if number:
+        verb = "is" if number == 1 else "are"
+        found = f"{count(number, 'pair')} of {name} ({_share(number, pairs)}) {verb} leaked"
+    if leaked.remembering and leaked.remembering.accuracy:
+        found += f", worth {with_interval(leaked.remembering.gain, signed=True)} points"
+    if any(leakage.kinds[kind].is_present for kind in SENTENCE_KINDS):
+        found += f", {'and' if number else 'but'} shared sentences give labels away"
+    return f"{found}."
 
 
 def headline(leakage: Leakage, name: str, scheme: LabelScheme) -> str:
@@ -224,3 +241,72 @@ def _share(number: int, pairs: int) -> str:
     if 0 < number < pairs:
         return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
     return text
+
+
+_SAME_SENTENCE = (
+    "Sentences were compared without regard to case, spacing, punctuation or Unicode form, and "
+    "pairs with no gold label were included."
+)
+_GROUPINGS = {
+    "sentence": "Pairs that share any sentence, or are near-duplicates, were kept in one split.",
+    "premise_and_near_duplicate": "Pairs that share {premise}, or are near-duplicates, were kept "
+    "in one split.",
+    "premise": "Pairs that share {premise} were kept in one split, and so were near-duplicates, "
+    "except in groups that were too large to stay whole.",
+}
+
+
+def leakage(view: View) -> Iterator[str]:
+    evals = view.figures()["evals"]
+    splits = joined(named(each["corpus"]) for each in evals)
+    yield f"We checked {splits} for leakage from {named(view.corpus)} with {methods.PROGRAM}."
+    yield methods.tokens(view.corpus)
+    yield from matching()
+    if len(evals) > 1:
+        yield "The evaluated splits were compared with each other in the same way."
+    if any(each["remembering"] for each in evals):
+        yield (
+            "To measure what a leak is worth, we scored a predictor that copies the commonest "
+            "label of the matching training pairs (for a near-duplicate, that of the first), and "
+            "otherwise gives the commonest training label. It was scored on the labelled pairs. "
+            "Its accuracy has a 95% Wilson interval [@wilson1927], and its gain over always "
+            "giving that label has the interval of @bonett2012. Both are widened by a design "
+            "effect for pairs that share a sentence [@kish1965]."
+        )
+    if any(each["models"] for each in evals):
+        yield (
+            "A model's accuracy was measured on the leaked pairs and on the rest, and the "
+            "difference has the interval of @newcombe1998."
+        )
+
+
+def matching() -> Iterator[str]:
+    yield (
+        "An evaluated pair is leaked if the training corpus has the same two sentences, in either "
+        "order, or a near-duplicate of the pair."
+    )
+    yield _SAME_SENTENCE
+    yield methods.NEAR_DUPLICATES
+    yield "Pairs that share only a sentence with the training corpus were counted apart."
+
+
+def split(view: View) -> Iterator[str]:
+    figures = view.figures()
+    splits = joined(
+        f"{each['name']} ({count(each['pairs'], 'pair')})" for each in figures["splits"]
+    )
+    shares = joined(f"{100 * each['share_asked_for']:g}%" for each in figures["splits"])
+    yield f"We divided {named(view.corpus)} into {splits} with {methods.PROGRAM}."
+    yield _GROUPINGS[figures["grouped_by"]].format(premise=view.corpus.scheme.the("premise"))
+    yield _SAME_SENTENCE
+    yield methods.NEAR_DUPLICATES
+    of_what = "each label" if has_labels(view.corpus) else "the pairs"
+    yield (
+        f"The resulting {count(figures['groups'], 'group')} were dealt out whole and at random "
+        f"(seed {view.settings()['seed']}), aiming at {shares} of {of_what}."
+    )
+    if dropped := figures["dropped"]["near_duplicate"]:
+        yield (
+            f"Where two splits then had near-duplicates, the larger split dropped its own: "
+            f"{count(dropped, 'pair')} in all."
+        )

@@ -13,9 +13,9 @@ from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import original_rows
 from bias_audit.data.unlabelled import UNLABELLED, has_labels
-from bias_audit.leaks.data import counts_of
+from bias_audit.leaks.records import counts_of
 from bias_audit.leaks.splitting import BY_PREMISE, BY_PREMISE_AND_PAIR, BY_SENTENCE, Splits
-from bias_audit.leaks.tables import counts_table
+from bias_audit.leaks.wording import counts_table
 from bias_audit.render.blocks import Block, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import count, percent
@@ -42,7 +42,7 @@ class SplitView(View):
         return self.splits.corpus
 
     def methods(self, by: str | None) -> Any:
-        from bias_audit.leaks.methods import split  # OLD
+        from bias_audit.leaks.wording import split
 
         return [split(self)]
 

@@ -1,0 +1,146 @@
+"""How far one corpus's word rates lie from another's, as the paper checks for Comparisons."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bias_audit.core.errors import option
+from bias_audit.core.files import check_outputs, guards_inputs, making_folder, refuse_unasked
+from bias_audit.core.stats import Estimate
+from bias_audit.data.corpus import Corpus, concatenate
+from bias_audit.data.readers.reading import CorpusLike, read_corpus
+from bias_audit.data.writers.rows import write_rows
+from bias_audit.render import methods, terms
+from bias_audit.render.blocks import Block, Paragraph, Table
+from bias_audit.render.charts import Chart, Intervals
+from bias_audit.render.numbers import count
+from bias_audit.render.result import Result
+from bias_audit.render.view import View
+
+_NOTABLE_DIFFERENCE = 0.01
+
+
+class WordRate(NamedTuple):
+    word: str
+    rate: float
+    reference_rate: float
+
+    @property
+    def difference(self) -> float:
+        return self.rate - self.reference_rate
+
+
+def notable_words(corpus: Corpus, reference: Corpus) -> list[WordRate]:
+    """Those whose share of all tokens differs by more than one point, the furthest apart first."""
+    ours, theirs = _rates(corpus), _rates(reference)
+    rates = (WordRate(word, ours.get(word, 0.0), theirs.get(word, 0.0)) for word in ours | theirs)
+    notable = [each for each in rates if abs(each.difference) > _NOTABLE_DIFFERENCE]
+    return sorted(notable, key=lambda each: -abs(each.difference))
+
+
+def _rates(corpus: Corpus) -> dict[str, float]:
+    tokens = corpus.tokens
+    uses = np.bincount(np.append(corpus.premise_ids, corpus.hypothesis_ids), minlength=len(tokens))
+    counts = uses @ tokens.counts
+    return dict(zip(tokens.vocabulary, (counts / counts.sum()).tolist(), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class VocabularyView(View):
+    analysis = "comparisons"  # the command that shows it
+    title = "Vocabulary"
+
+    corpus: Corpus
+    reference: Corpus
+    words: Sequence[WordRate]
+
+    def methods(self, by: str | None) -> list[list[str]]:
+        compared = (
+            f"With {methods.PROGRAM}, we compared each word's share of the tokens in "
+            f"{methods.named(self.corpus)} with its share in {methods.named(self.reference)}, and "
+            "list the words that differ by more than 1 percentage point, after @dasgupta2018."
+        )
+        return [[compared, methods.tokens(self.corpus)]]
+
+    def settings(self) -> dict[str, Any]:
+        return {"reference": self.reference.name}
+
+    def other_corpora(self) -> list[Corpus]:
+        return [self.reference]
+
+    def figures(self) -> dict[str, Any]:
+        return {"reference": self.reference.summary(), "words": self.records()}
+
+    def record_columns(self) -> list[str]:
+        return list(WordRate._fields)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [each._asdict() for each in self.words]
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [
+                each.word,
+                f"{100 * each.rate:.2f}",
+                f"{100 * each.reference_rate:.2f}",
+                f"{100 * each.difference:+.2f}",
+            ]
+            for each in self.words
+        ]
+        finding = (
+            f"For {count(len(rows), 'word')}, the share of all tokens differs by more than one "
+            f"percentage point from that in {self.reference.name}."
+        )
+        headers = ["Word", "Generated pairs", "The given corpus", "Difference"]
+        return [Paragraph(finding), Table("Share of all tokens, %", headers, rows, terms.TOKENS)]
+
+    def charts(self) -> list[Chart]:
+        words = [each.word for each in self.words] or ["(no word differs)"]
+        values = (each.difference for each in self.words)
+        # Whole corpora are counted, so the differences have no interval.
+        differences: list[Estimate | None] = [Estimate(x, x, x) for x in values] or [None]
+        return [Intervals("Word rates", "Difference (points)", words, {"words": differences}, 0)]
+
+
+@guards_inputs
+def compare_vocabulary(corpus: CorpusLike, reference: CorpusLike) -> Result:
+    """List the words whose share of all tokens differs between two corpora by over one point.
+
+    Dasgupta et al. 2018 make this check of their generated pairs against SNLI.
+
+    Parameters
+    ----------
+    corpus, reference
+        The two corpora, each as anything that `read_corpus` takes.
+
+    Returns
+    -------
+    Result
+        Its `to_frame()` has a row for each such word, the furthest apart first.
+
+    Examples
+    --------
+    >>> from bias_audit import probe
+    >>> ours, theirs = [("dogs run", "dogs sit", "neutral")], [("dogs run", "cats sit", "neutral")]
+    >>> probe.compare_vocabulary(ours, theirs).to_frame()
+       word  rate  reference_rate
+    0  dogs   0.5            0.25
+    1  cats   0.0            0.25
+    """
+    ours, theirs = read_corpus(corpus), read_corpus(reference)
+    return Result(VocabularyView(ours, theirs, notable_words(ours, theirs)))
+
+
+def write_comparisons(
+    folder: Path, splits: Mapping[str, Corpus], inputs: Sequence[Path], overwrite: bool
+) -> None:
+    paths = [folder / f"{split}.jsonl" for split in splits]
+    part_ids = np.repeat(np.arange(len(splits)), list(map(len, splits.values())))
+    with making_folder(folder):
+        check_outputs(paths, inputs)
+        if not overwrite:
+            refuse_unasked(paths, f"Choose another folder, or add {option('overwrite', True)}.")
+        write_rows(concatenate(list(splits.values())), paths, part_ids)
