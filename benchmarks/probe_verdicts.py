@@ -14,9 +14,9 @@ import numpy as np
 from tabulate import tabulate
 
 import bias_audit
-from bias_audit.analyzers.own_cues import OwnValues
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.analyzers.shortcuts.own_cues import OwnValues
 from bias_audit.core.finding import ABSENT
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions
 from bias_audit.probe.diagnosis import diagnose

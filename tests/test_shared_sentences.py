@@ -6,9 +6,9 @@ from helpers import LABELS, C, E, needs_torch
 
 import bias_audit
 from bias_audit import probe
-from bias_audit.analyzers.length import Length
-from bias_audit.analyzers.overlap import Overlap
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.analyzers.shortcuts.length import Length
+from bias_audit.analyzers.shortcuts.overlap import Overlap
 from bias_audit.core import stats
 
 

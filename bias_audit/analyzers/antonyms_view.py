@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from bias_audit.analyzers import cue_tables
-from bias_audit.analyzers.antonyms import Antonyms
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.shortcut_kinds import CueView
+from bias_audit.analyzers.shortcuts.antonyms import Antonyms
 from bias_audit.analyzers.word_lists import digest
 from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Block, Hint

@@ -3,21 +3,21 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from bias_audit.analyzers import negation as negations
 from bias_audit.analyzers import options
-from bias_audit.analyzers.antonym_matches import Rules
-from bias_audit.analyzers.antonyms import Antonyms
-from bias_audit.analyzers.baseline import Baseline
 from bias_audit.analyzers.baseline_view import BaselineView
 from bias_audit.analyzers.choice import view_of
 from bias_audit.analyzers.learners import giveaways
-from bias_audit.analyzers.length import Length
-from bias_audit.analyzers.ngrams import Ngrams
-from bias_audit.analyzers.overlap import Overlap
-from bias_audit.analyzers.own_cues import CueLike, OwnValues, own_shortcut
 from bias_audit.analyzers.ranking import MEASURES, Top, parse_top
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options, Shortcut
+from bias_audit.analyzers.shortcuts import negation as negations
+from bias_audit.analyzers.shortcuts.antonym_matches import Rules
+from bias_audit.analyzers.shortcuts.antonyms import Antonyms
+from bias_audit.analyzers.shortcuts.baseline import Baseline
+from bias_audit.analyzers.shortcuts.length import Length
+from bias_audit.analyzers.shortcuts.ngrams import Ngrams
+from bias_audit.analyzers.shortcuts.overlap import Overlap
+from bias_audit.analyzers.shortcuts.own_cues import CueLike, OwnValues, own_shortcut
 from bias_audit.core.errors import UsageError, listed, option, require_at_least, require_choice
 from bias_audit.core.files import PathLike, guards_inputs
 from bias_audit.core.options import By, Details, Examples, Option, public
@@ -608,7 +608,9 @@ def registered(
     name: str, corpus: CorpusLike | None = None, *, by: str | None = None, examples: int = 3
 ) -> Result:
     """Any shortcut of the registry, with its defaults."""
-    return _audit(name, SHORTCUTS[name]().of(corpus_or_default(corpus), Options()), by, examples)
+    return _audit(
+        name, SHORTCUTS[name].load().of(corpus_or_default(corpus), Options()), by, examples
+    )
 
 
 def _audit(

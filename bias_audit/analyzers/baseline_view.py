@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.baseline import Baseline
-from bias_audit.analyzers.baseline_score import Score
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.shortcut_view import ShortcutView
+from bias_audit.analyzers.shortcuts.baseline import Baseline
+from bias_audit.analyzers.shortcuts.baseline_score import Score
+from bias_audit.analyzers.views import ShortcutView
 from bias_audit.core.records import as_json
 from bias_audit.data.arrays import Flags
 from bias_audit.data.corpus import Corpus

@@ -3,9 +3,9 @@
 from typing import Any
 
 from bias_audit.analyzers import cue_tables
-from bias_audit.analyzers.containment import Containment
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.shortcut_view import ShortcutView, strongest_category
+from bias_audit.analyzers.shortcuts.containment import Containment
+from bias_audit.analyzers.views import ShortcutView, strongest_category
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Block

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from bias_audit.analyzers.embedded import Embedded
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.shortcut_kinds import RuleView
+from bias_audit.analyzers.shortcuts.embedded import Embedded
 from bias_audit.render.numbers import percent
 
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.length import Distribution, Length
-from bias_audit.analyzers.shortcut_view import ShortcutView, range_names, strongest_category
+from bias_audit.analyzers.shortcuts.length import Distribution, Length
+from bias_audit.analyzers.views import ShortcutView, range_names, strongest_category
 from bias_audit.data.arrays import Integers
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table

@@ -4,8 +4,8 @@ from typing import Any
 
 from bias_audit.analyzers import cue_tables
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.negation import Negation
 from bias_audit.analyzers.shortcut_kinds import CueView
+from bias_audit.analyzers.shortcuts.negation import Negation
 from bias_audit.analyzers.word_lists import digest
 from bias_audit.core.errors import listed
 from bias_audit.render.blocks import Block

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.ngram_listing import Giveaway
-from bias_audit.analyzers.ngrams import Ngrams
-from bias_audit.analyzers.shortcut_view import ShortcutView
+from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway
+from bias_audit.analyzers.shortcuts.ngrams import Ngrams
+from bias_audit.analyzers.views import ShortcutView
 from bias_audit.core.errors import listed
 from bias_audit.core.stats import Test
 from bias_audit.data.arrays import Integers

@@ -4,8 +4,8 @@ from typing import Any
 
 from bias_audit.analyzers import cue_tables, subsets
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.overlap import Overlap
-from bias_audit.analyzers.shortcut_view import ShortcutView, range_names, strongest_category
+from bias_audit.analyzers.shortcuts.overlap import Overlap
+from bias_audit.analyzers.views import ShortcutView, range_names, strongest_category
 from bias_audit.data.schemes import SIDES
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table

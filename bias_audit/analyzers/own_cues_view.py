@@ -3,8 +3,8 @@
 from typing import Any
 
 from bias_audit.analyzers import cue_tables, subsets
-from bias_audit.analyzers.own_cues import OwnCue, OwnNumber
 from bias_audit.analyzers.shortcut_kinds import BinsView, CueView
+from bias_audit.analyzers.shortcuts.own_cues import OwnCue, OwnNumber
 
 
 class OwnCueView(CueView[OwnCue]):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from bias_audit.analyzers.embedded import ENCODER, Embedded
-from bias_audit.analyzers.own_cues import OwnValues, own_shortcut
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options, ProbedCue, Shortcut
+from bias_audit.analyzers.shortcuts.embedded import ENCODER, Embedded
+from bias_audit.analyzers.shortcuts.own_cues import OwnValues, own_shortcut
 from bias_audit.data.corpus import Corpus
 
 _OTHER_RESULTS = ("probe", "together", "judge")
@@ -18,7 +18,7 @@ def shortcuts_of(
     names: Iterable[str] = SHORTCUTS,
 ) -> dict[str, Shortcut]:
     """By name. A user's cue that has the name of something built in gets the prefix `own_`."""
-    found = {name: SHORTCUTS[name]().of(corpus, options) for name in names}
+    found = {name: SHORTCUTS[name].load().of(corpus, options) for name in names}
     if options.embeddings:
         found[ENCODER] = Embedded(corpus, embeddings=options.embeddings)
     for given in own:

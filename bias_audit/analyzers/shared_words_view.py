@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from bias_audit.analyzers import cue_tables
-from bias_audit.analyzers.changes import Changes
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.shared_words import COMMON_SHARE, ContentWords, WordOrder
 from bias_audit.analyzers.shortcut_kinds import AnyNumber, BinsView
-from bias_audit.analyzers.shortcut_view import ShortcutView, range_names, strongest_category
+from bias_audit.analyzers.shortcuts.changes import Changes
+from bias_audit.analyzers.shortcuts.shared_words import COMMON_SHARE, ContentWords, WordOrder
+from bias_audit.analyzers.views import ShortcutView, range_names, strongest_category
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Block, Paragraph

@@ -29,7 +29,7 @@ from bias_audit.data.language import has_whole_words
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from bias_audit.analyzers.embedded import Embeddings
+    from bias_audit.analyzers.shortcuts.embedded import Embeddings
 
 _HIGH_SHARE = 0.1
 

@@ -6,7 +6,7 @@ from bias_audit.analyzers import cue_tables, subsets
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut, Shortcut
-from bias_audit.analyzers.shortcut_view import ShortcutView, range_names, strongest_category
+from bias_audit.analyzers.views import ShortcutView, range_names, strongest_category
 from bias_audit.data.arrays import Integers
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table

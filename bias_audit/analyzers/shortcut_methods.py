@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from bias_audit.analyzers.shared_words import COMMON_SHARE
+from bias_audit.analyzers.shortcuts.shared_words import COMMON_SHARE
 from bias_audit.data.schemes import SIDES, LabelScheme
 from bias_audit.render.methods import quoted
 from bias_audit.render.view import View

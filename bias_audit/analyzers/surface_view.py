@@ -7,8 +7,8 @@ import numpy as np
 from bias_audit.analyzers import cue_tables
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.shortcut_view import ShortcutView
-from bias_audit.analyzers.surface import Surface
+from bias_audit.analyzers.shortcuts.surface import Surface
+from bias_audit.analyzers.views import ShortcutView
 from bias_audit.data.arrays import Integers
 from bias_audit.render.blocks import Block, Paragraph
 from bias_audit.render.charts import Chart

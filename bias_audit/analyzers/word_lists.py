@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-from bias_audit.analyzers.negation import NEGATIONS
+from bias_audit.analyzers.shortcuts.negation import NEGATIONS
 from bias_audit.render.view import View
 
 

@@ -21,8 +21,8 @@ JOBS = {
         "leakage": Listed("leaks.commands:leakage", "Do dev and test repeat the training corpus?"),
     },
     "Look at one shortcut": {
-        name: Listed("analyzers.commands:command_of", f"Does {name} give the label away?")
-        for name in SHORTCUTS
+        name: Listed("analyzers.commands:command_of", entry.question)
+        for name, entry in SHORTCUTS.items()
     },
     "Mend a corpus": {
         "mend": Listed(

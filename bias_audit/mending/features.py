@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
-from bias_audit.analyzers.embedded import Embedded
 from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shortcut import CategoryShortcut
+from bias_audit.analyzers.shortcuts.embedded import Embedded
 from bias_audit.data.arrays import Flags, Floats, Integers
 
 _PAIRS_TO_FIT = 50_000

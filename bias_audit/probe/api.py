@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.analyzers.own_cues import OwnValues
 from bias_audit.analyzers.ranking import Top, parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options, Shortcut
+from bias_audit.analyzers.shortcuts.own_cues import OwnValues
 from bias_audit.core.errors import UsageError, listed, option, require_at_least
 from bias_audit.core.files import PathLike, check_outputs, guards_inputs, note_input, replacing
 from bias_audit.data.corpus import Corpus

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from bias_audit.analyzers.choice import view_of
-from bias_audit.analyzers.own_cues import CueLike
 from bias_audit.analyzers.ranking import Top, parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
+from bias_audit.analyzers.shortcuts.own_cues import CueLike
 from bias_audit.core.errors import UsageError, option, require_at_least, warn
 from bias_audit.core.files import PathLike, guards_inputs
 from bias_audit.data.corpus import Corpus

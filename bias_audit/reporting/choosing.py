@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
-from bias_audit.analyzers.embedded import ENCODER, Embeddings
-from bias_audit.analyzers.own_cues import CueLike, OwnValues
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.analyzers.shortcuts.embedded import ENCODER, Embeddings
+from bias_audit.analyzers.shortcuts.own_cues import CueLike, OwnValues
 from bias_audit.core.errors import UsageError, option, require_choice
 from bias_audit.core.files import PathLike
 from bias_audit.core.options import Option, python_only

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bias_audit.analyzers.embedded import ENCODER
 from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
 from bias_audit.analyzers.registry import SHORTCUTS
-from bias_audit.analyzers.shortcut_view import ShortcutView
+from bias_audit.analyzers.shortcuts.embedded import ENCODER
+from bias_audit.analyzers.views import ShortcutView
 from bias_audit.analyzers.word_lists import own_lists
 from bias_audit.core.errors import listed
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED

@@ -12,7 +12,7 @@ from helpers import LABELS, ROOT, N, jsonl, records
 
 import bias_audit
 from bias_audit import probe
-from bias_audit.analyzers import antonym_matches
+from bias_audit.analyzers.shortcuts import antonym_matches
 
 ROWS = [(f"p{i}", f"h{i}{' ?' * (LABELS[i % 3] == N)}", LABELS[i % 3]) for i in range(300)]
 
@@ -24,7 +24,7 @@ def extended(tmp_path_factory):
     analyzers = shutil.copytree(ROOT / "bias_audit", folder / "bias_audit") / "analyzers"
     manual = (ROOT / "docs" / "architecture.md").read_text()
     file, line = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[:2]
-    (analyzers / "question.py").write_text(file)
+    (analyzers / "shortcuts" / "question.py").write_text(file)
     registry = analyzers / "registry.py"
     registry.write_text(registry.read_text().replace(",\n}", f",\n{line}}}"))
     (folder / "corpus").write_text(jsonl(records(ROWS)))

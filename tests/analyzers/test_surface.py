@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bias_audit
-from bias_audit.analyzers import typing_marks
-from bias_audit.analyzers.typing_marks import MARKS, marks_of
+from bias_audit.analyzers.shortcuts import typing_marks
+from bias_audit.analyzers.shortcuts.typing_marks import MARKS, marks_of
 
 PIECES = [*"abAB17 .,?'\"’-(é猫\t\u00a0", "the ", " dog", "Ann ", "..."]
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map(lambda p: "".join(p).strip())

@@ -13,7 +13,7 @@ from json_reference import undocumented
 
 import bias_audit
 from bias_audit import BiasAuditError
-from bias_audit.analyzers.embedded import Embedded, Embeddings
+from bias_audit.analyzers.shortcuts.embedded import Embedded, Embeddings
 from bias_audit.data.folds import Folds
 from bias_audit.mending import published
 from bias_audit.models import loaders

@@ -7,9 +7,9 @@ from functools import cache
 
 import pytest
 
-from bias_audit.analyzers.antonyms import Antonyms
-from bias_audit.analyzers.negation import MORE_NEGATIONS, NEGATIONS, Negation
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.analyzers.shortcuts.antonyms import Antonyms
+from bias_audit.analyzers.shortcuts.negation import MORE_NEGATIONS, NEGATIONS, Negation
 from bias_audit.core.errors import UsageError
 from bias_audit.probe.suites import lexical, logic, syntax
 from bias_audit.probe.suites.generated import suite_corpus

@@ -7,7 +7,7 @@ import pyarrow as pa
 import torch
 import transformers
 
-from bias_audit.analyzers.embedded import Embeddings
+from bias_audit.analyzers.shortcuts.embedded import Embeddings
 from bias_audit.core.errors import BiasAuditError, listed, warn
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Floats

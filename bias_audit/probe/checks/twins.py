@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.negation import Negation
 from bias_audit.analyzers.shortcut import Options
+from bias_audit.analyzers.shortcuts.negation import Negation
 from bias_audit.core import stats
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.probe.asymmetry import ENOUGH_TWINS, SMALL_EFFECT, Group, opposites

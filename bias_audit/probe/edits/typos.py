@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from functools import partial
 
-from bias_audit.analyzers.negation import MORE_NEGATIONS
+from bias_audit.analyzers.shortcuts.negation import MORE_NEGATIONS
 from bias_audit.probe.edits.edit import Change, Material, Pair
 
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]{4,}(?![\w'’])")

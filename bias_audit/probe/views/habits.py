@@ -57,7 +57,7 @@ def habit_of(found: Reliance, scale: LabelScheme) -> Habit:
 def shortcut_title(name: str, scale: LabelScheme) -> str:
     if name not in SHORTCUTS:
         return name
-    shortcut = SHORTCUTS[name]()
+    shortcut = SHORTCUTS[name].load()
     if name in ("baseline", "premise"):
         return f"{scale.noun(shortcut.side)} alone"  # type: ignore[attr-defined]
     return shortcut.title.lower() or name.replace("_", " ")

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from bias_audit.analyzers.cues import CueTable, crosstab
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
-from bias_audit.analyzers.typing_marks import MARKS, PADDING, marks_of
+from bias_audit.analyzers.shortcuts.typing_marks import MARKS, PADDING, marks_of
 from bias_audit.core import stats
 from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus

@@ -12,8 +12,8 @@ from scipy.special import softmax
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.learners.calibration import calibrated_odds
-from bias_audit.analyzers.shared_words import ReadsContentWords
 from bias_audit.analyzers.shortcut import ProbedCue
+from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords
 from bias_audit.core import stats
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from bias_audit.analyzers.antonym_matches import Matches, Rules, find_matches
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue
+from bias_audit.analyzers.shortcuts.antonym_matches import Matches, Rules, find_matches
 from bias_audit.core.errors import warn
 from bias_audit.data.arrays import Flags, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus

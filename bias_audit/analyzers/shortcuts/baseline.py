@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers.baseline_score import Score
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.learners import sentence_model
 from bias_audit.analyzers.learners.bins import decile_edges
 from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
 from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
+from bias_audit.analyzers.shortcuts.baseline_score import Score
 from bias_audit.core.errors import warn
 from bias_audit.data.arrays import Flags, Floats
 from bias_audit.data.corpus import Corpus, concatenate

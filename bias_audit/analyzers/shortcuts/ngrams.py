@@ -15,9 +15,9 @@ from bias_audit.analyzers.learners import giveaways
 from bias_audit.analyzers.learners.giveaways import Evidence, Search, has_ngram
 from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
 from bias_audit.analyzers.learners.ngram_rule import apply_rule
-from bias_audit.analyzers.ngram_listing import Giveaway, strongest
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
+from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway, strongest
 from bias_audit.core import stats
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
