@@ -66,6 +66,7 @@ class Table:
     reading: str = ""  # what the table shows, in a sentence
     text_columns: Sequence[int] = (0,)  # the others hold numbers
     links: Sequence[str] = ()  # on a page, the anchor of each row's evidence, or ""
+    footnotes: Sequence[str] = ()  # they follow the reading, under the first table that has them
 
 
 class Weight(NamedTuple):
@@ -145,12 +146,17 @@ def last_parts(paths: Sequence[str]) -> dict[str, str]:
 
 
 def tidied(blocks: Iterable[Block]) -> list[Block]:
-    """Without empty tables and lists, and with overlong cells cut short."""
+    """Without empty tables and lists, with overlong cells cut short, and each footnote once."""
     kept: list[Block] = []
+    said: set[str] = set()
     for block in blocks:
         if isinstance(block, Table):
+            if not block.rows:
+                continue
             rows = [[shortened(cell, _LONGEST_CELL) for cell in row] for row in block.rows]
-            kept += [replace(block, rows=rows)] if rows else []
+            reading = [block.reading, *(each for each in block.footnotes if each not in said)]
+            said.update(block.footnotes)
+            kept.append(replace(block, rows=rows, reading=" ".join(reading).strip(), footnotes=()))
         elif not isinstance(block, Examples) or block.items:
             kept.append(block)
     return kept

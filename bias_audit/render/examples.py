@@ -12,7 +12,7 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.treebank import normalised
 from bias_audit.render.blocks import Example, Examples, MarkedText
 
-_SHOWN_CHARACTERS = 280
+SHOWN_CHARACTERS = 280  # of each sentence
 
 Phrases = Collection[Sequence[str]]
 Marker = Callable[[int], tuple[Phrases, Phrases]]  # a pair's marks in its premise and hypothesis
@@ -63,6 +63,7 @@ def examples_block(
     pairs: Integers,
     marker: Marker = lambda pair: ((), ()),
     detail: Callable[[int], str] = lambda pair: "",
+    characters: int = SHOWN_CHARACTERS,
 ) -> Examples:
     items = []
     for pair, record in zip(pairs.tolist(), example_pairs(corpus, pairs), strict=True):
@@ -70,14 +71,16 @@ def examples_block(
         file = f" of {source.display_name}" if len(corpus.rows.sources) > 1 else ""
         about = [record.label, detail(pair), f"row {record.row:,}{file}"]
         premise, hypothesis = (
-            _marked(getattr(record, side), corpus.tokens[corpus.side(side)[pair]], phrases)
+            _marked(
+                getattr(record, side), corpus.tokens[corpus.side(side)[pair]], phrases, characters
+            )
             for side, phrases in zip(("premise", "hypothesis"), marker(pair), strict=True)
         )
         items.append(Example(", ".join(filter(None, about)), premise, hypothesis))
     return Examples(caption, items, corpus.scheme.sentences)
 
 
-def _marked(text: str, tokens: list[str], phrases: Phrases) -> MarkedText:
+def _marked(text: str, tokens: list[str], phrases: Phrases, characters: int) -> MarkedText:
     text = normalised(text)
     # Character by character, since lower-casing can change a text's length.
     lowered = text.lower() if text.isascii() else "".join(c.lower()[0] for c in text)
@@ -97,8 +100,8 @@ def _marked(text: str, tokens: list[str], phrases: Phrases) -> MarkedText:
             end = start + len(token)
             is_cue[position if follows_a_mark else start : end] = index < marked_until
             position = end
-    first = max(min(int(is_cue.argmax()) - 80, len(text) - _SHOWN_CHARACTERS), 0)
-    shown = range(first, min(first + _SHOWN_CHARACTERS, len(text)))
+    first = max(min(int(is_cue.argmax()) - 80, len(text) - characters), 0)
+    shown = range(first, min(first + characters, len(text)))
     stretches = [
         ("".join(text[i] for i in run), bool(mark))
         for mark, run in groupby(shown, is_cue.__getitem__)
