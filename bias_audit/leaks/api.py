@@ -26,7 +26,7 @@ from bias_audit.leaks.leakage import find_leakage
 from bias_audit.leaks.split_view import SplitView
 from bias_audit.leaks.splitting import split_corpus
 from bias_audit.leaks.view import LeakageView
-from bias_audit.models.protocol import Model
+from bias_audit.models.own import is_model
 from bias_audit.render.result import Result
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def _holds_models(entry: Any) -> bool:
     if isinstance(entry, Mapping | list | tuple):
         members = entry.values() if isinstance(entry, Mapping) else entry
         return bool(entry) and all(map(_holds_models, members))
-    return isinstance(entry, Model) or callable(getattr(entry, "predict", None))
+    return is_model(entry)
 
 
 Sizes = str | Sequence[float]

@@ -1,8 +1,11 @@
 """What the probe needs of a model: pairs in; labels out, with scores where it has them."""
 
+import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,7 @@ import numpy as np
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions.cells import are_highest
+from bias_audit.data.sources import numbered_apart
 
 NO_ANSWER = -1
 
@@ -59,8 +63,31 @@ def best_outputs(scores: Floats, meanings: Sequence[str]) -> Integers:
 
 
 class Model(ABC):
-    name: str
+    name: str  # as it was given: for errors, warnings and data
     is_stored = False  # its answers exist already, so it cannot be asked about other pairs
+
+    @property
+    def display_name(self) -> str:
+        """For tables and sentences, which are shared."""
+        return display_name_of_model(self.name)
 
     @abstractmethod
     def answer(self, corpus: Corpus) -> Predictions: ...
+
+
+def display_name_of_model(name: str) -> str:
+    """`hf:runs/bert` is `hf:bert` if that is a folder. A name on the hub stays whole."""
+    source = re.sub(r"^\w{2,}:", "", name)
+    is_path = os.path.exists(source) or Path(source).is_absolute()  # noqa: PTH110 (never raises)
+    if not (is_path or source.startswith(("~/", "./", "../"))):
+        return name
+    return name.removesuffix(source) + Path(os.path.normpath(Path(source).absolute())).name
+
+
+def model_display_names(models: Mapping[str, Model]) -> dict[str, str]:
+    """What a result shows for each name that it has given a model.
+
+    Models that would look alike get their positions, as in `best.pt (1)` and `best.pt (2)`.
+    """
+    shown = [name.replace(model.name, model.display_name) for name, model in models.items()]
+    return dict(zip(models, numbered_apart(shown), strict=True))

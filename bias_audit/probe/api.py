@@ -14,11 +14,11 @@ from bias_audit.core.errors import UsageError, listed, option, require_at_least
 from bias_audit.core.files import PathLike, check_outputs, guards_inputs, note_input, replacing
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
+from bias_audit.models.own import as_model
 from bias_audit.models.protocol import Model
 from bias_audit.models.stored.predictions import rejoined
 from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.registry import EditsArgument
-from bias_audit.probe.own_model import as_model
 from bias_audit.probe.planning import Plan, plan_for
 from bias_audit.probe.views.saved import saved_predictions
 from bias_audit.probe.views.view import ProbeView

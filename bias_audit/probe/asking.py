@@ -22,6 +22,10 @@ class AskedOnce(Model):
         self.model, self.whole = model, whole
         self.name, self.is_stored = model.name, model.is_stored
 
+    @property
+    def display_name(self) -> str:
+        return self.model.display_name
+
     @cached_property
     def _answers(self) -> Predictions:
         return self.model.answer(self.whole)

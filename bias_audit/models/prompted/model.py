@@ -11,6 +11,7 @@ from bias_audit.core.errors import BiasAuditError, warn
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Floats
 from bias_audit.data.corpus import Corpus
+from bias_audit.data.sources import display_name_of
 from bias_audit.models.base import Classifier, Pairs, Scores
 from bias_audit.models.huggingface.batches import blocks_of
 from bias_audit.models.huggingface.failures import check_readable, failure_explained, require_finite
@@ -26,7 +27,7 @@ from bias_audit.models.prompted.likelihood import (
 )
 from bias_audit.models.prompted.prompt_files import PromptLike, read_prompt
 from bias_audit.models.prompted.prompts import BUILT_IN, Prompt, prompt_for
-from bias_audit.models.protocol import Predictions
+from bias_audit.models.protocol import Predictions, display_name_of_model
 
 
 def reads_both_ways(name: str) -> BiasAuditError:
@@ -55,6 +56,12 @@ class Prompted(Classifier):
 
     def __repr__(self) -> str:
         return f"<Model {self.name}>"
+
+    @property
+    def display_name(self) -> str:
+        source = display_name_of_model(self.source)
+        has_prompt = self.name != self.source
+        return f"{source} ({display_name_of(self.prompt.name)})" if has_prompt else source
 
     @property
     def paths(self) -> tuple[Path, ...]:

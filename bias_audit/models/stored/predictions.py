@@ -27,6 +27,7 @@ from bias_audit.data.readers.predictions.contents import PredictionFile
 from bias_audit.data.readers.predictions.long_tables import NAMING_A_MODEL, Run, runs_in
 from bias_audit.data.readers.predictions.reading import read_predictions
 from bias_audit.data.schemes import LabelScheme, require_names, spelling
+from bias_audit.data.sources import display_name_of
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
 from bias_audit.models.scales import counterpart, needs_two_way
 from bias_audit.models.stored.alignment import gold_in_file
@@ -58,6 +59,11 @@ class StoredPredictions(Model):
 
     def __repr__(self) -> str:
         return f"<Predictions {self.name}: {len(self.answers.texts):,} rows>"
+
+    @property
+    def display_name(self) -> str:
+        """Any other name is that of a column or a run, where a slash marks no folder."""
+        return display_name_of(self.name) if self.name == self.file.name else self.name
 
     @property
     def paths(self) -> tuple[Path, ...]:

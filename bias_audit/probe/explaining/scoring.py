@@ -16,7 +16,6 @@ from bias_audit.data.unlabelled import has_labels
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.models.scales import on_scale, require_counterparts, scale_for
 from bias_audit.probe.altered import with_sentences
-from bias_audit.probe.explaining.own_scores import OwnScores
 
 
 @dataclass(frozen=True)
@@ -29,17 +28,6 @@ class Scored:
     is_wrong: Flags | None  # None where there are no gold labels
     settings: dict[str, Any]
     warnings: Sequence[str]
-
-
-def with_scores(given: Any) -> Model:
-    if not isinstance(given, Model):
-        return OwnScores(given)
-    if given.is_stored:
-        raise BiasAuditError(
-            f"{given.name} holds stored predictions, and explain needs new scores for sentences "
-            "that have lost a word. Give the model itself."
-        )
-    return given
 
 
 def with_task(corpus: Corpus, model: Model, training: Corpus | None) -> Corpus:
