@@ -16,7 +16,7 @@ from torch import nn
 from torch.nn.utils import rnn
 
 from bias_audit import probe, read_corpus
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import tokenize
 
 WORD_DIM, WIDTH, HEAD_WIDTH, BATCH, PAIRS = 300, 2048, 512, 256, 30
 

@@ -14,7 +14,7 @@ from tabulate import tabulate
 
 from bias_audit import read_corpus
 from bias_audit.data.matching import is_leaked, matches
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import tokenize
 
 CORPORA = {
     "SNLI": ("snli/train_mixed_132k.jsonl.gz", "snli/snli_1.0_dev.jsonl.gz"),

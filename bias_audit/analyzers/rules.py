@@ -16,8 +16,14 @@ import numpy as np
 from scipy.special import ndtri_exp
 
 from bias_audit.analyzers.cues import crosstab
-from bias_audit.analyzers.gain import Gain, best_label, gain_of
-from bias_audit.analyzers.rare_labels import FEWEST_PAIRS, JudgedLabels, judged_labels
+from bias_audit.analyzers.gain import (
+    FEWEST_PAIRS,
+    Gain,
+    JudgedLabels,
+    best_label,
+    gain_of,
+    judged_labels,
+)
 from bias_audit.analyzers.sharing import Sharing, sharing_for_gains
 from bias_audit.analyzers.shortcut import CategoryShortcut, Shortcut
 from bias_audit.core import stats

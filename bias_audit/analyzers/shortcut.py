@@ -17,11 +17,10 @@ from numpy.typing import NDArray
 
 from bias_audit.analyzers.cues import CueTable, balanced_shares, crosstab
 from bias_audit.analyzers.gain import Gain, best_label, gain_of
-from bias_audit.analyzers.learners.bins import bin_edges
 from bias_audit.analyzers.ranking import Subset, Tops, subsets
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.core import stats
-from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids
+from bias_audit.data.arrays import Flags, Floats, Integers, bin_edges, combined_ids
 from bias_audit.data.corpus import Corpus, concatenate, per_corpus
 from bias_audit.data.folds import Folds, folds_of
 from bias_audit.data.language import has_whole_words

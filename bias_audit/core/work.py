@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from importlib import import_module
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -28,6 +29,19 @@ def in_threads(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+@contextmanager
+def importing(module: str) -> Iterator[None]:
+    """Import a slow module on a thread while the body runs, and wait for it at the end.
+
+    Two threads that import one package can deadlock, so the body must need nothing of it.
+    """
+    import pandas  # noqa: F401  # Arrow imports it unasked, and so may the module
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, module)  # if it fails, it does so again where it is used
+        yield
 
 
 @contextmanager

@@ -1,7 +1,4 @@
-"""Arrays of ids: number them, count them, and pass them between NumPy and Arrow with no copy.
-
-Arrow's own converters import pandas, which would add a sixth to the time of a large audit.
-"""
+"""Arrays with an entry for each pair or sentence: number them, count them, and cut them up."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,20 +11,7 @@ Integers = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
-
-def to_numpy(array: pa.Array | pa.ChunkedArray) -> Integers:
-    """The values of a signed integer array that has no nulls."""
-    dtype = np.dtype(f"i{array.type.byte_width}")
-    if len(array) == 0:
-        return np.empty(0, dtype)
-    if isinstance(array, pa.ChunkedArray):
-        return np.concatenate([to_numpy(chunk) for chunk in array.chunks])
-    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
-
-
-def to_arrow(values: Integers) -> pa.Array:
-    buffer = pa.py_buffer(np.ascontiguousarray(values))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+_FEWEST_TO_CUT = 100
 
 
 def distinct(*arrays: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Integers]:
@@ -36,7 +20,7 @@ def distinct(*arrays: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, Integers]:
     encoded = pa.chunked_array(chunks, arrays[0].type).dictionary_encode("encode")
     if len(encoded) == 0:
         return pa.nulls(0, arrays[0].type), np.empty(0, np.int32)
-    indices = np.concatenate([to_numpy(chunk.indices) for chunk in encoded.chunks])
+    indices = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
     return encoded.chunk(0).dictionary, indices
 
 
@@ -45,7 +29,7 @@ def combined_ids(*columns: Integers) -> Integers:
     ids = columns[0]
     for column in columns[1:]:
         keys = ids.astype(np.int64) * (int(column.max(initial=0)) + 1) + column
-        _, ids = distinct(to_arrow(keys))
+        _, ids = distinct(pa.array(keys))
     return ids
 
 
@@ -88,3 +72,25 @@ def components(first: Integers, second: Integers, size: int) -> Integers:
 
     links = coo_array((np.ones(len(first), bool), (first, second)), (size, size))
     return connected_components(links, directed=False)[1]
+
+
+def decile_edges(values: Floats | Integers) -> Floats | Integers:
+    """Equal values stay together, so there may be fewer than ten deciles."""
+    return np.unique(np.quantile(values, np.arange(1, 10) / 10, method="lower"))
+
+
+def bin_edges(values: Floats | Integers) -> NDArray[Any]:
+    """Deciles, in which a value that fills a tenth of the corpus has a bin to itself.
+
+    Otherwise a cue that is 5 for nearly all pairs, and 4 for a few, would have a single bin.
+    A bin ends at its edge, and the last one has no end.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= 10:
+        return distinct[:-1]
+    below_common = distinct[:-1][counts[1:] >= len(values) / 10]
+    edges = np.union1d(decile_edges(values), below_common)
+    if counts.max() >= len(values) - counts.max() >= _FEWEST_TO_CUT:
+        # One value fills half of the corpus, so the others get deciles of their own.
+        edges = np.union1d(edges, decile_edges(values[values != distinct[counts.argmax()]]))
+    return edges[edges < distinct[-1]]

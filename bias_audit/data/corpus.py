@@ -14,7 +14,7 @@ import pyarrow as pa
 from bias_audit.core.errors import BiasAuditError, listed, option
 from bias_audit.core.records import ByLabel
 from bias_audit.core.work import in_threads
-from bias_audit.data.arrays import Flags, Integers, blocks_of, compacted, distinct, to_arrow
+from bias_audit.data.arrays import Flags, Integers, blocks_of, compacted, distinct
 from bias_audit.data.schemes import LabelScheme, joined, require_names, spelling
 from bias_audit.data.sources import KEPT, FileSummary, Rows, display_names
 from bias_audit.data.tokens import Tokens
@@ -154,7 +154,7 @@ class Corpus:
         return self.tokens.sequence_ids[self.side(side)]
 
     def texts(self, sentence_ids: Integers) -> list[str]:
-        return self.sentences.take(to_arrow(sentence_ids)).to_pylist()
+        return self.sentences.take(sentence_ids).to_pylist()
 
     def count_labels(self, pairs: Any = slice(None)) -> Integers:
         return np.bincount(self.label_ids[pairs], minlength=len(self.label_names))
@@ -176,7 +176,7 @@ class Corpus:
         used, ids = np.unique(both_sides, return_inverse=True)
         return replace(
             self,
-            sentences=self.sentences.take(to_arrow(used)),
+            sentences=self.sentences.take(used),
             premise_ids=ids[: len(pairs)],
             hypothesis_ids=ids[len(pairs) :],
             label_ids=self.label_ids[pairs],
@@ -193,7 +193,7 @@ class Corpus:
     def with_only(self, side: str) -> Corpus:
         """A copy without the other side's sentences: each pair has this side's in both places."""
         used, ids = compacted(self.side(side))
-        sentences = self.sentences.take(to_arrow(used))
+        sentences = self.sentences.take(used)
         return replace(self, sentences=sentences, premise_ids=ids, hypothesis_ids=ids, origin=None)
 
     def pairs_in(self, rows: Integers) -> Integers:

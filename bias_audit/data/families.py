@@ -1,14 +1,133 @@
-"""Which of a corpus's pairs and sentences count as the same: exactly, or as near-copies."""
+"""Which of a corpus's pairs and sentences count as the same: exactly, or as near-copies.
+
+Near-copies differ in punctuation or in one word, and form a family. Edited, augmented and templated
+corpora are full of them. To a rule that learns words they are as good as the same sentence.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bias_audit.data.arrays import Flags, Integers, combined_ids, compacted, first_of_each
+from bias_audit.core.work import in_threads
+from bias_audit.data.arrays import (
+    Flags,
+    Integers,
+    blocks_of,
+    combined_ids,
+    compacted,
+    first_of_each,
+    offsets_of,
+)
 from bias_audit.data.corpus import Corpus, per_corpus
-from bias_audit.data.near_copies import families
 from bias_audit.data.schemes import SIDES
+from bias_audit.data.tokens import Tokens
+
+# Many sentences that share just a few words, such as "a man is", are no family.
+_FEW_WORDS, _MANY_SENTENCES = 4, 10
+_BLOCK_TOKENS = 100_000
+_BASE = 0x9E3779B97F4A7C15  # odd, so that it has an inverse modulo 2 ** 64
+
+Hashes = NDArray[np.uint64]
 
 _LARGEST_SHARE = 0.1  # of the pairs: half of a fold
 _NEVER_TOO_LARGE = 10  # pairs
+
+
+class WordHashes(NamedTuple):
+    """Each word's part in a sentence's polynomial hash, and how many of its terms that takes."""
+
+    values: Hashes
+    widths: Integers
+
+    @classmethod
+    def at_random(cls, size: int) -> "WordHashes":
+        values = np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)
+        return cls(values, np.ones(size, np.int64))
+
+    @classmethod
+    def of_letters(cls, words: Sequence[str]) -> "WordHashes":
+        """A term for each letter, so that it does not matter where one word ends."""
+        widths = np.fromiter(map(len, words), np.int64)
+        letters = np.frombuffer("".join(words).encode("utf-32-le"), "<u4")
+        offsets = offsets_of(widths)
+        places = np.arange(len(letters)) - offsets[:-1].repeat(widths)
+        sums = np.zeros(len(letters) + 1, np.uint64)
+        np.cumsum(letters * _powers(_BASE, widths.max(initial=0))[places], out=sums[1:])
+        return cls(np.diff(sums[offsets]), widths)
+
+
+def families(tokens: Tokens) -> Integers:
+    """A number for each sentence.
+
+    Near-copies are equal once a word is left out. Chains of such edits would tie most of a large
+    corpus together, so a sentence joins just one family: that of a sentence to which it adds a
+    word, or else the largest.
+    """
+    words = tokens.keeping(tokens.is_word)
+    spellings = words.sequence_ids
+    words = words.take(first_of_each(spellings))
+    sentences, is_whole, groups = shared_hashes(words, WordHashes.at_random(len(words.vocabulary)))
+    sizes, has_whole = np.bincount(groups)[groups], np.bincount(groups, is_whole)[groups] > 0
+    words_in_common = words.lengths[sentences] - np.where(is_whole, 0, 1)
+    is_family = (words_in_common > _FEW_WORDS) | (sizes <= _MANY_SENTENCES)
+    # Packed so that the largest number is the best group, whose own number is in the low bits.
+    ranks = has_whole.astype(np.int64) << 62 | sizes << 32 | groups
+    best = np.zeros(len(words), np.int64)
+    np.maximum.at(best, sentences[is_family], ranks[is_family])
+    best &= 0xFFFFFFFF
+    # A sentence with a word added follows the shorter one, wherever that has gone.
+    followed = np.arange(groups.max(initial=0) + 1)
+    followed[groups[is_whole & is_family]] = best[sentences[is_whole & is_family]]
+    return np.where(best > 0, len(words) + followed[best], np.arange(len(words)))[spellings]
+
+
+def shared_hashes(words: Tokens, hashes: WordHashes) -> tuple[Integers, Flags, Integers]:
+    """Hash each sentence whole and without each word in turn, and find the hashes that recur.
+
+    Returns, for each use of such a hash: the sentence, whether it is of the whole sentence, and a
+    number from 1 that equal hashes share.
+    """
+    # The hash, the sentence and the flag are packed into one integer, since `sort` is far faster
+    # than `argsort`.
+    bits = np.uint64(len(words).bit_length() + 1)
+    entries = np.concatenate(_entries(words, hashes, bits))
+    entries.sort()
+    follows = np.append(False, (entries[1:] ^ entries[:-1]) >> bits == 0)
+    is_shared = follows | np.append(follows[1:], False)
+    owners = (entries[is_shared] % (np.uint64(1) << bits)).astype(np.int64)
+    return owners // 2, owners % 2 == 1, np.cumsum(~follows[is_shared])
+
+
+def _powers(base: int, highest: int) -> Hashes:
+    """From the first, modulo 2 ** 64."""
+    return np.cumprod(np.full(highest, base, np.uint64), dtype=np.uint64)
+
+
+def _entries(words: Tokens, word_hashes: WordHashes, bits: np.uint64) -> list[Hashes]:
+    values, widths = word_hashes
+    inverses = _powers(pow(_BASE, -1, 2**64), widths.max(initial=0))
+    closing_up = np.append(np.uint64(1), inverses)[widths]  # moves what follows a word into its gap
+
+    def of_block(block: slice) -> Hashes:
+        """A polynomial hash of each sentence whole, and of each without one of its words."""
+        lengths, offsets = words.lengths[block], words.offsets[block.start : block.stop + 1]
+        ids, offsets = words.ids[offsets[0] : offsets[-1]], offsets - offsets[0]
+        owners = np.repeat(np.arange(len(lengths)), lengths)
+        starts, ends = offsets[:-1], offsets[1:]
+        places = offsets_of(widths[ids])
+        powers = _powers(_BASE, np.diff(places[offsets]).max(initial=0))
+        sums = np.zeros(len(ids) + 1, np.uint64)
+        np.cumsum(values[ids] * powers[places[:-1] - places[starts][owners]], out=sums[1:])
+        before, after = sums[:-1] - sums[starts][owners], sums[ends][owners] - sums[1:]
+        shortened = before + after * closing_up[ids]
+        is_long = lengths[owners] > 2
+        hashes = np.concatenate([sums[ends] - sums[starts], shortened[is_long]])
+        tags = np.concatenate([2 * np.arange(len(lengths)) + 1, 2 * owners[is_long]])
+        return hashes >> bits << bits | (2 * block.start + tags).astype(np.uint64)
+
+    return list(in_threads(of_block, blocks_of(words.lengths, _BLOCK_TOKENS)))
 
 
 @per_corpus
@@ -40,3 +159,12 @@ def is_too_large(groups: Integers, corpus: Corpus) -> Flags:
     distinct_pairs = first_of_each(pair_ids(corpus))
     sizes = np.bincount(groups[distinct_pairs], minlength=groups.max() + 1)
     return sizes > max(_LARGEST_SHARE * len(distinct_pairs), _NEVER_TOO_LARGE)
+
+
+@per_corpus
+def repeats_in(corpus: Corpus) -> dict[str, Flags]:
+    """Pairs that repeat an earlier one's sentences, and pairs whose copies differ in label."""
+    kinds = pair_ids(corpus)
+    firsts = first_of_each(kinds)[kinds]
+    disagreements = np.bincount(kinds, corpus.label_ids != corpus.label_ids[firsts])
+    return {"duplicate": firsts != np.arange(len(kinds)), "conflicting": disagreements[kinds] > 0}

@@ -9,7 +9,7 @@ import numpy as np
 from bias_audit.core.errors import warn
 from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus, per_corpus
-from bias_audit.data.treebank import are_cut_into_letters
+from bias_audit.data.tokens import are_cut_into_letters
 
 # A fifth or more of English text; in other languages they are absent or rare.
 _ENGLISH = "the of and to is are was were with that this it for on at from by not his her they"

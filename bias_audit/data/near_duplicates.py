@@ -25,10 +25,9 @@ from bias_audit.data.arrays import (
     distinct,
     first_of_each,
     offsets_of,
-    to_arrow,
 )
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.near_copies import WordHashes, shared_hashes
+from bias_audit.data.families import WordHashes, shared_hashes
 from bias_audit.data.tokens import joined_tokens
 
 if TYPE_CHECKING:
@@ -86,14 +85,13 @@ def copies_in(corpora: Sequence[Corpus]) -> Copies:
 def _told_apart(letters: Integers, texts: pa.ChunkedArray) -> Integers:
     """Only the few texts that have the letters of another text need a closer look."""
     repeated = np.flatnonzero(np.bincount(letters)[letters] > 1)
-    typings, typing_ids = distinct(texts.take(to_arrow(repeated)))
+    typings, typing_ids = distinct(texts.take(repeated))
     of_typings = letters[repeated[first_of_each(typing_ids)]]
     unsure = np.flatnonzero(np.bincount(of_typings)[of_typings] > 1)
     known: dict[str, int] = {}
     contents, of_sentences = np.zeros(len(typings), np.int64), np.zeros(len(letters), np.int64)
     contents[unsure] = [
-        known.setdefault(content_of(text), len(known))
-        for text in typings.take(to_arrow(unsure)).to_pylist()
+        known.setdefault(content_of(text), len(known)) for text in typings.take(unsure).to_pylist()
     ]
     of_sentences[repeated] = contents[typing_ids]
     return combined_ids(letters, of_sentences)

@@ -1,11 +1,13 @@
-"""Many sentences as integer token ids in one flat array."""
+"""Cut sentences into NLTK's Treebank tokens, and hold them as ids in one flat array."""
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bias_audit.core.errors import BiasAuditError, option, shortened
 from bias_audit.core.work import in_threads, progress
 from bias_audit.data.arrays import (
     Flags,
@@ -20,15 +23,80 @@ from bias_audit.data.arrays import (
     blocks_of,
     distinct,
     offsets_of,
-    to_arrow,
-    to_numpy,
 )
-from bias_audit.data.treebank import tokenize
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_HAN_OR_KANA = (
+    "\u3005\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+    "\uff66-\uff9f\U00020000-\U000323af"
+)
+# Thai, Lao, Tibetan, Burmese and Khmer put no spaces between words either.
+_OTHER_UNSPACED = "".join(map(chr, [*range(0x0E00, 0x10A0), *range(0x1780, 0x1800)]))
+_OTHER_UNSPACED_LETTER = re.compile(f"[{_OTHER_UNSPACED}]")
+_THEIR_MARKS = "".join(c for c in _OTHER_UNSPACED if unicodedata.category(c).startswith("M"))
+_UNSPACED_LETTER = re.compile(f"([{_HAN_OR_KANA}{_OTHER_UNSPACED}][{_THEIR_MARKS}]*)")
+# What NLTK would do to a plain word is known without asking it.
+_PLAIN_WORD = re.compile(r"""(["(])?(\w+(?:-\w+)*)('s)?([.,;!?])?([")])?""")
+_FUSED_WORDS = re.compile("cannot|gimme|gonna|gotta|lemme|wanna", re.IGNORECASE)
+_SAMPLE_SENTENCES = 1_000
+_NOTABLE_SHARE = 0.03  # low enough for XNLI, where one language in 15 is Thai
+
 _BLOCK_BYTES = 2_000_000
+
+
+def normalised(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES)
+
+
+def tokenize(text: str, pretokenized: bool = False) -> list[str]:
+    if text.isascii() and text.isalnum() and not _FUSED_WORDS.search(text):
+        return [text]
+    text = normalised(text)
+    if pretokenized:
+        return text.split()
+    return [token for chunk in chunks_of(text) for token in _chunk_tokens(chunk)]
+
+
+def chunks_of(text: str) -> list[str]:
+    """The pieces between white space. In a script that has no spaces, each letter stands alone."""
+    return (text if text.isascii() else " ".join(_UNSPACED_LETTER.split(text))).split()
+
+
+def are_cut_into_letters(sentences: pa.Array) -> bool:
+    """Whether some have a script whose tokens are letters that mean nothing alone, unlike Han."""
+    size = min(len(sentences), _SAMPLE_SENTENCES)
+    chosen = np.random.default_rng(0).choice(len(sentences), size, replace=False)
+    sample = sentences.take(chosen).to_pylist()
+    return sum(bool(_OTHER_UNSPACED_LETTER.search(text)) for text in sample) > _NOTABLE_SHARE * size
+
+
+def _chunk_tokens(chunk: str) -> list[str]:
+    if len(chunk) == 1 and chunk != '"':
+        return [chunk]
+    plain = _PLAIN_WORD.fullmatch(chunk)
+    if plain and not _FUSED_WORDS.search(chunk):
+        opening, *middle, closing = plain.groups()
+        tokens = ["``" if opening == '"' else opening, *middle, "''" if closing == '"' else closing]
+        return [token for token in tokens if token]
+    try:
+        return _nltk_tokenizer()(chunk)
+    except TimeoutError:  # NLTK's own limit on each of its patterns
+        raise BiasAuditError(
+            f"Cannot tokenise a run of {len(chunk):,} characters with no space in it "
+            f"({shortened(chunk, 30)}). Remove that row, or add {option('pretokenized', True)}."
+        ) from None
+
+
+@cache
+def _nltk_tokenizer() -> Callable[[str], list[str]]:
+    import nltk
+
+    return nltk.TreebankWordTokenizer().tokenize
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +117,7 @@ class Tokens:
     def from_texts(cls, texts: pa.Array, pretokenized: bool) -> Tokens:
         """Arrow cuts the texts into chunks, and each distinct chunk is tokenised once."""
         blocks = [
-            texts[part] for part in blocks_of(to_numpy(pc.binary_length(texts)), _BLOCK_BYTES)
+            texts[part] for part in blocks_of(pc.binary_length(texts).to_numpy(), _BLOCK_BYTES)
         ]
         split = []
         with progress("Tokenising", len(texts), " sentences") as advance:
@@ -62,7 +130,7 @@ class Tokens:
 
         def expand(block: int) -> tuple[Integers, Integers]:
             offsets, chunks = split[block]
-            tokens = known.take(spelling_ids[starts[block] :][to_numpy(chunks.indices)])
+            tokens = known.take(spelling_ids[starts[block] :][chunks.indices.to_numpy()])
             return tokens.ids, np.diff(tokens.offsets[offsets])
 
         ids, lengths = zip(*in_threads(expand, range(len(split))), strict=True)
@@ -113,9 +181,9 @@ class Tokens:
         return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
 
     def take(self, sentences: Integers) -> Tokens:
-        lists = pa.LargeListArray.from_arrays(to_arrow(self.offsets), to_arrow(self.ids))
-        taken = lists.take(to_arrow(sentences))
-        return Tokens(to_numpy(taken.values), to_numpy(taken.offsets), self.vocabulary)
+        lists = pa.LargeListArray.from_arrays(self.offsets, self.ids)
+        taken = lists.take(sentences)
+        return Tokens(taken.values.to_numpy(), taken.offsets.to_numpy(), self.vocabulary)
 
     def respelt(self, respell: Callable[[str], str]) -> Tokens:
         words = Tokens.from_lists([list(map(respell, self.vocabulary))])
@@ -164,9 +232,10 @@ class Tokens:
 
     def alphabetical_order(self) -> Integers:
         """An order in which sentences that start with the same tokens are neighbours."""
-        return to_numpy(pc.sort_indices(self._as_bytes()))
+        return pc.sort_indices(self._as_bytes()).to_numpy().astype(np.int64)
 
     def _as_bytes(self) -> pa.Array:
+        """Each sentence's ids as one value, since Arrow cannot hash or sort lists."""
         buffers = [None, pa.py_buffer(self.offsets * self.ids.itemsize), pa.py_buffer(self.ids)]
         return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)
 
@@ -199,4 +268,4 @@ def joined_tokens(parts: Sequence[Tokens]) -> Tokens:
 
 def _split(texts: pa.Array) -> tuple[Integers, pa.DictionaryArray]:
     chunks = pc.ascii_split_whitespace(texts)
-    return to_numpy(chunks.offsets), chunks.values.dictionary_encode()
+    return chunks.offsets.to_numpy(), chunks.values.dictionary_encode()

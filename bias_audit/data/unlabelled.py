@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from bias_audit.data.arrays import Flags, distinct, to_arrow
+from bias_audit.data.arrays import Flags, distinct
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.sources import KEPT, SKIP_REASONS, Rows
 from bias_audit.data.tokens import Tokens, joined_tokens
@@ -57,7 +57,7 @@ def _sentences_in(rows: Rows) -> list[pa.ChunkedArray]:
     """The premises of these rows and then their hypotheses, a source at a time."""
     premises, hypotheses = [], []
     for number in np.unique(rows.source_ids):
-        source, own = rows.sources[number], to_arrow(rows.indices[rows.source_ids == number])
+        source, own = rows.sources[number], pa.array(rows.indices[rows.source_ids == number])
         texts = source.table.read(source.columns)
         premises.append(texts[source.columns.premise].take(own))
         hypotheses.append(texts[source.columns.hypothesis].take(own))

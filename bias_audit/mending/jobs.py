@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bias_audit.analyzers.rare_labels import FEWEST_PAIRS, judged_labels
+from bias_audit.analyzers.gain import FEWEST_PAIRS, judged_labels
 from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.core.work import in_threads
 from bias_audit.data.arrays import Flags, Floats, Integers, first_of_each
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.families import pair_ids
+from bias_audit.data.families import pair_ids, repeats_in
 from bias_audit.data.folds import folds_of, sentences_to_keep_apart
 from bias_audit.data.matching import is_leaked
-from bias_audit.data.repeats import repeats_in
 from bias_audit.data.schemes import require_names, spelling
 from bias_audit.mending import balance, proof
 from bias_audit.mending.chance import generator_for

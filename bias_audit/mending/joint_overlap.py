@@ -11,10 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit.analyzers.learners import linear_model
-from bias_audit.analyzers.learners.bins import decile_edges
 from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords, word_runs
-from bias_audit.data.arrays import Floats, Integers
+from bias_audit.data.arrays import Floats, Integers, decile_edges
 from bias_audit.data.folds import Folds
 
 JOINT_OVERLAP = "joint_overlap"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
+from bias_audit.analyzers.gain import FEWEST_PAIRS
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus

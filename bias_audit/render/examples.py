@@ -9,7 +9,7 @@ import numpy as np
 from bias_audit.core.records import as_json
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.treebank import normalised
+from bias_audit.data.tokens import normalised
 from bias_audit.render.blocks import Example, Examples, MarkedText
 
 SHOWN_CHARACTERS = 280  # of each sentence

@@ -10,7 +10,7 @@ from bias_audit.analyzers.shortcuts.own_cues import CueLike, OwnValues
 from bias_audit.core.errors import UsageError, option, require_choice
 from bias_audit.core.files import PathLike
 from bias_audit.core.options import Option, python_only
-from bias_audit.data.arrays import compacted, distinct, to_arrow
+from bias_audit.data.arrays import compacted, distinct
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.word_lists import read_phrases, read_word_pairs
 
@@ -116,5 +116,5 @@ def embeddings_of(encoder: str | None, corpora: Sequence[Corpus]) -> Embeddings 
     require_extra("hf")
     from bias_audit.models.huggingface.embedding import embed
 
-    used = (each.sentences.take(to_arrow(compacted(each.hypothesis_ids)[0])) for each in corpora)
+    used = (each.sentences.take(compacted(each.hypothesis_ids)[0]) for each in corpora)
     return embed(encoder, distinct(*used)[0])

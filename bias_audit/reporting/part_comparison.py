@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bias_audit.analyzers.gain import Gain, best_label, gain_of
-from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
+from bias_audit.analyzers.gain import FEWEST_PAIRS, Gain, best_label, gain_of
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core import stats

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
+from bias_audit.analyzers.gain import FEWEST_PAIRS
 from bias_audit.core.errors import listed
 from bias_audit.core.finding import NOT_CHECKED, UNDECIDED
 from bias_audit.core.stats import Estimate

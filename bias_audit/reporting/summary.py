@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.gain import Gain, gain_of
-from bias_audit.analyzers.rare_labels import JudgedLabels, judged_labels
+from bias_audit.analyzers.gain import Gain, JudgedLabels, gain_of, judged_labels
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core import stats

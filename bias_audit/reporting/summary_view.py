@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bias_audit.analyzers.rare_labels import FEWEST_PAIRS
+from bias_audit.analyzers.gain import FEWEST_PAIRS
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcuts.embedded import ENCODER
 from bias_audit.analyzers.views import ShortcutView

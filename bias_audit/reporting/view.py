@@ -11,8 +11,8 @@ from bias_audit.analyzers.word_lists import own_lists
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus
+from bias_audit.data.families import repeats_in
 from bias_audit.data.originals import original_rows
-from bias_audit.data.repeats import repeats_in
 from bias_audit.data.sources import numbered_apart
 from bias_audit.leaks.view import LeakageView
 from bias_audit.render import terms

@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 
 from bias_audit import BiasAuditError
 from bias_audit.data import tokens as tokens_module
-from bias_audit.data import treebank
-from bias_audit.data.tokens import Tokens
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import Tokens, tokenize
 
 PIECES = [
     *"aZ9_é-.,'\"’“()?!;$: \t\u00a0\u2003猫",
@@ -61,31 +59,20 @@ def test_a_phrase_does_not_run_across_sentences():
     assert tokens.containing(["no", "one"]).tolist() == [False, False, True]
 
 
-def test_all_of_nltk_can_still_be_imported_after_its_tokenizer():
+def test_plain_words_need_no_import_of_nltk():
     program = (
-        "import sys; from bias_audit.corpus.treebank import tokenize;"
-        "print(tokenize('(a)'), 'scipy' in sys.modules);"
-        "import nltk; print(nltk.tokenize.wordpunct_tokenize('a.b'))"
+        "import sys; from bias_audit.data.tokens import tokenize;"
+        "print(tokenize('(a)'), 'nltk' in sys.modules, tokenize('[a]'), 'nltk' in sys.modules)"
     )
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert output.splitlines() == ["['(', 'a', ')'] False", "['a', '.', 'b']"]
-
-
-def test_loading_the_tokenizer_never_puts_nltk_in_sys_modules():
-    program = (
-        "import sys; from bias_audit.corpus.treebank import tokenize; seen = set();"
-        "sys.addaudithook(lambda event, _: event == 'exec' and seen.update(sys.modules));"
-        "print(tokenize('[a]'), 'regex' in seen or 'xml' in seen, 'nltk' in seen)"
-    )
-    output = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert output.strip() == "['[', 'a', ']'] True False"
+    assert output.strip() == "['(', 'a', ')'] False ['[', 'a', ']'] True"
 
 
 def test_text_that_nltk_gives_up_on_is_a_clear_error(monkeypatch):
     def gives_up(chunk):
         raise TimeoutError
 
-    monkeypatch.setattr(treebank, "_nltk_tokenizer", lambda: gives_up)
+    monkeypatch.setattr(tokens_module, "_nltk_tokenizer", lambda: gives_up)
     with pytest.raises(BiasAuditError, match="run of 99 characters"):
         tokenize("." * 99)
 

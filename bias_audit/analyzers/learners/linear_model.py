@@ -4,14 +4,26 @@ One matrix of weights has a block of columns for each fold's rule. Each step of 
 batch once and updates every block, and a pair adds nothing to the blocks that it may not teach.
 """
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from bias_audit.data.arrays import Floats, Integers, compacted
 from bias_audit.data.folds import Folds
+
+# The size of a batch and the number of passes at these numbers of rows, and interpolated between.
+_ROWS = (1_000, 25_000, 130_000, 400_000)
+_BATCH_ROWS = (700, 800, 4_000, 4_000)
+_PASSES = (6, 6, 7, 2)
+_FEWEST_STEPS = 40
+
+_SCALES = np.append(0.01, np.geomspace(1 / 16, 32, 46)).astype(np.float32)
+_SHARES_OF_STRONG = (0.25, 0.5, 0.75, 1.0)
+_EVIDENCE_FOR_STRONG = 6.0  # the log likelihood that mixing in the strong evidence must gain
+_MOST_PAIRS = 20_000
 
 
 class Schedule(NamedTuple):
@@ -23,12 +35,6 @@ class Schedule(NamedTuple):
 # Among very many features, small steps stand in for a penalty. Chosen on a sample of SNLI train.
 FOR_MANY_FEATURES = Schedule(step=0.26, damping=25, fewest_batches=5)
 FOR_FEW_FEATURES = Schedule(step=3.5, damping=5, fewest_batches=1)
-
-# The size of a batch and the number of passes at these numbers of rows, and interpolated between.
-_ROWS = (1_000, 25_000, 130_000, 400_000)
-_BATCH_ROWS = (700, 800, 4_000, 4_000)
-_PASSES = (6, 6, 7, 2)
-_FEWEST_STEPS = 40
 
 
 class Fit(NamedTuple):
@@ -141,3 +147,43 @@ def _batches(
         parts = ones[: block.nnz], renumbered.take(block.indices), block.indptr
         batches.append(_Batch(rows, columns, csr_array(parts, (len(rows), len(columns)))))
     return batches
+
+
+class _Choice(NamedTuple):
+    log_likelihood: float
+    weights: tuple[float, float]  # of the evidence, and of the strong evidence
+
+
+def calibrated_odds(fit: Fit, labels: Integers, folds: Folds) -> Floats:
+    """Each label's log odds, scaled so that held-out pairs are as sure as they claim to be.
+
+    One scale suits a corpus with many faint cues. Where one word tells and the rest are noise, it
+    would shrink that word along with the noise, so strong features may get a scale of their own.
+    """
+    pairs = np.flatnonzero(folds.may_teach & (folds.scored_by >= 0))
+    pairs = pairs[:: len(pairs) // _MOST_PAIRS + 1]
+    if len(pairs) == 0:
+        return fit.log_priors + fit.evidence
+    # The model has no intercept but the weights of common features, and cubing distorts those.
+    centred = fit.strong_evidence - fit.strong_evidence[pairs].mean(axis=0)
+    priors, plain, strong = (x[pairs].T.copy() for x in (fit.log_priors, fit.evidence, centred))
+    gold = labels[pairs], np.arange(len(pairs))
+    to_like_spread = float(plain.std() / max(strong.std(), 1e-12))
+
+    def best_with(share: float) -> _Choice:
+        mix = 1 - share, share * to_like_spread
+        evidence = mix[0] * plain + mix[1] * strong
+
+        def fit_at(step: int) -> float:
+            fitted = log_softmax(priors + _SCALES[step] * evidence, axis=0)[gold].sum(dtype=float)
+            # Where the pairs say nothing, this slight penalty keeps the scale at 1.
+            return float(fitted - 0.1 * np.log(_SCALES[step]) ** 2)
+
+        # The fit has one peak, so it is at the first step after which the fit falls.
+        peak = bisect_left(range(len(_SCALES) - 1), True, key=lambda i: fit_at(i + 1) <= fit_at(i))
+        return _Choice(fit_at(peak), (_SCALES[peak] * mix[0], _SCALES[peak] * mix[1]))
+
+    choice, rival = best_with(0.0), max(map(best_with, _SHARES_OF_STRONG))
+    if rival.log_likelihood > choice.log_likelihood + _EVIDENCE_FOR_STRONG:
+        choice = rival
+    return fit.log_priors + choice.weights[0] * fit.evidence + choice.weights[1] * centred

@@ -15,7 +15,6 @@ from bias_audit.data.arrays import (
     compacted,
     distinct,
     first_of_each,
-    to_arrow,
 )
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.tokens import Tokens
@@ -89,7 +88,7 @@ class _Block:
             positions = np.flatnonzero(fits & (self.columns[-1] >= 0))
             # The n-gram so far and the next token, packed into one integer.
             keys = self.columns[-1][positions].astype(np.int64) << 32 | keys[positions + size - 1]
-        found, ngram_ids = distinct(to_arrow(keys))
+        found, ngram_ids = distinct(pa.array(keys))
         self.columns.append(np.full(len(self.ids), -1, np.int32))
         self.columns[-1][positions] = ngram_ids
         counts = np.bincount(ngram_ids, np.repeat(self.uses, lengths)[positions])

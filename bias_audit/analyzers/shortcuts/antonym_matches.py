@@ -11,8 +11,7 @@ from bias_audit.analyzers import wordnet
 from bias_audit.analyzers.wordnet import Relation
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
-from bias_audit.data.tokens import Tokens
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import Tokens, tokenize
 
 
 class Rules(NamedTuple):

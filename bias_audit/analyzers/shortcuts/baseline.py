@@ -10,13 +10,12 @@ from scipy.sparse import csr_array
 
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.learners import sentence_model
-from bias_audit.analyzers.learners.bins import decile_edges
 from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
 from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.baseline_score import Score
 from bias_audit.core.errors import warn
-from bias_audit.data.arrays import Flags, Floats
+from bias_audit.data.arrays import Flags, Floats, decile_edges
 from bias_audit.data.corpus import Corpus, concatenate
 from bias_audit.data.folds import FOLDS, Folds, folds_of
 from bias_audit.data.schemes import SIDES

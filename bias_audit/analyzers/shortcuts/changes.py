@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.learners import linear_model
-from bias_audit.analyzers.learners.calibration import calibrated_odds
+from bias_audit.analyzers.learners.linear_model import calibrated_odds
 from bias_audit.analyzers.shortcut import ProbedCue
 from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords
 from bias_audit.core import stats

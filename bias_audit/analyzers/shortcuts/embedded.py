@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy.special import log_softmax, softmax
 
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.data.arrays import Flags, Floats, Integers, compacted, count_cells, to_numpy
+from bias_audit.data.arrays import Flags, Floats, Integers, compacted, count_cells
 from bias_audit.data.folds import Folds
 
 ENCODER = "encoder"
@@ -43,7 +43,7 @@ class Embedded(Shortcut):
     def rows(self) -> Integers:
         """Of each pair's hypothesis among the embeddings."""
         found = pc.index_in(self.corpus.sentences, self.embeddings.sentences).fill_null(-1)
-        return to_numpy(found)[self.corpus.hypothesis_ids]
+        return found.to_numpy()[self.corpus.hypothesis_ids]
 
     @property
     def is_checked(self) -> bool:

@@ -14,7 +14,7 @@ from bias_audit.core.errors import BiasAuditError, flag_of, warn
 from bias_audit.data.arrays import Flags
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.language import check_english, may_be_english
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import tokenize
 
 NEGATIONS = ("no", "not", "n't")
 MORE_NEGATIONS = ("never", "nobody", "nothing", "none", "nowhere", "neither", "nor", "without")

@@ -12,9 +12,8 @@ from scipy.sparse import csr_array
 
 from bias_audit.analyzers.gain import Gain, allowing_for_abstention
 from bias_audit.analyzers.learners import giveaways
-from bias_audit.analyzers.learners.giveaways import Evidence, Search, has_ngram
+from bias_audit.analyzers.learners.giveaways import Evidence, Search, apply_rule, has_ngram
 from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
-from bias_audit.analyzers.learners.ngram_rule import apply_rule
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway, strongest

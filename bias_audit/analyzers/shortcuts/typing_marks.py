@@ -15,7 +15,6 @@ from bias_audit.data.arrays import (
     combined_ids,
     distinct,
     first_of_each,
-    to_numpy,
 )
 
 # In RE2's syntax. Each must give the same answer for a sentence and for its skeleton (see below).
@@ -65,12 +64,12 @@ _SMALL, _DIGIT, _SPACE = b"a0 "
 
 def marks_of(sentences: pa.Array) -> tuple[Flags, Integers]:
     """A row of `MARKS` for each combination that occurs, and each sentence's row."""
-    lengths = to_numpy(pc.binary_length(sentences))
+    lengths = pc.binary_length(sentences).to_numpy()
     blocks = (sentences[block] for block in blocks_of(lengths, _BLOCK_BYTES))
     skeletons, skeleton_ids = distinct(*in_threads(_skeletons, blocks))
 
     def matching(pattern: str) -> Integers:
-        return to_numpy(pc.match_substring_regex(skeletons, f"(?s){pattern}").cast(pa.int8()))
+        return pc.match_substring_regex(skeletons, f"(?s){pattern}").cast(pa.int8()).to_numpy()
 
     marks = np.array(list(in_threads(matching, MARKS.values())), bool).T
     kinds = combined_ids(*np.packbits(marks, axis=1).T)

@@ -17,23 +17,21 @@ from bias_audit.core.stats.intervals import (
     paired_difference,
     proportion,
 )
-from bias_audit.core.stats.tails import (
-    binomial_tail,
-    chi_square_tail,
-    doubled,
-    student_tail,
-    successes_needed,
-)
 from bias_audit.core.stats.tests import (
     Test,
     association,
+    binomial_tail,
     bonferroni,
+    chi_square_tail,
+    doubled,
     fisher,
     holm,
     holm_tests,
     kruskal_wallis,
     mcnemar,
     stratified_excess,
+    student_tail,
+    successes_needed,
     z_scores,
 )
 

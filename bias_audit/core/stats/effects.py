@@ -19,8 +19,7 @@ from bias_audit.core.stats.intervals import (
     paired_difference,
     proportion,
 )
-from bias_audit.core.stats.tails import doubled, student_tail
-from bias_audit.core.stats.tests import Test, mcnemar, stratified_excess
+from bias_audit.core.stats.tests import Test, doubled, mcnemar, stratified_excess, student_tail
 
 
 @dataclass(frozen=True, eq=False)

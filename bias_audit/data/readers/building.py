@@ -1,13 +1,14 @@
 """From an opened table to a `Corpus`: choose the columns, skip rows, and number the sentences."""
 
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from bias_audit.core.errors import BiasAuditError, option, warn
-from bias_audit.core.work import in_threads
-from bias_audit.data.arrays import Flags, compacted, distinct, to_arrow
+from bias_audit.core.work import importing, in_threads
+from bias_audit.data.arrays import Flags, compacted, distinct
 from bias_audit.data.columns import Columns, matching
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.columns import ColumnChoice, usual_premise
@@ -19,10 +20,11 @@ from bias_audit.data.readers.records import LISTS, value_at
 from bias_audit.data.readers.streams import MAX_ROW_BYTES, empty, no_rows, row_too_long
 from bias_audit.data.readers.wide import HYPOTHESIS, LABEL, WideTable, lengthened
 from bias_audit.data.sources import KEPT, SKIP_REASONS, Rows, Source, display_name_of, joined_texts
-from bias_audit.data.treebank import are_cut_into_letters, chunks_of
+from bias_audit.data.tokens import are_cut_into_letters, chunks_of
 from bias_audit.data.unlabelled import NO_COLUMN
 
 _STATUSES = {reason: status for status, reason in SKIP_REASONS.items()}
+_LARGE_BYTES = 20_000_000
 _ALL_ITEMS = ".*"  # after a column of lists
 
 
@@ -34,7 +36,8 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     table.sentence_columns = sentences = columns.in_table[:-1]
     extras = [column for name in options.also_load for column in matching(name, table.columns)]
     has_column = columns.label != NO_COLUMN
-    found = table.read_with_padding([*(columns.in_table if has_column else sentences), *extras])
+    with _loading_the_tokenizer(table, options):
+        found = table.read_with_padding([*(columns.in_table if has_column else sentences), *extras])
     parts, hypotheses = (
         [found[name] for name in columns.premise_parts],
         found[columns.hypothesis].texts,
@@ -72,7 +75,7 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
 
     kept = np.flatnonzero(rows.kept)
     if len(kept) < len(rows):
-        premises, hypotheses = premises.take(to_arrow(kept)), hypotheses.take(to_arrow(kept))
+        premises, hypotheses = premises.take(kept), hypotheses.take(kept)
     used, used_ids = compacted(gold.meaning_ids[kept])
     labels = [gold.meanings[i] for i in used]
     label_names = tuple(label for label in gold.scheme.labels if label in labels)
@@ -95,6 +98,12 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
         pretokenized=options.pretokenized,
         warnings=warnings,
     )
+
+
+def _loading_the_tokenizer(table: RawTable, options: ReadOptions) -> AbstractContextManager[None]:
+    """Beside the reading of a large file, which is sure to need it."""
+    is_large = sum(path.stat().st_size for path in table.paths if path.is_file()) > _LARGE_BYTES
+    return importing("nltk") if is_large and not options.pretokenized else nullcontext()
 
 
 def _columns_of(table: RawTable, options: ReadOptions) -> Columns:

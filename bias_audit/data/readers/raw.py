@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.core.work import progress
-from bias_audit.data.arrays import Flags, Integers, offsets_of, to_numpy
+from bias_audit.data.arrays import Flags, Integers, offsets_of
 from bias_audit.data.columns import matching
 from bias_audit.data.readers.columns import SENTENCE_COLUMNS, ColumnChoice
 from bias_audit.data.readers.records import LISTS, cell_text, is_blank, unused_name, value_at
@@ -215,7 +215,7 @@ def flattened(table: pa.Table) -> pa.Table:
 
 
 def byte_lengths(texts: pa.ChunkedArray) -> Integers:
-    return to_numpy(pc.binary_length(texts))
+    return pc.binary_length(texts).to_numpy()
 
 
 def _text_array(texts: Sequence[bytes]) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from bias_audit.core.errors import UsageError, listed
 from bias_audit.core.files import PathLike, check_outputs, refuse_unasked, replacing_together
-from bias_audit.data.arrays import Integers, to_arrow
+from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import (
     Added,
@@ -124,7 +124,7 @@ def _copy(
     outputs = by_record(part_ids, -1)
     numbers = {name: by_record(values, 0) for name, values in added.items()}
     if form in ("parquet", "arrow") and (table := _one_table(tables)) is not None:
-        table = table.take(to_arrow(places))
+        table = table.take(places)
         for name, values in added.items():
             table = table.append_column(name, pa.array(values))
         _write_tables(corpus, table, form, paths, part_ids)
@@ -188,7 +188,7 @@ def _write_tables(
     first = _tables_of(corpus)[0]
     is_file = isinstance(first, ColumnarTable) and first.is_arrow_file
     for number, path in enumerate(paths):
-        part = table.take(to_arrow(np.flatnonzero(part_ids == number)))
+        part = table.take(np.flatnonzero(part_ids == number))
         with path.open("wb") as file:
             if form == "parquet":
                 write_table(part, file)

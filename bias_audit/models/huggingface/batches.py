@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from bias_audit.data.arrays import to_arrow
 from bias_audit.models.base import Pairs
 
 _PAIRS_TOKENISED_AT_ONCE = 20_000
@@ -19,7 +18,7 @@ def blocks_of(pairs: Pairs) -> Iterator[tuple[slice, list[str], list[str]]]:
     for first in range(0, len(pairs.premise_ids), _PAIRS_TOKENISED_AT_ONCE):
         block = slice(first, first + _PAIRS_TOKENISED_AT_ONCE)
         premises, hypotheses = (
-            pairs.sentences.take(to_arrow(ids[block])).to_pylist()
+            pairs.sentences.take(ids[block]).to_pylist()
             for ids in (pairs.premise_ids, pairs.hypothesis_ids)
         )
         yield block, premises, hypotheses

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import tokenize
 from bias_audit.probe.edits.edit import Change, Material, Pair
 
 TAUTOLOGY = "and true is true"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from bias_audit.data.treebank import chunks_of
+from bias_audit.data.tokens import chunks_of
 from bias_audit.probe.edits.edit import Change, Material, Pair
 
 _TRIES = 20

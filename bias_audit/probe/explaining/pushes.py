@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bias_audit.data.schemes import SIDES
-from bias_audit.data.treebank import normalised
+from bias_audit.data.tokens import normalised
 from bias_audit.probe.explaining.sentences import Pair
 
 _LISTED_FOR_EACH_LABEL = 10

@@ -8,7 +8,7 @@ import numpy as np
 
 from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams, test_ngrams
 from bias_audit.data.corpus import Corpus, per_corpus
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import tokenize
 
 
 class TrainingWord(NamedTuple):

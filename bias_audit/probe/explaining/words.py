@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from bias_audit.data.treebank import chunks_of
+from bias_audit.data.tokens import chunks_of
 
 # Patterns over a text in which `_kind` has replaced each character. They keep "isn't", "T-shirt"
 # and "1,000.5" whole, since leaving out a piece of one would make a word that does not exist.

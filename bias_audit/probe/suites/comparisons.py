@@ -13,7 +13,7 @@ from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.reading import read_source
 from bias_audit.data.readers.word_lists import WordList, read_entries
 from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT
-from bias_audit.data.treebank import tokenize
+from bias_audit.data.tokens import tokenize
 from bias_audit.probe.suites.suite import Item, Suite, Twins
 
 SPLITS = ("train", "dev", "test")

@@ -8,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from bias_audit.core.errors import UsageError, option
-from bias_audit.data.arrays import Integers, combined_ids, distinct, to_arrow
+from bias_audit.data.arrays import Integers, combined_ids, distinct
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.readers.in_memory import RecordList
 from bias_audit.data.readers.options import ReadOptions
@@ -54,7 +54,7 @@ def has_columns(corpus: Corpus, columns: tuple[str, ...]) -> bool:
 def column_of(corpus: Corpus, column: str) -> list[str]:
     """Each pair's value."""
     values, ids = distinct(*(source.column(column) for source in corpus.rows.sources))
-    return [v or "" for v in values.take(to_arrow(ids[corpus.pair_rows.among_all_rows()])).tolist()]
+    return [v or "" for v in values.take(ids[corpus.pair_rows.among_all_rows()]).tolist()]
 
 
 def numbered(corpus: Corpus, *columns: str) -> Integers:

@@ -1,6 +1,6 @@
 import pytest
 
-from bias_audit.data.near_copies import families
+from bias_audit.data.families import families
 from bias_audit.data.tokens import Tokens
 
 SENTENCE = "two old men play chess in the park ."
