@@ -23,8 +23,7 @@ from bias_audit.core.files import PathLike, guards_inputs
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.parts import parts_by
-from bias_audit.data.readers.default import Audited, corpus_or_default
-from bias_audit.data.readers.reading import CorpusLike, read_corpus
+from bias_audit.data.readers.reading import Audited, CorpusLike, corpus_or_default, read_corpus
 from bias_audit.data.readers.word_lists import read_phrases, read_word_pairs
 from bias_audit.data.schemes import SIDES
 from bias_audit.data.writers.rows import check_output, write_rows

@@ -15,8 +15,8 @@ from bias_audit.cli.outputs import OUTPUT, Outputs, output_keywords
 from bias_audit.core.errors import UsageError
 from bias_audit.core.options import Keyword, keywords_of, prose_of
 from bias_audit.data.corpus import concatenate
-from bias_audit.data.readers.default import AUDITED
-from bias_audit.data.readers.formats import split_name
+from bias_audit.data.readers.opening import split_name
+from bias_audit.data.readers.reading import AUDITED
 from bias_audit.render.result import Result
 
 

@@ -10,12 +10,10 @@ from bias_audit.cli.old_reading import Aimed, Reading
 from bias_audit.core.errors import UsageError, aiming
 from bias_audit.data.columns import joined_name
 from bias_audit.data.corpus import Corpus, concatenate
-from bias_audit.data.readers.columns import ColumnChoice
-from bias_audit.data.readers.default import default_corpus
-from bias_audit.data.readers.formats import split_name
 from bias_audit.data.readers.label_names import LabelNames
-from bias_audit.data.readers.options import ReadOptions
-from bias_audit.data.readers.reading import read_source
+from bias_audit.data.readers.opening import split_name
+from bias_audit.data.readers.options import ColumnChoice, ReadOptions
+from bias_audit.data.readers.reading import default_corpus, read_source
 from bias_audit.render.result import Result
 
 # Advice about one of several files must not change how the others are read.

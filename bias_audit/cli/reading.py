@@ -9,11 +9,9 @@ from bias_audit.core.errors import UsageError, aiming, flag_of
 from bias_audit.core.options import keywords_of
 from bias_audit.data.columns import joined_name
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.columns import ColumnChoice
-from bias_audit.data.readers.default import default_corpus
 from bias_audit.data.readers.label_names import LabelNames
-from bias_audit.data.readers.options import ReadOptions
-from bias_audit.data.readers.reading import read_corpus, read_source
+from bias_audit.data.readers.options import ColumnChoice, ReadOptions
+from bias_audit.data.readers.reading import default_corpus, read_corpus, read_source
 
 HEADING = "Reading a corpus (FILE:VALUE sets an option for that file alone)"
 KEYWORDS = [

@@ -20,8 +20,14 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
 from bias_audit.data.readers.wide import by_whole_rows
 from bias_audit.data.unlabelled import has_labels
-from bias_audit.data.writers.objects import rows_as_given
-from bias_audit.data.writers.rows import file_name, files_behind, form_of, own_ending, write_rows
+from bias_audit.data.writers.rows import (
+    file_name,
+    files_behind,
+    form_of,
+    own_ending,
+    rows_as_given,
+    write_rows,
+)
 from bias_audit.leaks.leakage import find_leakage
 from bias_audit.leaks.split_view import SplitView
 from bias_audit.leaks.splitting import split_corpus

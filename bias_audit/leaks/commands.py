@@ -18,7 +18,7 @@ from bias_audit.cli.old_outputs import Files, Format, ForPaper, Outputs, Overwri
 from bias_audit.cli.old_reading import Reading
 from bias_audit.core.errors import UsageError, flag_of
 from bias_audit.core.files import making_folder
-from bias_audit.probe.prediction_options import IdColumn, PredictionColumns
+from bias_audit.models.stored.options import IdColumn, PredictionColumns
 
 if TYPE_CHECKING:
     from bias_audit.cli.old_running import Run

@@ -14,8 +14,7 @@ from bias_audit.core.files import PathLike, guarding, guards_inputs
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import Added
 from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
-from bias_audit.data.writers.objects import rows_as_given
-from bias_audit.data.writers.rows import check_output, write_rows
+from bias_audit.data.writers.rows import check_output, rows_as_given, write_rows
 from bias_audit.mending.jobs import mend_test, mend_training
 from bias_audit.mending.joint_overlap import JOINT_OVERLAP
 from bias_audit.mending.judge import JUDGES

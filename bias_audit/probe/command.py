@@ -17,7 +17,7 @@ from bias_audit.cli.old_options import (
 from bias_audit.cli.old_outputs import Files, FormatOrPage, Outputs
 from bias_audit.cli.old_reading import Reading
 from bias_audit.core.errors import UsageError
-from bias_audit.probe.prediction_options import Probed
+from bias_audit.models.stored.options import Probed
 
 
 @command

@@ -13,8 +13,7 @@ from bias_audit.core.errors import UsageError, option, require_at_least, warn
 from bias_audit.core.files import PathLike, guards_inputs
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.parts import parts_by
-from bias_audit.data.readers.default import corpus_or_default
-from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
+from bias_audit.data.readers.reading import CorpusLike, corpus_or_default, each_source, read_corpus
 from bias_audit.data.schemes import require_names
 from bias_audit.leaks.leakage import find_leakage
 from bias_audit.leaks.view import LeakageView

@@ -11,7 +11,7 @@ from bias_audit.cli.old_options import By, Corpora, Examples, Option, Texts, Tra
 from bias_audit.cli.old_outputs import Files, FormatOrPage, Outputs
 from bias_audit.cli.old_reading import Reading
 from bias_audit.cli.process import share_freed_memory, use_one_blas_thread
-from bias_audit.probe.prediction_options import Probed
+from bias_audit.models.stored.options import Probed
 
 
 @command

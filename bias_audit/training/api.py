@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from bias_audit.core.errors import BiasAuditError, UsageError, option
 from bias_audit.core.files import PathLike, check_outputs, guarding, guards_inputs
-from bias_audit.data.readers.formats import split_name
 from bias_audit.data.readers.label_names import NamesArgument
+from bias_audit.data.readers.opening import split_name
 from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
 from bias_audit.models.loaders import LoadOptions, require_extra
 from bias_audit.probe.clustering import clusters_of

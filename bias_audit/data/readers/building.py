@@ -11,13 +11,11 @@ from bias_audit.core.work import importing, in_threads
 from bias_audit.data.arrays import Flags, compacted, distinct
 from bias_audit.data.columns import Columns, matching
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.columns import ColumnChoice, usual_premise
 from bias_audit.data.readers.gold_labels import HEADER_AGAIN, interpret, without_labels
 from bias_audit.data.readers.label_names import UNLABELLED
-from bias_audit.data.readers.options import ReadOptions
-from bias_audit.data.readers.raw import SAMPLE_RECORDS, RawTable, byte_lengths
-from bias_audit.data.readers.records import LISTS, value_at
+from bias_audit.data.readers.options import ColumnChoice, ReadOptions, usual_premise
 from bias_audit.data.readers.streams import MAX_ROW_BYTES, empty, no_rows, row_too_long
+from bias_audit.data.readers.tables import LISTS, SAMPLE_RECORDS, RawTable, byte_lengths, value_at
 from bias_audit.data.readers.wide import HYPOTHESIS, LABEL, WideTable, lengthened
 from bias_audit.data.sources import KEPT, SKIP_REASONS, Rows, Source, display_name_of, joined_texts
 from bias_audit.data.tokens import are_cut_into_letters, chunks_of

@@ -16,8 +16,8 @@ from bias_audit.core.errors import BiasAuditError, option
 from bias_audit.core.work import in_threads, progress
 from bias_audit.data.readers import grid
 from bias_audit.data.readers.grid import Expected, Header
-from bias_audit.data.readers.raw import RawTable
 from bias_audit.data.readers.streams import MAX_ROW_BYTES, Stream, row_too_long
+from bias_audit.data.readers.tables import RawTable
 from bias_audit.data.sources import TEXT, Record
 
 SEPARATORS = {None: "\t,;|", "csv": ",;|", "tsv": "\t", "tsv-quoted": "\t", "tsv-literal": "\t"}

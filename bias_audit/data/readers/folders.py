@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.data.readers.columnar import saved_dataset
-from bias_audit.data.readers.raw import RawTable
 from bias_audit.data.readers.streams import paths_called
+from bias_audit.data.readers.tables import RawTable
 from bias_audit.data.sources import Record
 
 _DATA_FILE = re.compile(r"(.+?)\.(parquet|arrow|jsonl?|csv|tsv)(\.(gz|bz2|xz|zst))?")

@@ -10,8 +10,7 @@ from typing import Any
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.data.columns import column_key
 from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
-from bias_audit.data.readers.raw import RawTable, told_apart
-from bias_audit.data.readers.records import cell_text, is_blank
+from bias_audit.data.readers.tables import RawTable, cell_text, is_blank, told_apart
 from bias_audit.data.sources import Record
 
 SAMPLE_ROWS = 100

@@ -9,11 +9,16 @@ from typing import Any
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.data.readers import grid
 from bias_audit.data.readers.grid import Expected, GridTable, Header
-from bias_audit.data.readers.in_memory import RecordList
-from bias_audit.data.readers.json_scanner import Scanner, scanning
-from bias_audit.data.readers.raw import SAMPLE_RECORDS, JsonPlaces, RawTable
-from bias_audit.data.readers.records import field_names, unused_name
+from bias_audit.data.readers.json_files import Scanner, scanning
 from bias_audit.data.readers.streams import Stream
+from bias_audit.data.readers.tables import (
+    SAMPLE_RECORDS,
+    JsonPlaces,
+    RawTable,
+    RecordList,
+    field_names,
+    unused_name,
+)
 from bias_audit.data.sources import Record
 
 _WHOLE_VALUE = [()]

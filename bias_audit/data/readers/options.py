@@ -1,9 +1,142 @@
 """What a user can say about how a corpus is to be read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from bias_audit.data.readers.columns import ColumnChoice
+from bias_audit.core.errors import BiasAuditError, listed, option
+from bias_audit.data.columns import (
+    Columns,
+    column_key,
+    joined_name,
+    matching,
+    parts_of,
+    require_column,
+)
 from bias_audit.data.readers.label_names import LabelNames
+from bias_audit.data.unlabelled import NO_COLUMN
+
+# In order of preference. Names are compared by `column_key`.
+SENTENCE_COLUMNS = (
+    ("premise", "hypothesis"),
+    ("sentence1", "sentence2"),
+    ("sentence_A", "sentence_B"),
+    ("context", "hypothesis"),
+    ("context", "statement"),
+    ("text", "hypothesis"),
+    ("sentence", "question"),
+    ("premises", "hypotheses"),
+    ("text1", "text2"),
+    ("text_a", "text_b"),
+    ("sent1", "sent2"),
+    ("s1", "s2"),
+    ("evidence", "claim"),
+    ("gold_evidence", "text"),
+    ("gold_evidence.text", "text"),
+    ("question1", "question2"),
+    ("#1 String", "#2 String"),
+)
+# Only whole names match, so `predicted_label` and `model_label` are never taken for gold.
+LABEL_COLUMNS = (
+    "gold_label",
+    "gold",
+    "true_label",
+    "label_text",
+    "label",
+    "labels",
+    "entailment_judgment",
+    "entailment_label",
+    "majority_label",
+    "relation",
+    "is_duplicate",
+    "is_paraphrase",
+)
+
+
+class ColumnChoice(NamedTuple):
+    """The columns that the user named; the others go by their usual names."""
+
+    premise: str | None = None
+    hypothesis: str | None = None
+    label: str | None = None
+
+    @property
+    def named(self) -> list[str]:
+        return [part for name in self if name is not None for part in parts_of(name)]
+
+    @property
+    def is_by_number(self) -> bool:
+        return all(self) and all(name.isdecimal() for name in self.named)
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Whether these cells name both sentences."""
+        if self._sentence_names(cells) is not None:
+            return True
+        # Of a path, only the first step is looked for, since the rest may lead into a list.
+        outer = ColumnChoice(*(name and _first_steps(name) for name in self))
+        has_paths = outer[:2] != self[:2]
+        outer_cells = [cell.partition(".")[0] for cell in cells]
+        return has_paths and outer._sentence_names(outer_cells) is not None
+
+    def resolve(self, columns: Sequence[str], file: str, require_labels: bool = True) -> Columns:
+        found = f"Its columns are: {listed(columns)}."
+        numbers = [name for name in self.named if name.isdecimal()]
+        if not self.is_by_number and not all(matching(number, columns) for number in numbers):
+            raise BiasAuditError(
+                f"{file}: if it has no header, give all three columns by number, from 1: "
+                f"{listed(option(f'{role}_column') for role in self._fields)}. If it has one, "
+                f"give their names. Its first row is: {listed(columns)}."
+            )
+        for name in self.named:
+            require_column(name, columns, file)
+        sentences = self._sentence_names(columns)
+        if sentences is None:
+            raise BiasAuditError(
+                f"{file}: cannot tell which columns hold the two sentences. {found} "
+                f"Name them with {option('premise_column')} and {option('hypothesis_column')}. "
+                f"If it has no header, give those and {option('label_column')} as numbers, from 1."
+            )
+        label_names = _usual_label_columns(sentences) if self.label is None else (self.label,)
+        label = next((name for name in label_names if matching(name, columns)), None)
+        if label is None and require_labels:
+            raise BiasAuditError(
+                f"{file} has no column of gold labels, and an audit compares cues with labels. "
+                f"{found} If one of them holds labels, name it with {option('label_column')}; "
+                "if this is an unlabelled test split, use the dev split. Only `leakage` and "
+                "`split` work without labels."
+            )
+        premise = joined_name([require_column(n, columns, file) for n in parts_of(sentences[0])])
+        hypothesis = require_column(sentences[1], columns, file)
+        label = NO_COLUMN if label is None else require_column(label, columns, file)
+        chosen = Columns(premise, hypothesis, label)
+        if len(set(chosen.in_table)) < len(chosen.in_table):
+            raise BiasAuditError(
+                f"{file}: the two sentences and the label need different columns, "
+                f"not {listed(chosen.in_table)}. {found}"
+            )
+        return chosen
+
+    def _sentence_names(self, columns: Sequence[str]) -> tuple[str, str] | None:
+        keys = set(map(column_key, columns))
+        for usual_premise, usual_hypothesis in SENTENCE_COLUMNS:
+            names = self.premise or usual_premise, self.hypothesis or usual_hypothesis
+            if keys.issuperset(map(column_key, (*parts_of(names[0]), names[1]))):
+                return names
+        return None
+
+
+def usual_premise(columns: Sequence[str]) -> str | None:
+    keys = set(map(column_key, columns))
+    return next((name for name, _ in SENTENCE_COLUMNS if column_key(name) in keys), None)
+
+
+def _first_steps(name: str) -> str:
+    return joined_name([path.partition(".")[0] for path in parts_of(name)])
+
+
+def _usual_label_columns(sentences: Sequence[str]) -> tuple[str, ...]:
+    """Outside MRPC, a column called Quality is more likely a rating of the pair."""
+    return (*LABEL_COLUMNS, "Quality") if matching("#1 String", sentences) else LABEL_COLUMNS
 
 
 @dataclass(frozen=True)

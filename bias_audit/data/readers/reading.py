@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 import pyarrow as pa
@@ -13,13 +14,14 @@ from bias_audit.core.options import Option, python_only, with_options
 from bias_audit.data.columns import joined_name
 from bias_audit.data.corpus import Corpus, concatenate
 from bias_audit.data.readers.building import corpus_of
-from bias_audit.data.readers.columns import ColumnChoice
-from bias_audit.data.readers.formats import open_table
+from bias_audit.data.readers.columnar import object_table
 from bias_audit.data.readers.grid import Expected, usual_width
-from bias_audit.data.readers.in_memory import object_table
+from bias_audit.data.readers.json_files import JsonLines
 from bias_audit.data.readers.label_names import LabelNames, NamesArgument
-from bias_audit.data.readers.options import ReadOptions
-from bias_audit.data.readers.raw import RawTable
+from bias_audit.data.readers.opening import open_table
+from bias_audit.data.readers.options import ColumnChoice, ReadOptions
+from bias_audit.data.readers.streams import Stream
+from bias_audit.data.readers.tables import RawTable
 from bias_audit.data.readers.wide import hypothesis_columns
 from bias_audit.data.schemes import MAX_LABELS, spelling
 from bias_audit.data.unlabelled import has_labels
@@ -226,3 +228,31 @@ def _ends_in_own_labels(rows: Sequence[Sequence[str]]) -> bool:
         return False
     others = [spelling(row[2]) for row in rows if len(row) == 3 and row != rows[0]]
     return spelling(rows[0][2]) in others and len(set(others)) <= min(MAX_LABELS, len(rows) // 2)
+
+
+VARIABLE = "BIAS_AUDIT_CORPUS"
+EXAMPLE = Path(__file__).parents[1] / "example.jsonl"
+
+AUDITED = Option(
+    "CORPUS", "Anything that `read_corpus` takes.", default="a small bundled example", file="corpus"
+)
+Audited = Annotated[CorpusLike | None, AUDITED]
+
+
+def corpus_or_default(source: CorpusLike | None) -> Corpus:
+    return default_corpus(ReadOptions()) if source is None else read_corpus(source)
+
+
+def default_corpus(options: ReadOptions) -> Corpus:
+    if named := os.environ.get(VARIABLE):
+        notice = warn(f"No corpus was given, so this is {named}, from ${VARIABLE}.")
+        corpus = read_source(named, options)
+    else:
+        notice = warn(
+            "No corpus was given, so this is the bundled example: made-up, model-labelled pairs "
+            "with shortcuts written into them. Its figures say nothing about any real corpus."
+        )
+        corpus = read_source(
+            JsonLines(Stream.of_file(EXAMPLE, "bundled example", options.encoding)), options
+        )
+    return replace(corpus, warnings=(notice, *corpus.warnings))

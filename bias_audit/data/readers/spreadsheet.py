@@ -10,8 +10,8 @@ from xml.etree import ElementTree
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.data.readers import grid
 from bias_audit.data.readers.grid import Cells, Expected, GridTable, Header
-from bias_audit.data.readers.records import is_blank
 from bias_audit.data.readers.streams import ZIP_MAGIC, Stream, damaged
+from bias_audit.data.readers.tables import is_blank
 from bias_audit.data.sources import Record
 
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"  # also that of any workbook with a password

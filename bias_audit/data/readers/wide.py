@@ -12,7 +12,6 @@ from bias_audit.core.errors import BiasAuditError, listed, option
 from bias_audit.data.arrays import Integers
 from bias_audit.data.columns import column_key, matching, parts_of, require_column
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.columns import usual_premise
 from bias_audit.data.readers.label_names import (
     KNOWN_LABELS,
     UNLABELLED,
@@ -21,9 +20,8 @@ from bias_audit.data.readers.label_names import (
     is_integer,
     usual_label,
 )
-from bias_audit.data.readers.options import ReadOptions
-from bias_audit.data.readers.raw import SAMPLE_RECORDS, RawTable
-from bias_audit.data.readers.records import cell_text, value_at
+from bias_audit.data.readers.options import ReadOptions, usual_premise
+from bias_audit.data.readers.tables import SAMPLE_RECORDS, RawTable, cell_text, value_at
 from bias_audit.data.schemes import OTHER_TASK, scheme_of, spelling
 from bias_audit.data.sources import Record
 from bias_audit.data.unlabelled import NO_COLUMN

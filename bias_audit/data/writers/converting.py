@@ -10,7 +10,7 @@ import pyarrow as pa
 from bias_audit.core.errors import BiasAuditError, shortened
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import Added, Cells, original_cells, original_frame
-from bias_audit.data.readers.in_memory import FrameTable
+from bias_audit.data.readers.columnar import FrameTable
 from bias_audit.data.writers import cells
 from bias_audit.data.writers.cells import FORMULA, Unfit
 from bias_audit.data.writers.copying import Piece

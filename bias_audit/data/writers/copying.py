@@ -14,11 +14,10 @@ from typing import IO, Any, NamedTuple, cast
 from xml.parsers import expat
 
 from bias_audit.data.readers.delimited import DelimitedTable
-from bias_audit.data.readers.json_files import JsonLines
-from bias_audit.data.readers.json_scanner import Scanner, scanning
-from bias_audit.data.readers.raw import JsonPlaces, RawTable
+from bias_audit.data.readers.json_files import JsonLines, Scanner, scanning
 from bias_audit.data.readers.spreadsheet import Sheet
 from bias_audit.data.readers.streams import Stream
+from bias_audit.data.readers.tables import JsonPlaces, RawTable
 from bias_audit.data.writers.cells import as_json, as_text
 
 NumbersByRow = Mapping[str, Sequence[float]]  # new columns, with a value for each record

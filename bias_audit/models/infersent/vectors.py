@@ -9,7 +9,7 @@ import numpy as np
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Floats
-from bias_audit.data.readers.formats import open_stream
+from bias_audit.data.readers.opening import open_stream
 
 
 class VectorFile:

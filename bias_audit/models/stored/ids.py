@@ -9,7 +9,7 @@ import numpy as np
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.contents import PredictionFile
-from bias_audit.data.readers.records import cell_text
+from bias_audit.data.readers.tables import cell_text
 
 IdColumns = dict[str, str]  # for each id column of the file, that of the corpus
 

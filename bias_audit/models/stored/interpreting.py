@@ -8,13 +8,12 @@ from functools import cache, partial
 
 from bias_audit.core.errors import BiasAuditError, listed, option, shortened
 from bias_audit.data.readers.label_names import UNLABELLED, LabelNames, blanks, is_integer
-from bias_audit.data.readers.predictions.cells import NO_ANSWERS
-from bias_audit.data.readers.predictions.messages import CUT_OFF
+from bias_audit.data.readers.predictions.cells import CUT_OFF, NO_ANSWERS
 from bias_audit.data.schemes import NLI, OTHER_TASK, LabelScheme, spelling
 from bias_audit.models.scales import counterpart, needs_two_way
-from bias_audit.models.stored.replies.reading import Names, read_reply, stated_phrase
-from bias_audit.models.stored.replies.trimming import cut_off_in_reasoning
-from bias_audit.models.stored.replies.wording import Lookup, Reading
+from bias_audit.models.stored.mentions import Lookup, Reading
+from bias_audit.models.stored.replies import Names, read_reply, stated_phrase
+from bias_audit.models.stored.trimming import cut_off_in_reasoning
 
 _COMMON, _FEWEST_TO_BE_COMMON = 0.1, 3  # of the pairs, and in pairs
 _FAILURE = re.compile(r"(?i)\W*\w*(error|exception)\b")

@@ -11,9 +11,15 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.contents import NO_ID, PredictionFile
 from bias_audit.models.stored import ids
-from bias_audit.models.stored.alignment import other_gold, other_prompts
-from bias_audit.models.stored.keys import Join, Mismatch, counted, rows_by_key
-from bias_audit.models.stored.sentence_check import FileSentences
+from bias_audit.models.stored.checking import (
+    FileSentences,
+    Join,
+    Mismatch,
+    counted,
+    other_gold,
+    other_prompts,
+    rows_by_key,
+)
 
 Readings = dict[str, Join]  # each under the value of `id_column` that chooses it
 

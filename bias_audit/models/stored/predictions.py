@@ -30,7 +30,7 @@ from bias_audit.data.schemes import LabelScheme, require_names, spelling
 from bias_audit.data.sources import display_name_of
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
 from bias_audit.models.scales import counterpart, needs_two_way
-from bias_audit.models.stored.alignment import gold_in_file
+from bias_audit.models.stored.checking import Join, gold_in_file
 from bias_audit.models.stored.interpreting import (
     Interpreter,
     NothingAnswered,
@@ -38,7 +38,6 @@ from bias_audit.models.stored.interpreting import (
     usable_part,
 )
 from bias_audit.models.stored.joining import Joiner
-from bias_audit.models.stored.keys import Join
 
 _LIKE_GOLD = 0.98  # of the pairs; a copy of the gold labels may lack a few corrections
 _FEWEST_FOR_LOSSES = 10  # pairs

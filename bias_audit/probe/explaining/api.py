@@ -16,8 +16,8 @@ from bias_audit.core.errors import (
 )
 from bias_audit.core.files import guards_inputs, note_input
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.in_memory import RecordList
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
+from bias_audit.data.readers.tables import RecordList
 from bias_audit.models.own import with_scores
 from bias_audit.probe.explaining.choosing import SAMPLE, Choice
 from bias_audit.probe.explaining.explanation import LEAVE_ONE_OUT, METHODS, POOLING, Cost, analyze

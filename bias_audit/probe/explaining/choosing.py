@@ -9,7 +9,7 @@ import numpy as np
 from bias_audit.core.errors import BiasAuditError, option
 from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.records import value_at
+from bias_audit.data.readers.tables import value_at
 from bias_audit.data.schemes import SIDES
 from bias_audit.data.sources import SKIP_REASONS
 from bias_audit.data.unlabelled import has_labels

@@ -16,9 +16,9 @@ from bias_audit.core.errors import (
 )
 from bias_audit.core.files import PathLike, guards_inputs
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.in_memory import RecordList
 from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.reading import CorpusLike, read_corpus, read_source
+from bias_audit.data.readers.tables import RecordList
 from bias_audit.data.schemes import require_names
 from bias_audit.data.writers.rows import check_output, write_rows
 from bias_audit.probe.edits.experiment import SAMPLE, design

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from bias_audit.core.errors import BiasAuditError, UsageError, option, require_choice, warn
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.in_memory import RecordList
 from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.reading import read_source
+from bias_audit.data.readers.tables import RecordList
 from bias_audit.data.readers.word_lists import WordList, read_entries
 from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT
 from bias_audit.data.tokens import tokenize

@@ -10,9 +10,9 @@ import numpy as np
 from bias_audit.core.errors import UsageError, option
 from bias_audit.data.arrays import Integers, combined_ids, distinct
 from bias_audit.data.corpus import Corpus, per_corpus
-from bias_audit.data.readers.in_memory import RecordList
 from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.reading import read_source
+from bias_audit.data.readers.tables import RecordList
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.suites.suite import Item
 

@@ -9,7 +9,7 @@ import pytest
 from helpers import TRIPLES, jsonl, records, triples_of
 
 from bias_audit import BiasAuditError, read_corpus
-from bias_audit.data.readers.downloads import ARCHIVES
+from bias_audit.data.readers.opening import ARCHIVES
 
 
 @pytest.fixture

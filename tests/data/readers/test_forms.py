@@ -16,8 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bias_audit import BiasAuditError, read_corpus
-from bias_audit.data.readers import json_scanner, spool, streams
-from bias_audit.data.readers.formats import open_stream
+from bias_audit.data.readers import json_files, streams
+from bias_audit.data.readers.opening import open_stream
 
 HEADER = ("premise", "hypothesis", "label")
 
@@ -100,7 +100,7 @@ def test_any_corpus_reads_back_from_python_objects(triples):
 @pytest.mark.parametrize("form", ["jsonl", "array", "csv", "tsv"])
 def test_rows_survive_the_edges_of_blocks(file, form, example, monkeypatch):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 50)
-    monkeypatch.setattr(json_scanner, "BLOCK_BYTES", 50)
+    monkeypatch.setattr(json_files, "BLOCK_BYTES", 50)
     triples = triples_of(example) + TRIPLES
     assert triples_of(read(file, FORMS[form](triples))) == triples
 
@@ -241,14 +241,14 @@ def test_the_limit_is_on_a_row_whatever_ends_it(file, ending, block, monkeypatch
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("packing", ["plain", "zstd", "zip"])
 def test_any_form_reads_from_standard_input(form, packing, monkeypatch):
-    monkeypatch.setattr(spool, "_COPY_BYTES", 64)
+    monkeypatch.setattr(streams, "_COPY_BYTES", 64)
     content = PACKINGS[packing](FORMS[form](TRIPLES))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert triples_of(read_corpus("-")) == TRIPLES
 
 
 def test_an_opened_pipe_is_whole_at_its_path(monkeypatch):
-    monkeypatch.setattr(spool, "_COPY_BYTES", 64)
+    monkeypatch.setattr(streams, "_COPY_BYTES", 64)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"line\n" * 10_000)))
     stream, _ = open_stream("-")
     assert stream.path.read_bytes() == b"line\n" * 10_000

@@ -13,7 +13,7 @@ from helpers import TRIPLES, C, E, N, jsonl, read, records, triples_of, write
 
 import bias_audit
 from bias_audit import BiasAuditError, read_corpus
-from bias_audit.data.readers import json_scanner
+from bias_audit.data.readers import json_files
 
 ROWS = records(TRIPLES)
 FRAME = pd.DataFrame(ROWS, index=[7, 30, 2])
@@ -40,8 +40,8 @@ def test_pandas_layouts(file, orient, indent):
     ],
 )
 def test_other_layouts_whatever_their_size(file, document, monkeypatch):
-    monkeypatch.setattr(json_scanner, "BLOCK_BYTES", 2)
-    monkeypatch.setattr(json_scanner, "MAX_ROW_BYTES", 110)  # less than the table, not than a row
+    monkeypatch.setattr(json_files, "BLOCK_BYTES", 2)
+    monkeypatch.setattr(json_files, "MAX_ROW_BYTES", 110)  # less than the table, not than a row
     assert triples_of(read(file, json.dumps(document))) == TRIPLES
 
 

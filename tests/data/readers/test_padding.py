@@ -6,7 +6,7 @@ import pytest
 from helpers import C, E, N, jsonl, read, records, write
 
 from bias_audit import read_corpus
-from bias_audit.data.readers.raw import RawTable
+from bias_audit.data.readers.tables import RawTable
 
 ROWS = [("a ", "b", E), ("skipped ", " x", "-"), ("c", "\u00a0d\u3000", N), (" e", "f", C)]
 NONE, START, END, BOTH = [False, False], [True, False], [False, True], [True, True]
@@ -22,7 +22,7 @@ def delimited(separator):
 @pytest.fixture(autouse=True, params=["quick", "slow"])
 def either_path(request, monkeypatch):
     if request.param == "slow":
-        for form in ("delimited.DelimitedTable", "json_files.JsonLines", "in_memory.FrameTable"):
+        for form in ("delimited.DelimitedTable", "json_files.JsonLines", "columnar.FrameTable"):
             monkeypatch.setattr(
                 f"bias_audit.data.readers.{form}.parse_quickly", RawTable.parse_quickly
             )

@@ -9,8 +9,7 @@ from typing import Any
 
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.data.readers.predictions.cells import Answers
-from bias_audit.data.readers.raw import SAMPLE_RECORDS, RawTable
-from bias_audit.data.readers.records import cell_text, value_at
+from bias_audit.data.readers.tables import SAMPLE_RECORDS, RawTable, cell_text, value_at
 
 NO_ID = "none"  # as the id column, it asks for matching by position
 

@@ -9,8 +9,7 @@ from bias_audit.data.readers.grid import usual_width
 from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
 from bias_audit.data.readers.predictions.cells import answers_in, has_fraction, number_in
 from bias_audit.data.readers.predictions.contents import PredictionFile
-from bias_audit.data.readers.raw import RawTable
-from bias_audit.data.readers.records import cell_text
+from bias_audit.data.readers.tables import RawTable, cell_text
 
 Grid = Sequence[Sequence[str]]
 

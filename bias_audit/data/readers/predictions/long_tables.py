@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from bias_audit.core.errors import BiasAuditError, listed, shortened
-from bias_audit.data.readers.columns import SENTENCE_COLUMNS
+from bias_audit.data.readers.options import SENTENCE_COLUMNS
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.cells import Answers, number_in
 from bias_audit.data.readers.predictions.contents import PredictionFile

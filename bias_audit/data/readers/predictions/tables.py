@@ -13,13 +13,19 @@ from bias_audit.data.columns import matching, require_column
 from bias_audit.data.readers.json_layouts import ExpectedValues
 from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
 from bias_audit.data.readers.predictions import names
-from bias_audit.data.readers.predictions.cells import Answers, answers_in, has_fraction, number_in
+from bias_audit.data.readers.predictions.cells import (
+    FAILED,
+    Answers,
+    answers_in,
+    has_fraction,
+    is_message,
+    number_in,
+    turns_in,
+)
 from bias_audit.data.readers.predictions.contents import PredictionFile, read_columns
 from bias_audit.data.readers.predictions.headerless import is_headerless
-from bias_audit.data.readers.predictions.messages import FAILED, is_message, turns_in
-from bias_audit.data.readers.raw import SAMPLE_RECORDS, RawTable
-from bias_audit.data.readers.records import LISTS, is_blank
 from bias_audit.data.readers.streams import no_rows
+from bias_audit.data.readers.tables import LISTS, SAMPLE_RECORDS, RawTable, is_blank
 from bias_audit.data.schemes import PARAPHRASE, TWO_WAY_NLI
 
 

@@ -2,21 +2,93 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from bias_audit.core.errors import listed, option, shortened
-from bias_audit.data.arrays import Flags
+from bias_audit.core.errors import BiasAuditError, listed, option, shortened
+from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.columns import matching
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.columns import SENTENCE_COLUMNS
+from bias_audit.data.readers.options import SENTENCE_COLUMNS
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.contents import NO_ID, PredictionFile
 from bias_audit.data.schemes import SIDES
-from bias_audit.models.stored.keys import Join, Mismatch, rows_by_key
+
+
+class Mismatch(BiasAuditError):
+    """One way of matching has failed. Another may yet work."""
+
+
+@dataclass(frozen=True)
+class Join:
+    rows: Integers  # for each pair, its row among the predictions
+    matched_by: str = ""
+    columns: tuple[str, ...] = ()
+    checked_columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # these become warnings if this join is the one that is used
+
+    @property
+    def means(self) -> str:
+        return listed(self.columns) or self.matched_by
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+
+def rows_by_key(
+    theirs: Sequence[str],
+    answers: Sequence[str],
+    ours: Sequence[str],
+    corpus: Corpus,
+    subject: str,
+    advice: str,
+) -> Join:
+    """`theirs` has a key for each answer, and `ours` one for each row of the corpus.
+
+    A repeated key does no harm where both sides are in one order, or where its answers agree.
+    """
+    kept = np.flatnonzero(corpus.rows.kept)
+    wanted = [ours[row] for row in kept.tolist()]
+    if theirs == wanted:
+        return Join(np.arange(len(wanted)))
+    if theirs == ours:
+        return Join(kept)
+
+    row_of = {key: row for row, key in enumerate(theirs)}
+    given, in_corpus = Counter(theirs), Counter(ours)
+    pairs = zip(wanted, corpus.premise_ids.tolist(), corpus.hypothesis_ids.tolist(), strict=True)
+    needed = Counter(key for key, *_ in dict.fromkeys(pairs))
+    missing = [key for key in needed if given[key] < needed[key]]
+    extra = [key for key in given if key not in in_corpus]
+    conflicting = dict.fromkeys(
+        key
+        for key, answer in zip(theirs, answers, strict=True)
+        if key in needed and answer != answers[row_of[key]]
+    )
+    if missing or conflicting:
+        faults = {"missing": missing, "extra": extra, "repeated with other answers": conflicting}
+        found = "; ".join(counted(keys, kind) for kind, keys in faults.items() if keys)
+        if len(theirs) >= 1.5 * len(given):
+            advice += " If it holds several models, each needs a name in a column, and every pair."
+        raise Mismatch(f"{subject}, against {corpus.name}: {found}. {advice}")
+
+    joined = Join(np.array([row_of[key] for key in wanted]))
+    if extra:
+        joined = joined.noting(f"{subject}: {counted(extra, 'not in the corpus and left out')}.")
+    if repeated := [key for key in needed if given[key] > in_corpus[key]]:
+        joined = joined.noting(f"{subject}: {counted(repeated, 'repeated with the same answer')}.")
+    return joined
+
+
+def counted(keys: Collection[object], kind: str) -> str:
+    """As in `2 missing (ex3, ex7)`."""
+    return f"{len(keys):,} {kind} ({listed((key if key != '' else 'blank' for key in keys), 5)})"
+
 
 _MOST_MANGLED = 0.05  # beyond this, the model more likely saw another version of the corpus
 _TELLING_ALONE = {"premise": ["premise", "sentence1"], "hypothesis": ["hypothesis", "sentence2"]}
@@ -154,3 +226,65 @@ class FileSentences:
 
 def _letters(text: str) -> str:
     return re.sub(r"\W", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+_SAMPLE_PAIRS = 100
+_MOST_OTHER_GOLD = 0.1  # revised labels may differ a little; rows in another order differ far more
+_NEAR_CHANCE = 0.75  # of the disagreement that rows in a random order would have
+
+
+def gold_in_file(
+    found: Join, file: PredictionFile, corpus: Corpus
+) -> dict[str, Counter[tuple[str, str]]]:
+    """For each column of gold labels in the file, how often each value meets each label."""
+    own = [source.columns.label for source in corpus.rows.sources]
+    counts = {}
+    for column in names.called([*names.GOLD_COLUMNS, *own], file.columns):
+        texts = file.texts(column)
+        values = (texts[row] for row in found.rows.tolist())
+        counts[column] = Counter(zip(values, corpus.labels, strict=True))
+    return counts
+
+
+def other_gold(
+    found: Join, file: PredictionFile, corpus: Corpus, *, allowing_revision: bool = False
+) -> str | None:
+    """However a file spells its gold labels, they must go with the corpus's."""
+    most = _MOST_OTHER_GOLD * len(corpus)
+    if allowing_revision:
+        most = max(most, _NEAR_CHANCE * (len(corpus) - max(Counter(corpus.labels).values())))
+    for column, counts in gold_in_file(found, file, corpus).items():
+        differing = min(_beside_the_commonest(counts, side) for side in (0, 1))
+        if differing > most:
+            return (
+                f"Matched by {found.means}, the {column} of {file.name} disagrees with the "
+                f"corpus's label in at least {differing:,} of {len(corpus):,} rows. If that is the "
+                "gold label, and was not revised, the rows do not line up."
+            )
+    return None
+
+
+def _beside_the_commonest(counts: Counter[tuple[str, str]], side: int) -> int:
+    """How many rows are left if each value of one side goes with just one of the other."""
+    commonest = {cell[side]: number for cell, number in reversed(counts.most_common())}
+    return counts.total() - sum(commonest.values())
+
+
+def other_prompts(found: Join, file: PredictionFile, corpus: Corpus) -> str | None:
+    """A text that quotes no pair does not count, since then no other row has the sentence."""
+    sample = slice(None, None, max(len(corpus) // _SAMPLE_PAIRS, 1))
+    hypotheses, rows = corpus.texts(corpus.hypothesis_ids[sample]), found.rows[sample].tolist()
+    for column, cells in ({c: file.texts(c) for c in file.columns} | file.dialogues).items():
+        whole_column = "\n".join(cells)
+        misplaced = sum(
+            hypothesis not in cells[row] and hypothesis in whole_column
+            for hypothesis, row in zip(hypotheses, rows, strict=True)
+            if " " in hypothesis  # a single word may be anywhere by chance
+        )
+        if misplaced > len(rows) / 4:
+            return (
+                f"Matched by {found.means}, the {column} of {file.name} quotes the sentences of "
+                "other pairs. Give each row its pair's id, or its two sentences in columns of "
+                "their own."
+            )
+    return None

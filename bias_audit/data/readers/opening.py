@@ -1,24 +1,23 @@
 """Tell a file's form from its content, and open it as a table."""
 
+import os
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from bias_audit.core.errors import BiasAuditError, require_choice
-from bias_audit.data.readers import downloads
+from bias_audit.core.errors import BiasAuditError, listed, require_choice
 from bias_audit.data.readers.columnar import arrow_table, parquet_table
 from bias_audit.data.readers.delimited import SEPARATORS, DelimitedTable
 from bias_audit.data.readers.folders import folder_table
 from bias_audit.data.readers.grid import Expected
 from bias_audit.data.readers.json_files import JsonDocument, JsonLines
 from bias_audit.data.readers.json_layouts import whole_json_table
-from bias_audit.data.readers.parallel_files import PREFIXES, ParallelFiles
-from bias_audit.data.readers.raw import RawTable
-from bias_audit.data.readers.rte_xml import rte_table
+from bias_audit.data.readers.nli_forms import PREFIXES, ParallelFiles, rte_table
 from bias_audit.data.readers.spreadsheet import OLD_EXCEL_MAGIC, WORKBOOK_MEMBERS, spreadsheet_table
 from bias_audit.data.readers.streams import ZIP_MAGIC, Stream, empty
+from bias_audit.data.readers.tables import RawTable
 
 _READERS: dict[str, Callable[[Stream], RawTable]] = {
     "jsonl": JsonLines,
@@ -106,8 +105,8 @@ def _refuse_part(stream: Stream, part: str | None) -> None:
 def _open_with_part(name: str, encoding: str | None) -> tuple[Stream, str | None]:
     if name == "-":
         stream, part = Stream.of_pipe(sys.stdin.buffer, "standard input", encoding), None
-    elif downloads.is_corpus_name(name) and not Path(name).exists():
-        archive, member = downloads.fetch(name)
+    elif is_corpus_name(name) and not Path(name).exists():
+        archive, member = fetch(name)
         return replace(Stream.of_file(archive, name).inside(member), name=name), None
     else:
         path, part = split_name(name)
@@ -155,3 +154,59 @@ def _beside(stream: Stream, prefix: str) -> Stream:
         return Stream.of_file(Path(stream.name).with_name(name), encoding=stream.encoding)
     archive = Stream.of_file(stream.path, stream.name.partition("::")[0], stream.encoding)
     return archive.inside(str(PurePosixPath(stream.member).with_name(name)))
+
+
+@dataclass(frozen=True)
+class Archive:
+    url: str
+    sha256: str
+    member_pattern: str
+    splits: tuple[str, ...]
+
+
+ARCHIVES = {
+    "snli": Archive(
+        "https://nlp.stanford.edu/projects/snli/snli_1.0.zip",
+        "afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+        "snli_1.0/snli_1.0_{}.jsonl",
+        ("train", "dev", "test"),
+    ),
+    "mnli": Archive(
+        "https://cims.nyu.edu/~sbowman/multinli/multinli_1.0.zip",
+        "049f507b9e36b1fcb756cfd5aeb3b7a0cfcb84bf023793652987f7e7e0957822",
+        "multinli_1.0/multinli_1.0_{}.jsonl",
+        ("train", "dev_matched", "dev_mismatched"),
+    ),
+}
+
+
+def is_corpus_name(name: str) -> bool:
+    return ":" in name and name.partition(":")[0].lower() in ARCHIVES
+
+
+def fetch(name: str) -> tuple[Path, str]:
+    """The cached archive for a name such as `snli:dev`, and the member to read."""
+    import pooch
+
+    corpus, _, split = name.lower().partition(":")
+    archive = ARCHIVES[corpus]
+    if split not in archive.splits:
+        known = listed(f"{corpus}:{split}" for split in archive.splits)
+        raise BiasAuditError(f"There is no corpus {name}. Choose from {known}.")
+    folder = Path(os.environ.get("BIAS_AUDIT_CACHE") or pooch.os_cache("bias-audit"))
+    file_name = archive.url.rpartition("/")[2]
+    try:
+        pooch.retrieve(
+            archive.url,
+            f"sha256:{archive.sha256}",
+            file_name,
+            folder,
+            progressbar=sys.stderr.isatty(),
+        )
+    except (OSError, ValueError) as error:
+        reason = "the file has the wrong hash" if "hash" in str(error) else type(error).__name__
+        raise BiasAuditError(
+            f"Could not download {name} ({reason}). Fetch {archive.url} by hand, "
+            f"save it as {folder / file_name}, and run this again."
+        ) from error
+    return folder / file_name, archive.member_pattern.format(split)

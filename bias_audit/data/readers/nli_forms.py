@@ -1,11 +1,14 @@
 """The XML of the RTE challenges: `<pair entailment="YES"><t>...</t><h>...</h></pair>`."""
 
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from xml.etree import ElementTree
 
 from bias_audit.core.errors import BiasAuditError
-from bias_audit.data.readers.in_memory import RecordList
 from bias_audit.data.readers.streams import Stream
+from bias_audit.data.readers.tables import RawTable, RecordList
 from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, TWO_WAY_NLI
+from bias_audit.data.sources import Record
 
 _SIDES = {"t": "premise", "h": "hypothesis"}
 _ANSWER_ATTRIBUTES = ("entailment", "value")
@@ -49,3 +52,25 @@ def _parse(stream: Stream) -> ElementTree.Element:
 def _row_of(pair: ElementTree.Element) -> dict[str, str]:
     texts = {_SIDES.get(child.tag, child.tag): "".join(child.itertext()) for child in pair}
     return pair.attrib | texts
+
+
+PREFIXES = ("s1", "s2", "labels")
+
+
+class ParallelFiles(RawTable):
+    position_unit = "line"
+    ending = "infersent"
+
+    def __init__(self, streams: Sequence[Stream]) -> None:
+        self.streams, self.name = streams, streams[0].name
+        self.columns, self.paths = list(PREFIXES), tuple(stream.path for stream in streams)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        for number, lines in enumerate(zip_longest(*(file.lines() for file in self.streams)), 1):
+            cells = [(line or "").rstrip("\r\n") for line in lines]
+            if None in lines and any(map(str.strip, cells)):
+                raise BiasAuditError(
+                    f"{self.streams[lines.index(None)].name} ends before line {number}, which the "
+                    "files beside it have. All three need one line for each pair."
+                )
+            yield number, dict(zip(PREFIXES, cells, strict=True))

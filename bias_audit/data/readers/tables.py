@@ -14,8 +14,7 @@ from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Flags, Integers, offsets_of
 from bias_audit.data.columns import matching
-from bias_audit.data.readers.columns import SENTENCE_COLUMNS, ColumnChoice
-from bias_audit.data.readers.records import LISTS, cell_text, is_blank, unused_name, value_at
+from bias_audit.data.readers.options import SENTENCE_COLUMNS, ColumnChoice
 from bias_audit.data.readers.streams import Stream
 from bias_audit.data.sources import TEXT, Record
 
