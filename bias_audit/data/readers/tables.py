@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bias_audit.core.errors import BiasAuditError, listed
+from bias_audit.core.errors import BiasAuditError, listed, shortened
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Flags, Integers, offsets_of
-from bias_audit.data.columns import matching
+from bias_audit.data.columns import column_key, matching
 from bias_audit.data.readers.options import SENTENCE_COLUMNS, ColumnChoice
 from bias_audit.data.readers.streams import Stream
 from bias_audit.data.sources import TEXT, Record
@@ -229,3 +229,97 @@ def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
         column = pc.if_else(pc.is_nan(column), None, column)
     text = column.cast(TEXT)
     return text.fill_null("") if text.null_count else text
+
+
+_TRIPLE = ("premise", "hypothesis", "label")
+
+
+class RecordList(RawTable):
+    def __init__(self, name: str, rows: Iterable[Any], paths: tuple[Path, ...] = ()) -> None:
+        self.name, self.paths = name, paths
+        self.rows = [self._record(row, number) for number, row in enumerate(rows, 1)]
+        self.columns = field_names(self.rows[:SAMPLE_RECORDS])
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return enumerate(self.rows, 1)
+
+    def all_columns(self) -> list[str]:
+        return field_names(self.rows)
+
+    def _record(self, row: Any, number: int) -> Record:
+        if isinstance(row, Mapping):
+            return dict(row)
+        if isinstance(row, tuple) and set(_TRIPLE) <= set(getattr(row, "_fields", ())):
+            return dict(zip(row._fields, row, strict=True))  # type: ignore[attr-defined]
+        if isinstance(row, Iterable) and not isinstance(row, str) and len(row := list(row)) == 3:
+            return dict(zip(_TRIPLE, row, strict=True))
+        raise BiasAuditError(
+            f"{self.at(number)}: expected a dict or a (premise, hypothesis, label) triple, "
+            f"not {shortened(repr(row))}."
+        )
+
+
+LISTS = (list, tuple, np.ndarray)
+_MISSING = ("NAType", "NaTType", "CellError")  # pandas' types, and a workbook's #N/A
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if is_blank(value):
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    is_nan = isinstance(value, float | np.floating) and value != value
+    return value is None or is_nan or type(value).__name__ in _MISSING
+
+
+def value_at(record: Any, column: str) -> Any:
+    """A field by its name in any letter case, or by its path (`example.premise`).
+
+    In a list, a number picks one item (`texts.0`), and a name picks that field of every item.
+    """
+    if isinstance(record, Mapping) and column in record:
+        return record[column]
+    outer, dot, inner = column.partition(".")
+    if isinstance(record, Mapping):
+        by_key = {column_key(name): value for name, value in record.items()}
+        if column_key(column) in by_key or not dot:
+            return by_key.get(column_key(column))
+        return value_at(by_key.get(column_key(outer)), inner)
+    if not isinstance(record, LISTS):
+        return None
+    if outer.isdecimal():
+        item = record[int(outer)] if int(outer) < len(record) else None
+        return value_at(item, inner) if dot else item
+    return [value for item in record if (value := value_at(item, column)) is not None] or None
+
+
+def unused_name(taken: Iterable[str], *wanted: str) -> str:
+    """The first of these names that no column has, or else the last with a number."""
+    keys = set(map(column_key, taken))
+    numbered = (f"{wanted[-1]} ({number})" for number in count(2))
+    return next(name for name in chain(wanted, numbered) if column_key(name) not in keys)
+
+
+def field_names(records: Iterable[Record]) -> list[str]:
+    """The names in some records, with nested fields as paths."""
+    names: dict[str, None] = {}
+    for paths in dict.fromkeys(tuple(_paths(record)) for record in records):
+        known = set(map(column_key, names))
+        names |= {path: None for path in paths if column_key(path) not in known}
+    return list(names)
+
+
+def _paths(record: Record, prefix: str = "") -> Iterator[str]:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            yield from _paths(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}"
