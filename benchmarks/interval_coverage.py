@@ -13,7 +13,7 @@ from tabulate import tabulate
 import bias_audit
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
-from bias_audit.probe.asymmetry import Group, GroupScore
+from bias_audit.probe.groups import Group, GroupScore
 
 SHARES, CORRELATIONS = (0.5, 0.9, 0.98), (0, 0.3, 1)
 

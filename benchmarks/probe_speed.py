@@ -6,7 +6,7 @@ from measure import arguments
 
 import bias_audit
 from bias_audit import probe
-from bias_audit.probe.sampling import sample_of
+from bias_audit.probe.planning import sample_of
 
 options = arguments(__doc__)
 model = probe.load_model("hf:cross-encoder/nli-MiniLM2-L6-H768")

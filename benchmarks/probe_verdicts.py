@@ -23,9 +23,8 @@ from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.experiment import design
 from bias_audit.probe.edits.registry import chosen_edits
 from bias_audit.probe.following import find_cues
-from bias_audit.probe.planning import Plan
+from bias_audit.probe.planning import Plan, sample_of
 from bias_audit.probe.profiles import Profiles
-from bias_audit.probe.sampling import sample_of
 from bias_audit.probe.suites.generated import items_of, suite_corpus, templates_in
 from bias_audit.probe.suites.registry import SUITES
 

@@ -16,7 +16,7 @@ from bias_audit.leaks import records as data
 from bias_audit.leaks import wording as tables
 from bias_audit.leaks.examples import example_blocks, examples_json
 from bias_audit.leaks.leakage import Leakage, ModelOnLeak
-from bias_audit.probe.views.matching import matching_blocks
+from bias_audit.probe.views.scores import matching_blocks
 from bias_audit.probe.views.view import ProbeView
 from bias_audit.render.blocks import Block, Heading, Hint, Paragraph, Section, last_parts
 from bias_audit.render.charts import Chart, Intervals

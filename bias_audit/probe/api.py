@@ -1,8 +1,10 @@
 """`evaluate`: read, analyse, attach the view."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,18 +15,21 @@ from bias_audit.analyzers.shortcuts.own_cues import OwnValues
 from bias_audit.core.errors import UsageError, listed, option, require_at_least
 from bias_audit.core.files import PathLike, check_outputs, guards_inputs, note_input, replacing
 from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.predictions.names import PREDICTED_LABEL
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
 from bias_audit.models.own import as_model
-from bias_audit.models.protocol import Model
+from bias_audit.models.protocol import Model, Predictions
 from bias_audit.models.stored.predictions import rejoined
 from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.registry import EditsArgument
 from bias_audit.probe.planning import Plan, plan_for
-from bias_audit.probe.views.saved import saved_predictions
 from bias_audit.probe.views.view import ProbeView
 from bias_audit.render.blocks import last_parts
 from bias_audit.render.data_files import write_jsonl
 from bias_audit.render.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @guards_inputs
@@ -191,3 +196,20 @@ def _own_values(name: str, cue: Any, training: Corpus, probed: Corpus) -> OwnVal
 
 def _have_same_pairs(one: Corpus, other: Corpus) -> bool:
     return one.premises == other.premises and one.hypotheses == other.hypotheses
+
+
+def saved_predictions(predictions: Predictions, corpus: Corpus) -> pd.DataFrame:
+    """In the model's own labels. A pair with no answer has none."""
+    names = np.array([*predictions.label_names, None], object)
+    frame = corpus.to_frame().assign(**{PREDICTED_LABEL: names[predictions.label_ids]})
+    frame["logits"] = None
+    if predictions.scores is not None:
+        # Two outputs may share a label; the larger is the one that decides.
+        columns = {
+            name: predictions.scores[:, names[:-1] == name].max(axis=1)
+            for name in predictions.label_names
+        }
+        scores = np.column_stack(list(columns.values()))
+        rows = np.ma.masked_invalid(scores).tolist()  # JSON has no NaN, and these become null
+        frame["logits"] = [dict(zip(columns, row, strict=True)) for row in rows]
+    return frame

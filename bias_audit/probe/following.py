@@ -14,7 +14,7 @@ from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus, Origin
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.scales import on_scale
-from bias_audit.probe.clustering import accuracy_on, clusters_of
+from bias_audit.probe.groups import accuracy_on, clusters_of
 
 ENOUGH_PAIRS = 30  # with fewer, a small figure is undecided, and never absent
 

@@ -3,15 +3,20 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from bias_audit.core.errors import UsageError, listed, option, require_choice
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import require_names
-from bias_audit.probe.edits.experiment import SAMPLE, Experiment, design
-from bias_audit.probe.edits.exported import experiment_in
+from bias_audit.probe.edits.experiment import SAMPLE, Experiment, design, experiment_in
 from bias_audit.probe.edits.registry import ALL, EditsArgument, chosen_edits, names_in
-from bias_audit.probe.sampling import sample_of
 from bias_audit.probe.suites.comparisons import generate_comparisons
-from bias_audit.probe.suites.generated import suite_corpus, suites_in
+from bias_audit.probe.suites.generated import (
+    is_all_suites,
+    sample_of_twins,
+    suite_corpus,
+    suites_in,
+)
 from bias_audit.probe.suites.registry import SUITES
 
 
@@ -88,3 +93,11 @@ def _as_exported(
         f"{name} is edited already, with {listed(experiment.edits)}. "
         f"{option('edits')} can only choose among these."
     )
+
+
+def sample_of(corpus: Corpus, size: int | None, seed: int) -> Corpus:
+    if size is None or size >= len(corpus):
+        return corpus
+    if is_all_suites(corpus):
+        return corpus.take(sample_of_twins(corpus, size, seed))
+    return corpus.take(np.sort(np.random.default_rng(seed).permutation(len(corpus))[:size]))

@@ -11,7 +11,7 @@ from bias_audit.data.readers.label_names import NamesArgument
 from bias_audit.data.readers.opening import split_name
 from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
 from bias_audit.models.loaders import LoadOptions, require_extra
-from bias_audit.probe.clustering import clusters_of
+from bias_audit.probe.groups import clusters_of
 from bias_audit.render.result import Result
 from bias_audit.training.history import History
 from bias_audit.training.recipe import recipe_from

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 
 from bias_audit.core import stats
 from bias_audit.core.finding import Finding, above_zero
-from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.diagnosis import Diagnosis
+from bias_audit.probe.evaluation import ModelScore
 from bias_audit.probe.following import ENOUGH_PAIRS
-from bias_audit.probe.scores import ModelScore
+from bias_audit.probe.groups import SMALL_EFFECT
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -11,13 +11,12 @@ from bias_audit.core import stats
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.scales import counterpart, on_scale
-from bias_audit.probe.asymmetry import SMALL_EFFECT
+from bias_audit.probe.ability import EDITED_PAIRS
 from bias_audit.probe.checks.check import Check, Reliance
-from bias_audit.probe.clustering import clusters_of
-from bias_audit.probe.collapse import EDITED_PAIRS
-from bias_audit.probe.edits.edit import Edit
+from bias_audit.probe.edits.changes import Edit
 from bias_audit.probe.edits.experiment import Experiment, Trial
 from bias_audit.probe.edits.registry import edit_named
+from bias_audit.probe.groups import SMALL_EFFECT, clusters_of
 
 
 class Edits(Check):

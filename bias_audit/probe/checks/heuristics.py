@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from bias_audit.models.scales import counterpart
-from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.following import ENOUGH_PAIRS
+from bias_audit.probe.groups import SMALL_EFFECT
 
 
 class Heuristics(Check):

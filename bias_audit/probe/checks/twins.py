@@ -9,13 +9,17 @@ from bias_audit.analyzers.shortcut import Options
 from bias_audit.analyzers.shortcuts.negation import Negation
 from bias_audit.core import stats
 from bias_audit.data.arrays import Flags, Integers
-from bias_audit.probe.asymmetry import ENOUGH_TWINS, SMALL_EFFECT, Group, opposites
 from bias_audit.probe.checks.check import Check, Reliance
-from bias_audit.probe.clustering import clusters_of
-from bias_audit.probe.evaluation import Probe
-from bias_audit.probe.scores import ModelScore
+from bias_audit.probe.evaluation import ModelScore, Probe
+from bias_audit.probe.groups import (
+    ENOUGH_TWINS,
+    SMALL_EFFECT,
+    Group,
+    clusters_of,
+    opposites,
+    twins_in,
+)
 from bias_audit.probe.suites.registry import SUITES
-from bias_audit.probe.twins import twins_in
 
 ALIKE_BY_CHANCE = 0.5  # for a model that guesses between their two labels
 NEGATION, LEAN = "negation", "lean"

@@ -5,49 +5,49 @@ from functools import partial
 from typing import Any
 
 from bias_audit.core.errors import BiasAuditError, UsageError, option, require_choice, shortened
-from bias_audit.probe.edits import clauses, mentions, scrambling, typos
-from bias_audit.probe.edits.edit import Change, Edit, Material, Pair
+from bias_audit.probe.edits import changes
+from bias_audit.probe.edits.changes import Change, Edit, Material, Pair
 
 ALL = "all"
 
 EDITS = {
     "tautology": Edit(
-        clauses.tautology,
+        changes.tautology,
         "word overlap",
-        f"'{clauses.TAUTOLOGY}' is added to the hypothesis",
+        f"'{changes.TAUTOLOGY}' is added to the hypothesis",
         adds_clause=True,
     ),
     "negated_tautology": Edit(
-        clauses.negated_tautology,
+        changes.negated_tautology,
         "negation",
-        f"'{clauses.NEGATED_TAUTOLOGY}' is added to the hypothesis",
+        f"'{changes.NEGATED_TAUTOLOGY}' is added to the hypothesis",
         adds_clause=True,
     ),
     "long_premise": Edit(
-        clauses.long_premise,
+        changes.long_premise,
         "premise length",
-        f"'{clauses.TAUTOLOGY}' is added to the premise {clauses.REPEATS_IN_PREMISE} times",
+        f"'{changes.TAUTOLOGY}' is added to the premise {changes.REPEATS_IN_PREMISE} times",
         adds_clause=True,
         is_at_premises_end=True,
     ),
     "typos": Edit(
-        typos.typos, "spelling", "one word is misspelt, in both sentences if both have it"
+        changes.typos, "spelling", "one word is misspelt, in both sentences if both have it"
     ),
     "giveaways": Edit(
-        mentions.giveaways,
+        changes.giveaways,
         "give-away words",
         "the hypothesis merely mentions a give-away word",
         adds_clause=True,
         needs_training=True,
     ),
     "shuffled_words": Edit(
-        scrambling.shuffled_words,
+        changes.shuffled_words,
         "words without their order",
         "the words of both sentences are shuffled",
         keeps_label=False,
     ),
     "other_premise": Edit(
-        scrambling.other_premise,
+        changes.other_premise,
         "hypothesis alone",
         "the premise is replaced by an unrelated one",
         keeps_label=False,
@@ -92,8 +92,8 @@ def edit_named(name: str) -> Edit:
 
 
 def _own_edit(name: str, function: OwnEdit) -> Edit:
-    changes = partial(_own_changes, name, function)
-    return Edit(changes, f"what {name} changes", f"your edit {name} is made")
+    make = partial(_own_changes, name, function)
+    return Edit(make, f"what {name} changes", f"your edit {name} is made")
 
 
 def _built_in(name: str, has_training: bool) -> dict[str, Edit]:

@@ -15,7 +15,7 @@ from bias_audit.data.schemes import NLI, LabelScheme, scheme_of
 from bias_audit.data.unlabelled import has_labels
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.models.scales import on_scale, require_counterparts, scale_for
-from bias_audit.probe.altered import with_sentences
+from bias_audit.probe.edits.experiment import with_sentences
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,9 @@ from bias_audit.data.readers.reading import CorpusLike, read_corpus, read_source
 from bias_audit.data.readers.tables import RecordList
 from bias_audit.data.schemes import require_names
 from bias_audit.data.writers.rows import check_output, write_rows
-from bias_audit.probe.edits.experiment import SAMPLE, design
-from bias_audit.probe.edits.exported import EDITS_SUITE, ORIGINAL, rows_of
+from bias_audit.probe.edits.experiment import EDITS_SUITE, ORIGINAL, SAMPLE, design, rows_of
 from bias_audit.probe.edits.registry import ALL, EditsArgument, chosen_edits
-from bias_audit.probe.sampling import sample_of
+from bias_audit.probe.planning import sample_of
 from bias_audit.probe.suites.generated import column_of, suite_corpus
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.render.blocks import Block, Command, Hint, Table

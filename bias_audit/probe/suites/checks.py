@@ -11,7 +11,7 @@ from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.scales import on_scale
-from bias_audit.probe.clustering import accuracies, clusters_of
+from bias_audit.probe.groups import accuracies, clusters_of
 from bias_audit.probe.suites.generated import items_of
 from bias_audit.probe.suites.suite import Heuristic, Suite
 

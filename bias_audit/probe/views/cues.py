@@ -14,7 +14,7 @@ from bias_audit.probe.evaluation import Probe
 from bias_audit.probe.following import CueCheck, ShortcutCheck
 from bias_audit.probe.views.data import in_words, verdict_json
 from bias_audit.probe.views.habits import shortcut_title
-from bias_audit.probe.views.tables import MOST_SIDE_BY_SIDE
+from bias_audit.probe.views.scores import MOST_SIDE_BY_SIDE
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import MISSING, count, flat, plain, pvalue, with_interval

@@ -6,10 +6,10 @@ from typing import Any
 from bias_audit.core import stats
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.protocol import Provenance
-from bias_audit.probe.asymmetry import GroupScore
 from bias_audit.probe.checks.check import Reliance
+from bias_audit.probe.evaluation import Comparison, ModelScore
+from bias_audit.probe.groups import GroupScore
 from bias_audit.probe.profiles import Difference, Spread
-from bias_audit.probe.scores import Comparison, ModelScore
 from bias_audit.render.numbers import flat, flat_test, plain
 
 NO_ANSWER_NAME = "(no answer)"

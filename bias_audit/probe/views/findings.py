@@ -9,7 +9,7 @@ from bias_audit.probe.checks.registry import CHECKS
 from bias_audit.probe.diagnosis import Diagnosis
 from bias_audit.probe.profiles import Profiles, Spread, spread_of
 from bias_audit.probe.views.habits import Habit, habit_of
-from bias_audit.probe.views.tables import MOST_SIDE_BY_SIDE
+from bias_audit.probe.views.scores import MOST_SIDE_BY_SIDE
 
 
 @dataclass(frozen=True, eq=False)

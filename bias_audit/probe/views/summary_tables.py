@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from bias_audit.core.finding import ABSENT, PRESENT, UNDECIDED
-from bias_audit.probe.asymmetry import SMALL_EFFECT
 from bias_audit.probe.checks.check import Reliance
 from bias_audit.probe.checks.registry import CHECKS
+from bias_audit.probe.groups import SMALL_EFFECT
 from bias_audit.probe.profiles import Difference, Spread
 from bias_audit.probe.views.findings import Findings, is_experiment
-from bias_audit.probe.views.tables import INTERVALS_AND_P
+from bias_audit.probe.views.scores import INTERVALS_AND_P
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import MISSING, pvalue, with_interval

@@ -13,15 +13,13 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions.names import PREDICTED_LABEL
 from bias_audit.models.settings import signed_settings
 from bias_audit.probe.diagnosis import Diagnosis, SuiteProbe
-from bias_audit.probe.edits.exported import roles_in
-from bias_audit.probe.evaluation import Probe
-from bias_audit.probe.scores import ModelScore
+from bias_audit.probe.edits.experiment import roles_in
+from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.probe.views import cues, data, edits, suites, summary, summary_tables
 from bias_audit.probe.views.findings import Findings
 from bias_audit.probe.views.habits import CORPUS_SECTION, CUE_SECTION, EDIT_SECTION
-from bias_audit.probe.views.matching import matching_blocks
-from bias_audit.probe.views.scores import Scores, of_model
+from bias_audit.probe.views.scores import Scores, matching_blocks, of_model
 from bias_audit.render.blocks import (
     Block,
     Heading,

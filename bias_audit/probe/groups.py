@@ -1,18 +1,26 @@
-"""One model on one group of pairs: confusion, asymmetry, and its use of word order."""
+"""Groups of probed pairs: their twins, the pairs that may err together, and a model's score.
 
+Twins are two pairs with one premise and the same hypothesis words in another order, whose labels
+are opposite.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bias_audit.analyzers.sharing import Sharing
+from bias_audit.analyzers.sharing import Sharing, sharing_in
 from bias_audit.core import stats
-from bias_audit.data.arrays import Integers
+from bias_audit.data.arrays import Flags, Integers, combined_ids
+from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.schemes import LabelScheme
+from bias_audit.probe.suites.generated import numbered, templates_in
 
 SMALL_EFFECT = 0.10  # an effect whose interval ends below this is taken to be ruled out
 ENOUGH_TWINS = 30
+_MOST_KINDS_OF_CHANGE = 4
 
 
 @dataclass(frozen=True)
@@ -136,3 +144,81 @@ class GroupScore:
         if not corrected.significant:
             return "no consistent direction"
         return "uses order" if difference.value > 0 else "wrong way round"
+
+
+def match_twins(
+    corpus: Corpus, pairs: Integers, entailed: Flags, opposed: Flags
+) -> tuple[Integers, Integers]:
+    """The indices among `pairs` of each twin's two. Where several could match, they go in order."""
+    keys, wordings = (each[pairs] for each in _bags_and_wordings(corpus))
+    # A pair that is there under both labels is a slip of labelling, which no model can get right.
+    is_consistent = ~np.isin(wordings, np.intersect1d(wordings[entailed], wordings[opposed]))
+    sides = [np.flatnonzero(flags & is_consistent) for flags in (entailed, opposed)]
+    shape = len(corpus), len(corpus)
+    left, right = (np.ravel_multi_index((keys[s], _occurrence(keys[s])), shape) for s in sides)
+    _, first, second = np.intersect1d(left, right, assume_unique=True, return_indices=True)
+    return sides[0][first], sides[1][second]
+
+
+def twins_in(groups: Sequence[Group]) -> tuple[Integers, Integers]:
+    """The indices in the corpus of each twin's two."""
+    one, other = (np.concatenate([g.pairs[g.twins[side]] for g in groups]) for side in (0, 1))
+    return one, other
+
+
+def differ_only_in_order(corpus: Corpus, pairs: Integers, entailed: Flags) -> bool:
+    """Whether these pairs are as good as twins, like the paper's own Comparisons files.
+
+    Each hypothesis adds and drops words in one of a few ways, and the way does not tell the label.
+    """
+    if len(pairs) < ENOUGH_TWINS:
+        return False
+    labels: dict[object, list[int]] = defaultdict(lambda: [0, 0])
+    for pair, is_entailed in zip(pairs, entailed, strict=True):
+        change = Counter(corpus.tokens[corpus.hypothesis_ids[pair]])
+        change.subtract(corpus.tokens[corpus.premise_ids[pair]])
+        labels[frozenset(item for item in change.items() if item[1])][int(is_entailed)] += 1
+        if len(labels) > _MOST_KINDS_OF_CHANGE:
+            return False
+    test = stats.association(list(labels.values()))
+    return all(map(all, labels.values())) and not (test and test.significant)
+
+
+@per_corpus
+def _bags_and_wordings(corpus: Corpus) -> tuple[Integers, Integers]:
+    """Two numbers for each pair: the first ignores the order of the hypothesis's words."""
+    premises = corpus.wordings("premise")
+    bags = corpus.tokens.as_bags().sequence_ids[corpus.hypothesis_ids]
+    return combined_ids(premises, bags), combined_ids(premises, corpus.wordings("hypothesis"))
+
+
+def _occurrence(keys: Integers) -> Integers:
+    """How many equal keys come before each."""
+    order = np.argsort(keys, kind="stable")
+    counts = np.empty(len(keys), np.int64)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts
+
+
+@per_corpus
+def clusters_of(corpus: Corpus) -> stats.Clusters:
+    """The pairs of one template of a suite, or else those that share a sentence."""
+    templates = templates_in(corpus)
+    if templates is None:
+        return sharing_in(corpus).clusters
+    return stats.Clusters(templates, templates.max() + 1 + np.arange(len(corpus)))
+
+
+def accuracy_on(corpus: Corpus, is_right: Flags, pairs: Integers | Flags) -> stats.Estimate | None:
+    return next(iter(accuracies(corpus, is_right, [pairs])), None)
+
+
+def accuracies(
+    corpus: Corpus, is_right: Flags, groups: Sequence[Integers | Flags]
+) -> list[stats.Estimate]:
+    """Of groups that have no pair in common, without the empty ones."""
+    # A template has pairs of several labels, and a model may get just one of those wrong.
+    is_by_type = templates_in(corpus) is not None and len(groups) > 1
+    strata = combined_ids(numbered(corpus, "type"), corpus.label_ids) if is_by_type else None
+    shares = stats.clustered_shares(is_right, clusters_of(corpus), groups, strata)
+    return [share for share in shares if share]
