@@ -138,6 +138,11 @@ class ProbeView(View):
             records += [{"model": name} | data.reliance_record(each) for each in profile]
         return records
 
+    @property
+    def headline(self) -> str:
+        """The verdict in a few lines, which a report quotes."""
+        return summary.headline(self._findings)
+
     def blocks(self) -> list[Block]:
         findings, sections = self._findings, self._sections()
         blocks = [*self._provenance(), Paragraph(summary.headline(findings)), *self._summary()]
