@@ -10,6 +10,7 @@ from bias_audit.core.errors import shortened
 from bias_audit.render.charts import Chart
 
 _LONGEST_CELL = 80
+_ROWS_ON_A_SCREEN, _NOTES_ON_A_SCREEN = 20, 3
 _SHADE_FROM = (0.05, 0.15, 0.4)  # the weights at which each darker shade begins
 
 # Control characters, and the marks that reorder the text around them.
@@ -159,4 +160,20 @@ def tidied(blocks: Iterable[Block]) -> list[Block]:
             kept.append(replace(block, rows=rows, reading=" ".join(reading).strip(), footnotes=()))
         elif not isinstance(block, Examples) or block.items:
             kept.append(block)
+    return kept
+
+
+def for_one_screen(blocks: Iterable[Block]) -> list[Block]:
+    """With only the first rows of a long table, and the first few of many warnings."""
+    kept: list[Block] = []
+    notes = 0
+    for block in blocks:
+        notes += isinstance(block, Note)
+        if isinstance(block, Table) and (more := len(block.rows) - _ROWS_ON_A_SCREEN) > 1:
+            reading = f"--details has {more:,} more rows. {block.reading}".strip()
+            kept.append(replace(block, rows=block.rows[:_ROWS_ON_A_SCREEN], reading=reading))
+        elif not isinstance(block, Note) or notes <= _NOTES_ON_A_SCREEN:
+            kept.append(block)
+        elif notes == _NOTES_ON_A_SCREEN + 1:
+            kept.append(Note("There are more warnings, which --details shows."))
     return kept

@@ -14,7 +14,15 @@ from bias_audit.core.errors import require_choice
 from bias_audit.core.files import PathLike, check_outputs, current_inputs, guarding, replacing
 from bias_audit.core.records import as_json
 from bias_audit.render import data_files, markdown, markup
-from bias_audit.render.blocks import Block, Heading, Note, Paragraph, Signature, tidied
+from bias_audit.render.blocks import (
+    Block,
+    Heading,
+    Note,
+    Paragraph,
+    Signature,
+    for_one_screen,
+    tidied,
+)
 from bias_audit.render.charts import Chart, chosen
 from bias_audit.render.formats import FORMATS, METHODS_FORMATS, PAGE, format_of, methods_format_of
 from bias_audit.render.page_names import without_folders
@@ -202,12 +210,16 @@ class Result:
             return page.render(self._view.page(self._parts, self._by), self._files_read())
         if format == "text":
             return self._text()
-        blocks = without_folders(self._blocks(), self._files_read())
         if format == "markdown":
-            return markdown.render(blocks)
+            return markdown.render(without_folders(self._blocks(), self._files_read()))
         from bias_audit.render.latex import document
 
-        return document.render(blocks, short_name(self._view, self._by))
+        name = short_name(self._view, self._by)
+        if self._details:
+            return document.render(without_folders(self._blocks(), self._files_read()), name)
+        blocks = [*tidied(self._view.for_paper(self._parts)), *map(Note, self.warnings)]
+        blocks = without_folders([*blocks, Signature(self.signature)], self._files_read())
+        return document.render_for_paper(blocks, name)
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write the result to a file.
@@ -337,7 +349,7 @@ class Result:
         from bias_audit.render import text
 
         blocks = [block for block in self._blocks() if with_notes or not isinstance(block, Note)]
-        return text.render(blocks, colour)
+        return text.render(blocks if self._details else for_one_screen(blocks), colour)
 
     def _table(self) -> tuple[list[dict[str, Any]], list[str]]:
         records, columns = self._view.records(), self._view.record_columns()

@@ -17,7 +17,18 @@ def without_comments(latex):
 
 @pytest.fixture(scope="module")
 def everything():
+    return [result_of(run).details.render("latex") for run in RUNS]
+
+
+@pytest.fixture(scope="module")
+def for_paper():
     return [result_of(run).render("latex") for run in RUNS]
+
+
+@needs_latex
+def test_what_is_written_by_default_compiles_and_fits(for_paper, tmp_path):
+    header = for_paper[0].splitlines()[0].removeprefix("% Needs ")
+    assert compile_latex(tmp_path, header, "\\clearpage\n".join(for_paper), "twocolumn") == []
 
 
 @needs_latex
@@ -46,8 +57,8 @@ def test_each_table_has_a_caption_and_a_label_of_its_own(everything):
     assert len(set(labels)) == latex.count(r"\begin{tabular}") > 100
 
 
-def test_no_result_names_a_flag(everything):
-    text = without_comments("".join(everything))
+def test_no_result_names_a_flag(everything, for_paper):
+    text = without_comments("".join([*everything, *for_paper]))
     assert not re.findall(r".*(?:-(?:\\/)?-[a-z]|bias-audit |What to do).*", text)
 
 
@@ -120,11 +131,11 @@ def test_a_quote_opens_beside_a_marked_word():
 
 
 def test_the_header_speaks_of_other_scripts_only_where_there_are_some():
-    assert "LuaLaTeX" in result_of("other scripts").render("latex")
+    assert "LuaLaTeX" in result_of("other scripts").details.render("latex")
     assert "LuaLaTeX" not in bias_audit.negation(TRIPLES).render("latex")
 
 
 def test_a_paper_does_not_learn_the_folders_of_its_author():
-    latex = result_of("explain").render("latex")
+    latex = result_of("explain").details.render("latex")
     assert "example.jsonl" in latex
     assert "data/" not in latex

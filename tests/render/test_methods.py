@@ -36,7 +36,7 @@ def test_what_is_cited_is_in_the_bibliography(run):
 
 def test_every_reference_is_used_and_every_citation_has_one():
     sources = "".join(path.read_text() for path in (ROOT / "bias_audit").rglob("*.py"))
-    assert set(re.findall(r'[@"]([a-z]+\d{4})\b', sources)) == set(references())
+    assert set(re.findall(r'[@"]([a-z]+(?:19|20)\d\d)\b', sources)) == set(references())
 
 
 @needs_latex

@@ -34,6 +34,19 @@ def render(blocks: Sequence[Block], name: str) -> str:
     """`name` begins the label of each table."""
     floats = Floats(name)
     pieces = [piece for section in _sections(blocks) for piece in _section(section, floats)]
+    return _document(pieces)
+
+
+def render_for_paper(blocks: Sequence[Block], name: str) -> str:
+    """The text and the warnings as one paragraph, then the table. The signature is a comment."""
+    floats = Floats(name)
+    sentences = (_running_text(block) for block in blocks if type(block) in (Paragraph, Note))
+    tables = (piece for b in blocks if isinstance(b, Table) for piece in _section([b], floats))
+    signatures = (f"% Signature: {printable(b.text)}" for b in blocks if isinstance(b, Signature))
+    return _document(["\n".join(sentences), *tables, *signatures])
+
+
+def _document(pieces: Sequence[str]) -> str:
     # Lines stretch rather than run into the margin, which a narrow column would make them do.
     opening = r"\begingroup\setlength{\emergencystretch}{10em}"
     body = "\n\n".join([opening, *pieces, r"\endgroup"])
