@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from bias_audit.cli.ending import Command
 from bias_audit.cli.flags import FIRST, MORE, parameter_for, with_flags
 from bias_audit.cli.outputs import OUTPUT, Outputs, output_keywords
 from bias_audit.core.errors import UsageError
+from bias_audit.core.files import making_folder, reserving
 from bias_audit.core.options import Keyword, keywords_of, prose_of
 from bias_audit.data.corpus import concatenate
 from bias_audit.data.readers.opening import split_name
@@ -61,7 +63,8 @@ class Run:
     def call(self, **more: Any) -> Any:
         keywords = self.keywords | given(**more)
         self.outputs.check(self.paths)  # again, now that the files beside and inside them are known
-        return self._function(**keywords)
+        with reserving(self.outputs.of_result):  # the function may name files of its own
+            return self._function(**keywords)
 
     def finish(self, **more: Any) -> Result:
         result: Result = self.call(**more)
@@ -98,7 +101,10 @@ def command(
             filled = [_filled(group, values) for group in groups]
             files = [name for group in filled for name in group.files]
             written = Outputs(values, _files_in(values, own, "output"), "html" in outputs)
-            steps(Run(function, own, values, files, written, require_labels), *filled)
+            with ExitStack() as folders:  # first, since the other outputs may go there too
+                for folder in _files_in(values, own, "folder"):
+                    folders.enter_context(making_folder(Path(folder)))
+                steps(Run(function, own, values, files, written, require_labels), *filled)
 
         topics = {
             FIRST: first,

@@ -57,8 +57,9 @@ class Outputs:
         self._format = values["format"] or format_of(self._result or "")
         self._pairs, self._plot, self._figure = map(values.get, ("pairs", "plot", "figure"))
         self._methods = values.get("methods", ())
-        paths = (self._result, self._pairs, self._plot, *self._methods, *also)
-        self.paths: list[str] = [path for path in paths if path is not None]
+        paths = (self._result, self._pairs, self._plot, *self._methods)
+        self.of_result: list[str] = [path for path in paths if path is not None]
+        self.paths = [*self.of_result, *also]
         if self._format == PAGE and not has_page:
             raise UsageError(
                 f"This command writes no HTML page. Choose another name than {self._result}."

@@ -23,6 +23,7 @@ Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 
 _INPUTS: ContextVar[set[Path] | None] = ContextVar("inputs", default=None)
+_RESERVED: ContextVar[tuple[PathLike, ...]] = ContextVar("reserved", default=())
 
 
 def guards_inputs(function: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
@@ -44,6 +45,16 @@ def guarding(inputs: Iterable[PathLike] = ()) -> Iterator[None]:
         yield
     finally:
         _INPUTS.reset(token)
+
+
+@contextmanager
+def reserving(outputs: Iterable[PathLike]) -> Iterator[None]:
+    """Within this, `check_outputs` refuses these files, which the caller will write afterwards."""
+    token = _RESERVED.set(tuple(outputs))
+    try:
+        yield
+    finally:
+        _RESERVED.reset(token)
 
 
 def note_input(path: PathLike) -> None:
@@ -94,7 +105,7 @@ def replacing_together() -> Iterator[Callable[[PathLike], Path]]:
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
     """Refuse, before any work is done, outputs that cannot or must not be written."""
     inputs = [*inputs, *current_inputs()]
-    earlier: list[PathLike] = []
+    earlier = list(_RESERVED.get())
     for output in outputs:
         if output is None:
             continue

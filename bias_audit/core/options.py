@@ -40,8 +40,9 @@ class Option(NamedTuple):
     many: bool = False  # it may be repeated
     least: float | None = None
     required: bool = False  # of the command, though the function can do without it
-    # For the command: several files that make one corpus, a corpus each, or any other file.
-    file: Literal["corpus", "corpora", "input", "output", None] = None
+    # For the command: several files that make one corpus, a corpus each, any other file, or
+    # a folder to write into.
+    file: Literal["corpus", "corpora", "input", "output", "folder", None] = None
 
 
 def python_only(help: str) -> Option:
@@ -140,4 +141,5 @@ By = Annotated[
 ]
 Details = Annotated[bool, Option("--details", "Show every table, and not just the answer.")]
 Examples = Annotated[int, Option("--examples N", "How many example pairs to show.", least=0)]
+Overwrite = Annotated[bool, Option("--overwrite", "Replace splits that the folder has already.")]
 Seed = Annotated[int, Option("--seed N", "The same seed gives the same result.", least=0)]
