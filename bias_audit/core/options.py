@@ -112,6 +112,12 @@ def with_options(function: Callable[Arguments, Outcome]) -> Callable[Arguments, 
     plain = [
         each.replace(annotation=keywords[name].type if name in keywords else Any)
         for name, each in signature.parameters.items()
+        if each.kind is not each.VAR_KEYWORD
+    ]
+    plain += [  # the fields of a record are keywords like any other
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, kind, default, _ in keywords.values()
+        if name not in signature.parameters
     ]
     vars(checked)["__signature__"] = signature.replace(parameters=plain)
     return checked
