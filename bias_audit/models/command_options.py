@@ -118,8 +118,7 @@ class Models(NamedTuple):
     def _checked_prompts(self, corpus: "Corpus | None") -> list[Any]:
         from bias_audit.data.unlabelled import has_labels
         from bias_audit.models.loaders import loader_for
-        from bias_audit.models.prompted.prompt_files import read_prompt
-        from bias_audit.models.prompted.prompts import prompt_for
+        from bias_audit.models.prompted.prompts import prompt_for, read_prompt
 
         prompts: list[Any] = list(map(read_prompt, self.prompt))
         is_prompted = any(loader_for(name).takes("prompt") for name in self.model)

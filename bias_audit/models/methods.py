@@ -88,3 +88,11 @@ def _optimisation(settings: Mapping[str, Any]) -> Iterator[str]:
         f"and was divided by {settings['shrink']:g} whenever the development accuracy did not "
         "improve."
     )
+
+
+_NOT_IN_SIGNATURE = ("assumed", "prompt", "prompts_too_long")  # findings, or too long to quote
+
+
+def signed_settings(prefix: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Each under a name such as `model1.dtype`."""
+    return {f"{prefix}.{k}": value for k, value in settings.items() if k not in _NOT_IN_SIGNATURE}

@@ -1,4 +1,4 @@
-"""What the probe needs of a model: pairs in; labels out, with scores where it has them."""
+"""What a model is: pairs in; labels out, with scores where it has them, or no answer."""
 
 import os
 import re
@@ -6,13 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Protocol, TypedDict
 
 import numpy as np
+import pyarrow as pa
 
-from bias_audit.data.arrays import Floats, Integers
+from bias_audit.core.errors import UsageError
+from bias_audit.core.records import ByLabel
+from bias_audit.data.arrays import Floats, Integers, distinct
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.predictions.cells import are_highest
+from bias_audit.data.readers.predictions.cells import TIED, are_highest
+from bias_audit.data.schemes import scheme_of
 from bias_audit.data.sources import numbered_apart
 
 NO_ANSWER = -1
@@ -31,6 +35,38 @@ class Provenance:
     assumed_from: str | None = None  # the column whose numbering they were taken to share
 
 
+class PromptSettings(TypedDict):
+    template: Annotated[str, "The text with `{premise}` and `{hypothesis}`."]
+    answers: Annotated[ByLabel[str], "The answer that stands for each label."]
+    chat: Annotated[bool, "Whether the model's chat template was used."]
+    as_sent: Annotated[str, "The template inside the chat template."]
+
+
+class ModelSettings(TypedDict, total=False):
+    """How a model was run. Each kind of model has only the keys that apply to it."""
+
+    label_names: Annotated[
+        list[str], "The label of each output, in order; for saved predictions, as `VALUE=LABEL`."
+    ]
+    arch: Annotated[str, "A checkpoint's architecture."]
+    infersent_version: Annotated[int, "1 or 2."]
+    pooling: Annotated[str, "How a checkpoint pools its word states."]
+    vectors: Annotated[str, "The file of word vectors, or `checkpoint` for the model's own."]
+    assumed: Annotated[list[str], "The settings that neither the checkpoint nor you gave."]
+    dtype: Annotated[str, "The type of a Hugging Face model's numbers, such as `float32`."]
+    prompt: Annotated[PromptSettings, "A language model's. It can be given back as `prompt=`."]
+    prompt_digest: Annotated[
+        str, "Of `prompt`, as in the signature. It changes daily if a chat template has the date."
+    ]
+    calibrate: Annotated[bool, "Whether the model's lean towards an answer was taken out."]
+    prompts_too_long: Annotated[int, "How many prompts had their sentences cut to fit."]
+    file: Annotated[str, "The file of saved predictions."]
+    id_column: Annotated[str, "The `--id-column` that you gave."]
+    scores: Annotated[
+        str, "In `explain`, what your own model's scores were taken for: probabilities or logits."
+    ]
+
+
 @dataclass(frozen=True)
 class Predictions:
     """A model's answer to each pair, in its own labels. Two outputs may share a label."""
@@ -39,7 +75,7 @@ class Predictions:
     label_ids: Integers  # indices into `label_names`, or NO_ANSWER
     scores: Floats | None = None  # a column for each of `label_names`
     replies: Sequence[str] | None = None  # what it wrote, if some pairs have no answer
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: ModelSettings = field(default_factory=ModelSettings)
     vector_coverage: float | None = None
     warnings: Sequence[str] = ()
     provenance: Provenance | None = None
@@ -91,3 +127,86 @@ def model_display_names(models: Mapping[str, Model]) -> dict[str, str]:
     """
     shown = [name.replace(model.name, model.display_name) for name, model in models.items()]
     return dict(zip(models, numbered_apart(shown), strict=True))
+
+
+class Pairs(Protocol):
+    """The part of a `Corpus` that a model may see."""
+
+    @property
+    def sentences(self) -> pa.Array: ...
+    @property
+    def premise_ids(self) -> Integers: ...
+    @property
+    def hypothesis_ids(self) -> Integers: ...
+    @property
+    def pretokenized(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class UnlabelledPairs:
+    sentences: pa.Array
+    premise_ids: Integers
+    hypothesis_ids: Integers
+    pretokenized: bool = False
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A row of logits for each pair, and what the user should know about them."""
+
+    logits: Floats
+    settings: ModelSettings = field(default_factory=ModelSettings)
+    vector_coverage: float | None = None
+    warnings: Sequence[str] = ()
+    pairs_cut: int = 0
+
+
+class Classifier(Model):
+    """A loaded model, with a score for each label. Public: `predict`, `logits`, `label_names`."""
+
+    label_names: tuple[str, ...]
+
+    @abstractmethod
+    def score(self, pairs: Pairs) -> Scores: ...
+
+    def answer(self, corpus: Corpus) -> Predictions:
+        scores = self.score(corpus)
+        meant = scheme_of(self.label_names).counterparts(corpus.scheme)
+        best = best_outputs(scores.logits, [meant.get(label, label) for label in self.label_names])
+        is_tied = best == NO_ANSWER
+        return Predictions(
+            self.label_names,
+            best,
+            scores.logits,
+            replies=np.where(is_tied, TIED, "").tolist() if is_tied.any() else None,
+            settings=scores.settings,
+            vector_coverage=scores.vector_coverage,
+            warnings=scores.warnings,
+            share_cut=scores.pairs_cut / max(len(corpus), 1),
+        )
+
+    def logits(self, premises: Sequence[str], hypotheses: Sequence[str]) -> Floats:
+        """A row for each pair, and a column for each of `label_names`."""
+        require_lists(premises, hypotheses)
+        if len(premises) != len(hypotheses):
+            raise UsageError(f"{len(premises)} premises, but {len(hypotheses)} hypotheses.")
+        if len(premises) == 0:
+            return np.empty((0, len(self.label_names)), np.float32)
+        sentences, ids = distinct(as_texts([*premises, *hypotheses]))
+        return self.score(
+            UnlabelledPairs(sentences, ids[: len(premises)], ids[len(premises) :])
+        ).logits
+
+    def predict(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
+        """The likeliest label for each pair."""
+        return [self.label_names[i] for i in self.logits(premises, hypotheses).argmax(axis=1)]
+
+
+def require_lists(*arguments: Sequence[str]) -> None:
+    """A string is a sequence too, and each of its letters would pass for a sentence."""
+    if any(isinstance(each, str) for each in arguments):
+        raise UsageError('A model takes lists of sentences. For just one, write ["A dog runs."].')
+
+
+def as_texts(sentences: Sequence[str]) -> pa.Array:
+    return pa.array([sentence.strip() for sentence in sentences], pa.large_string())

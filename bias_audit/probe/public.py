@@ -1,6 +1,6 @@
 """What `bias_audit.probe` exports. `lazy_loader` takes names only from a package's own modules."""
 
-from bias_audit.models.api import load_model
+from bias_audit.models.loaders import load_model
 from bias_audit.models.stored.predictions import load_predictions
 from bias_audit.probe.api import evaluate
 from bias_audit.probe.explaining.api import explain

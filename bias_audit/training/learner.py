@@ -14,8 +14,7 @@ from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus, label_ids_in
 from bias_audit.data.tokens import Tokens
 from bias_audit.models.infersent.checkpoints import Checkpoint
-from bias_audit.models.infersent.encoding import encode
-from bias_audit.models.infersent.prediction import classify_pairs, logits_of
+from bias_audit.models.infersent.encoding import classify_pairs, encode, logits_of
 from bias_audit.training.recipe import Recipe
 
 

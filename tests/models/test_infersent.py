@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bias_audit import BiasAuditError, probe
-from bias_audit.models.base import as_texts
-from bias_audit.models.infersent import prediction
+from bias_audit.models.infersent import encoding as prediction
 from bias_audit.models.infersent.network import Network
 from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import words_of
+from bias_audit.models.protocol import as_texts
 
 CHECKPOINTS = [
     "linear_v1.pkl",

@@ -5,8 +5,8 @@ import pytest
 from helpers import LABELS, C, E, N
 
 from bias_audit import BiasAuditError, probe, read_corpus
-from bias_audit.models.base import Classifier, Scores
 from bias_audit.models.labels import output_labels
+from bias_audit.models.protocol import Classifier, Scores
 
 FACTS = [("e", "c1", "SUPPORTS"), ("e", "c2", "REFUTES"), ("e", "c3", "NOT ENOUGH INFO")]
 PARAPHRASES = [("x met y", "y met x", "paraphrase"), ("x met y", "met x y", "not_paraphrase")]

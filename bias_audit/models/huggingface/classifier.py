@@ -1,4 +1,4 @@
-"""A Hugging Face sequence classifier, as a model that predicts."""
+"""A Hugging Face sequence classifier as a model. One that would guess at random is refused."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,34 @@ from typing import Any
 
 import numpy as np
 import torch
+import transformers
 
-from bias_audit.core.errors import warn
+from bias_audit.core.errors import BiasAuditError, listed, option, warn
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Floats
-from bias_audit.models.base import Classifier, Pairs, Scores
-from bias_audit.models.huggingface.batches import batches_of, blocks_of
-from bias_audit.models.huggingface.failures import check_readable, failure_explained, require_finite
-from bias_audit.models.huggingface.pretrained import Pretrained
+from bias_audit.data.readers.label_names import usual_label
+from bias_audit.data.schemes import spelling
+from bias_audit.models.huggingface.pretrained import (
+    Adapter,
+    Pretrained,
+    is_saved_as,
+    load_pretrained,
+)
+from bias_audit.models.huggingface.running import (
+    batches_of,
+    blocks_of,
+    check_readable,
+    failure_explained,
+    require_finite,
+)
+from bias_audit.models.labels import labels_from_user, output_labels
+from bias_audit.models.loaders import LoadOptions
+from bias_audit.models.protocol import Classifier, ModelSettings, Pairs, Scores
+
+_BATCH_SIZE = 64
+_NO_TOKEN = -1
+# These are laid out like BERT, and their classifier reads the first token alone.
+_READ_THE_FIRST_TOKEN = ("bert", "roberta", "xlm-roberta", "electra", "deberta", "deberta-v2")
 
 
 @dataclass(eq=False, repr=False)
@@ -56,7 +76,7 @@ class HuggingFace(Classifier):
         if cut:
             message = f"{self.name} reads {self.max_length} tokens; {cut:,} pairs were cut there."
             notes.append(warn(message))
-        settings = {"label_names": list(self.label_names), "dtype": dtype}
+        settings = ModelSettings(label_names=list(self.label_names), dtype=dtype)
         return Scores(logits, settings, None, notes, cut)
 
     def _tokenise(self, premises: list[str], hypotheses: list[str], limit: int) -> Any:
@@ -77,3 +97,92 @@ class HuggingFace(Classifier):
         with failure_explained(self.name, len(batch["input_ids"][0])):
             inputs = {key: torch.tensor(rows, device=device) for key, rows in batch.items()}
             return model(**inputs).logits.float().cpu().numpy()
+
+
+def load_classifier(name: str, options: LoadOptions, notes: list[str]) -> HuggingFace:
+    pretrained = load_pretrained(name, options, _classifier_class)
+    config, adapter = pretrained.config, pretrained.adapter
+    _require_classifier(name, config, pretrained.untrained)
+    _allow_batches(pretrained.model.config)
+    if adapter is None:
+        _skip_unread_tokens(pretrained.model)
+
+    own, names = _own_labels(config), options.model_label_names or ()
+    if doubt := _doubt_about(own, name, config, adapter):
+        labels = labels_from_user(names, len(own), name, doubt)
+    else:
+        labels = output_labels(names, own, name)
+        if any(usual_label(a) not in (None, b) for a, b in zip(own, labels, strict=True)):
+            message = f"{name} calls its outputs {listed(own)}; using yours, as you asked."
+            notes.append(warn(message))
+    return HuggingFace(name, labels, pretrained, options.batch_size or _BATCH_SIZE, notes)
+
+
+def _classifier_class(name: str, config: Any, adapter: Adapter | None) -> Any:
+    if adapter:
+        writes_text = adapter.config.task_type in ("CAUSAL_LM", "SEQ_2_SEQ_LM")
+    else:
+        writes_text = is_saved_as(config, "CausalLM", "LMHeadModel", "ConditionalGeneration")
+    if writes_text:
+        raise BiasAuditError(
+            f"{name} is a language model, with no classifier. To ask it with a prompt, use "
+            f"{option('model', 'lm:' + name.removeprefix('hf:'))}."
+        )
+    return transformers.AutoModelForSequenceClassification
+
+
+def _own_labels(config: Any) -> list[str]:
+    """Names that are not numbered from 0 do not tell which output is which."""
+    outputs = range(config.num_labels)
+    if set(config.id2label) != set(outputs):
+        return [f"LABEL_{output}" for output in outputs]
+    return [str(config.id2label[output]) for output in outputs]
+
+
+def _doubt_about(own: list[str], name: str, config: Any, adapter: Adapter | None) -> str | None:
+    """Why the config's names may not be those that the model was trained with."""
+    if adapter and adapter.borrows_labels():
+        return (
+            f"{name} has {len(own)} outputs and does not name them. Training may have ordered "
+            f"them otherwise than {adapter.base} does."
+        )
+    # A config holds its labels twice, and fine-tuning may have changed only one of the two.
+    numbers = {spelling(label): str(n) for label, n in (config.label2id or {}).items()}
+    is_comparable = set(numbers) == set(map(spelling, own)) and len(numbers) == len(own)
+    if is_comparable and any(numbers[spelling(label)] != str(n) for n, label in enumerate(own)):
+        return f"The id2label and label2id of {name} disagree on the order of {listed(own)}."
+    return None
+
+
+def _allow_batches(config: Any) -> None:
+    """A decoder with no padding token refuses every batch, even one without padding."""
+    text_config = config.get_text_config()
+    if getattr(text_config, "pad_token_id", None) is None:
+        text_config.pad_token_id = _NO_TOKEN
+
+
+def _skip_unread_tokens(model: Any) -> None:
+    """After the last attention no token affects another, so only the first need be finished.
+
+    That saves three quarters of the last layer's work.
+    """
+    config = model.config
+    if config.model_type in _READ_THE_FIRST_TOKEN and not config.chunk_size_feed_forward:
+        model.base_model.encoder.layer[-1].attention.output.register_forward_pre_hook(_first_token)
+
+
+def _first_token(_: Any, states: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(each[:, :1] for each in states)
+
+
+def _require_classifier(name: str, config: Any, untrained: set[str]) -> None:
+    if untrained:
+        raise BiasAuditError(
+            f"{name} lacks {listed(sorted(untrained), 3)}, so it would guess at random. Choose a "
+            "model that was fine-tuned to classify pairs, and saved with its classifier."
+        )
+    if config.num_labels < 2:
+        raise BiasAuditError(
+            f"{name} gives one score for each pair, and no label. Turn its scores into labels, "
+            "and probe those as a file of predictions."
+        )

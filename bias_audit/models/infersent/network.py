@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from bias_audit.data.arrays import Floats
+
 ARCHITECTURES = ("infersent", "bow")
 HEADS = ("linear", "tanh")
 POOLINGS = ("max", "max-zero", "mean")
@@ -86,3 +88,17 @@ class Network(nn.Module):
             return pooled / lengths.clamp(min=1)[:, None]
         pooled = pooled.masked_fill((lengths == 0)[:, None], 0)
         return pooled.clamp(min=0) if self.config.pooling == "max-zero" else pooled
+
+
+@torch.no_grad()
+def shares_of_maxima(network: Network, vectors: Tensor) -> Floats:
+    """For each of a sentence's word vectors, the share of dimensions in which its state is highest.
+
+    Under `max-zero`, a dimension whose states are all negative comes from no token.
+    """
+    forward, _ = network.lstms[0](vectors)
+    backward, _ = network.lstms[1](vectors.flip(0))
+    highest, winners = torch.cat([forward, backward.flip(0)], dim=1).max(dim=0)
+    if network.config.pooling == "max-zero":
+        winners = winners[highest > 0]
+    return torch.bincount(winners, minlength=len(vectors)).cpu().numpy() / len(highest)

@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from bias_audit.core.errors import BiasAuditError
-from bias_audit.models.huggingface.failures import one_line
+from bias_audit.models.huggingface.running import one_line
 
 _QUESTION, _REASONING, _ANSWER = "\ue000", "\ue001", "\ue002"  # in no template's own text
 _REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")

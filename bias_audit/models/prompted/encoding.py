@@ -13,12 +13,13 @@ from itertools import permutations
 from typing import Any
 
 from bias_audit.core.errors import BiasAuditError
-from bias_audit.models.huggingface.failures import failure_explained
 from bias_audit.models.huggingface.pretrained import Pretrained
-from bias_audit.models.prompted.calibration import reference_pairs
+from bias_audit.models.huggingface.running import failure_explained
 from bias_audit.models.prompted.chat import in_chat
+from bias_audit.models.prompted.lean import reference_pairs
 from bias_audit.models.prompted.likelihood import sure_tokens
 from bias_audit.models.prompted.prompts import Prompt, fill
+from bias_audit.models.protocol import ModelSettings, PromptSettings
 
 _MARKUP = re.compile(r"<.+>|\[.+\]")
 
@@ -49,9 +50,9 @@ class PromptEncoder:
                 "longer than that even without its sentences. Shorten its template."
             )
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> ModelSettings:
         """The whole prompt, with the text of the chat template, and a digest of that."""
-        whole = {
+        whole: PromptSettings = {
             "template": self.prompt.template,
             "answers": dict(self.prompt.answers),
             "chat": self.is_chat,

@@ -13,8 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache, DynamicLayer, EncoderDecoderCache
 
 from bias_audit.data.arrays import Floats
-from bias_audit.models.huggingface.batches import batches_of
-from bias_audit.models.huggingface.failures import MODEL_ERRORS
+from bias_audit.models.huggingface.running import MODEL_ERRORS, batches_of
 
 _CLEAR_CHANGE = 0.01  # in the probabilities of all tokens together
 _LONGEST_TAG = 8  # in tokens, with the white space around it

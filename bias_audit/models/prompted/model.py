@@ -1,40 +1,51 @@
-"""A language model with a prompt, as a model that predicts."""
+"""A causal or encoder-decoder language model with a prompt. Any other kind is refused."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import transformers
 
-from bias_audit.core.errors import BiasAuditError, warn
+from bias_audit.core.errors import BiasAuditError, listed, option, warn
 from bias_audit.core.work import progress
 from bias_audit.data.arrays import Floats
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.sources import display_name_of
-from bias_audit.models.base import Classifier, Pairs, Scores
-from bias_audit.models.huggingface.batches import blocks_of
-from bias_audit.models.huggingface.failures import check_readable, failure_explained, require_finite
-from bias_audit.models.huggingface.pretrained import Pretrained
-from bias_audit.models.prompted.calibration import reference_pairs
-from bias_audit.models.prompted.checks import check_lean
+from bias_audit.models.huggingface.pretrained import (
+    Adapter,
+    Pretrained,
+    is_saved_as,
+    load_pretrained,
+)
+from bias_audit.models.huggingface.running import (
+    blocks_of,
+    check_readable,
+    failure_explained,
+    require_finite,
+)
+from bias_audit.models.loaders import LoadOptions
 from bias_audit.models.prompted.encoding import PromptEncoder
+from bias_audit.models.prompted.lean import check_lean, reference_pairs
 from bias_audit.models.prompted.likelihood import (
     batches_for,
     can_use_cache,
     log_likelihoods,
     looks_ahead,
 )
-from bias_audit.models.prompted.prompt_files import PromptLike, read_prompt
-from bias_audit.models.prompted.prompts import BUILT_IN, Prompt, prompt_for
-from bias_audit.models.protocol import Predictions, display_name_of_model
+from bias_audit.models.prompted.prompts import BUILT_IN, Prompt, PromptLike, prompt_for, read_prompt
+from bias_audit.models.protocol import (
+    Classifier,
+    ModelSettings,
+    Pairs,
+    Predictions,
+    Scores,
+    display_name_of_model,
+)
 
-
-def reads_both_ways(name: str) -> BiasAuditError:
-    return BiasAuditError(
-        f"{name} reads text in both directions, to fill in masked words or to embed it, so it "
-        "cannot continue a prompt. Choose a causal or encoder-decoder language model."
-    )
+_BATCH_SIZE = 32
 
 
 @dataclass(eq=False, repr=False)
@@ -106,7 +117,7 @@ class Prompted(Classifier):
                 f"{too_long:,} prompts were cut, the premise first. The template was kept whole."
             )
             notes.append(warn(message))
-        settings = {
+        settings: ModelSettings = {
             "label_names": list(self.label_names),
             "dtype": self.pretrained.dtype,
             **self.encoder.settings(),
@@ -132,7 +143,7 @@ class Prompted(Classifier):
     def _uses_cache(self) -> bool:
         model, answers = self.pretrained.network, self.encoder.answers
         if looks_ahead(model, answers):
-            raise reads_both_ways(self.source)
+            raise _cannot_continue(self.source)
         return can_use_cache(model, answers)
 
     @cached_property
@@ -141,3 +152,71 @@ class Prompted(Classifier):
         prompts, _ = self.encoder.encode(*zip(*reference_pairs(self.label_names), strict=True))
         means = self._log_likelihoods(prompts).mean(axis=0)
         return means - means.mean()
+
+
+def load_prompted(
+    name: str, prompt: Prompt | None, options: LoadOptions, notes: list[str]
+) -> Prompted:
+    pretrained = load_pretrained(name, options, _language_model_class)
+    if pretrained.network.main_input_name != "input_ids":
+        raise _takes_no_prompt(name, pretrained.config)
+    if pretrained.untrained:
+        raise BiasAuditError(
+            f"{name} lacks {listed(sorted(pretrained.untrained), 3)}, so it would answer at "
+            "random. Choose a model that was saved with its language-modelling head."
+        )
+    batch_size = options.batch_size or _BATCH_SIZE
+    return Prompted(name, pretrained, prompt, options.calibrate, batch_size, notes, name)
+
+
+def _language_model_class(name: str, config: Any, adapter: Adapter | None) -> Any:
+    """transformers would load a classifier or BERT as a language model, whose scores are noise."""
+    is_classifier = is_saved_as(config, "SequenceClassification")
+    if is_classifier or (adapter and adapter.config.task_type == "SEQ_CLS"):
+        raise BiasAuditError(
+            f"{name} is a classifier, and needs no prompt. "
+            f"Use {option('model', 'hf:' + name.removeprefix('lm:'))}."
+        )
+    if not config.is_encoder_decoder and _reads_both_ways(config):
+        raise _cannot_continue(name)
+    if adapter and adapter.virtual_tokens:
+        raise BiasAuditError(
+            f"{name} is a tuned prompt or prefix, which cannot be combined with a written one. "
+            "Run it yourself, and probe its answers as a file of predictions."
+        )
+    if not config.is_encoder_decoder:
+        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+            return transformers.AutoModelForCausalLM
+        if type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+            return transformers.AutoModelForImageTextToText
+    if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForSeq2SeqLM  # also those that can listen, such as Voxtral
+    raise _takes_no_prompt(name, config)
+
+
+def _takes_no_prompt(name: str, config: Any) -> BiasAuditError:
+    return BiasAuditError(
+        f"{name} is a model of the type {config.model_type}, which cannot answer a prompt of text "
+        "alone. Choose a causal or encoder-decoder language model."
+    )
+
+
+def _cannot_continue(name: str) -> BiasAuditError:
+    return BiasAuditError(
+        f"{name} reads text in both directions, to fill in masked words or to embed it, so it "
+        "cannot continue a prompt. Choose a causal or encoder-decoder language model."
+    )
+
+
+def _reads_both_ways(config: Any) -> bool:
+    """Such a model would see each token of an answer before it predicts that token."""
+    is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    if is_masked or config.model_type == "bert-generation":
+        return not getattr(config, "is_decoder", False)
+    text_config = config.get_text_config()
+    return (
+        config.model_type == "xlnet"
+        # Embedding models are often a causal architecture with its mask switched off.
+        or getattr(text_config, "is_causal", True) is False
+        or getattr(text_config, "use_bidirectional_attention", False) in (True, "all")
+    )

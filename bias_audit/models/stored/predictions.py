@@ -28,7 +28,14 @@ from bias_audit.data.readers.predictions.long_tables import NAMING_A_MODEL, Run,
 from bias_audit.data.readers.predictions.reading import read_predictions
 from bias_audit.data.schemes import LabelScheme, require_names, spelling
 from bias_audit.data.sources import display_name_of
-from bias_audit.models.protocol import NO_ANSWER, Model, Predictions, Provenance, best_outputs
+from bias_audit.models.protocol import (
+    NO_ANSWER,
+    Model,
+    ModelSettings,
+    Predictions,
+    Provenance,
+    best_outputs,
+)
 from bias_audit.models.scales import counterpart, needs_two_way
 from bias_audit.models.stored.checking import Join, gold_in_file
 from bias_audit.models.stored.interpreting import (
@@ -186,9 +193,9 @@ class StoredPredictions(Model):
                 f"the model's answers with {option('prediction_column')}, also if it is this one."
             )
 
-    def _settings(self, integers: dict[str, str]) -> dict[str, Any]:
+    def _settings(self, integers: dict[str, str]) -> ModelSettings:
         meanings = (integers | self.label_names.meanings).items()
-        settings: dict[str, Any] = {"label_names": [f"{value}={name}" for value, name in meanings]}
+        settings = ModelSettings(label_names=[f"{value}={name}" for value, name in meanings])
         if self.name != self.file.name:
             settings["file"] = self.file.name
         if self.id_column is not None:

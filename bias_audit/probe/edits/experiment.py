@@ -16,7 +16,7 @@ from bias_audit.core.errors import BiasAuditError
 from bias_audit.data.arrays import Integers, distinct
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.language import may_be_english
-from bias_audit.models.base import as_texts
+from bias_audit.models.protocol import as_texts
 from bias_audit.probe.edits.changes import Change, Edit, Material, Pair
 from bias_audit.probe.edits.registry import edit_named
 from bias_audit.probe.suites.generated import column_of, has_columns, id_of

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -13,7 +12,7 @@ from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import NLI, LabelScheme, scheme_of
 from bias_audit.data.unlabelled import has_labels
-from bias_audit.models.protocol import Model, Predictions
+from bias_audit.models.protocol import Model, ModelSettings, Predictions
 from bias_audit.models.scales import on_scale, require_counterparts, scale_for
 from bias_audit.probe.edits.experiment import with_sentences
 
@@ -26,7 +25,7 @@ class Scored:
     predicted: Integers
     probabilities: Floats  # a row for each pair
     is_wrong: Flags | None  # None where there are no gold labels
-    settings: dict[str, Any]
+    settings: ModelSettings
     warnings: Sequence[str]
 
 

@@ -13,7 +13,7 @@ from bias_audit.core.errors import BiasAuditError
 from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import SIDES
-from bias_audit.models.settings import signed_settings
+from bias_audit.models.methods import signed_settings
 from bias_audit.probe.explaining import data, summaries, wording
 from bias_audit.probe.explaining.explanation import POOLING, Explanation
 from bias_audit.probe.explaining.shading import shaded
@@ -162,7 +162,7 @@ class ExplanationView(View):
 
     @property
     def _model_settings(self) -> dict[str, Any]:
-        return self.explanation.scored.settings if self.explanation.scored else {}
+        return dict(self.explanation.scored.settings) if self.explanation.scored else {}
 
     def _shaded_pairs(self) -> list[Block]:
         found, total = self.explanation, len(self._pairs)

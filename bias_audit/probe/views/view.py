@@ -11,7 +11,7 @@ import numpy as np
 
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions.names import PREDICTED_LABEL
-from bias_audit.models.settings import signed_settings
+from bias_audit.models.methods import signed_settings
 from bias_audit.probe.diagnosis import Diagnosis, SuiteProbe
 from bias_audit.probe.edits.experiment import roles_in
 from bias_audit.probe.evaluation import ModelScore, Probe

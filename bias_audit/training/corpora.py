@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bias_audit.core.errors import BiasAuditError, listed, option, warn
+from bias_audit.core.errors import BiasAuditError, listed, option, shortened, warn
 from bias_audit.core.stats import Clusters, Effect
-from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.arrays import Flags, Floats, Integers, distinct
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import OTHER_TASK, scheme_of
 
@@ -55,3 +55,23 @@ def scorer_for(corpus: Corpus, clusters: Clusters, outputs: Sequence[str]) -> Sc
         matches = listed(f"{each}={predicted[each]}" for each in outputs if each in predicted)
         notes.append(f"On {corpus.name}, the model's labels are matched as {matches}.")
     return Scorer(corpus, clusters, agrees, list(map(warn, notes)))
+
+
+def weights_in(corpus: Corpus, column: str) -> Floats:
+    cells, ids = distinct(*(source.column(column) for source in corpus.rows.sources))
+    texts, ids = cells.to_pylist(), ids[corpus.pair_rows.among_all_rows()]
+    weights = np.array(list(map(_number, texts)))[ids]
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        file, row = (values[bad[0]] for values in corpus.files_and_rows().values())
+        raise BiasAuditError(
+            f"{file}, row {row}: the column {column} has '{shortened(texts[ids[bad[0]]])}'. "
+            "Give every pair a weight, as a number that is 0 or more."
+        )
+    return weights
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return float("nan")
