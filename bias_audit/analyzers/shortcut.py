@@ -49,6 +49,8 @@ class ProbedCue(NamedTuple):
     name: str
     in_training: Flags
     in_probed: Flags
+    rule: str = ""  # if the cue is that a rule gives a label, these are the rule and the label
+    says: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +126,8 @@ class Shortcut(ABC):
         """
         in_training, in_probed = self.held_out.argmax(axis=1), self.predictions_for(probed)
         for label, label_name in enumerate(self.corpus.label_names):
-            yield ProbedCue(f"{name} says {label_name}", in_training == label, in_probed == label)
+            in_both = in_training == label, in_probed == label
+            yield ProbedCue(f"{name} says {label_name}", *in_both, name, label_name)
 
     def predictions_for(self, other: Corpus) -> Integers:
         """The rule's label for each pair of another corpus.

@@ -94,7 +94,7 @@ def find_cues(shortcuts: Mapping[str, Shortcut], probed: Corpus, scale: LabelSch
     return [
         Cue(name, shortcut, CueTable.of(relabelled, in_training), in_probed, probed, scale)
         for shortcut, cues in cues_by_shortcut(shortcuts, probed).items()
-        for name, in_training, in_probed in cues
+        for name, in_training, in_probed, *_ in cues
     ]
 
 
