@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri_exp
@@ -27,7 +26,7 @@ from bias_audit.analyzers.gain import (
 from bias_audit.analyzers.sharing import Sharing, sharing_for_gains
 from bias_audit.analyzers.shortcut import CategoryShortcut, Shortcut
 from bias_audit.core import stats
-from bias_audit.core.work import in_threads
+from bias_audit.core.work import cached_property, in_threads
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus, concatenate
 from bias_audit.data.families import sentence_families

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bias_audit.core import stats
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.families import pair_families, sentence_families

@@ -1,20 +1,26 @@
 """Long work: a block at a time, on several cores, with progress on a terminal."""
 
+import functools
 import os
 import sys
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 from importlib import import_module
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 THREADS = min(os.cpu_count() or 1, 8)
 _ITEMS_AHEAD = 2 * THREADS
+
+_locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_lock_of_locks = threading.Lock()
 
 
 def in_threads(
@@ -29,6 +35,27 @@ def in_threads(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def once(kept: dict[Any, Any], key: Hashable, compute: Callable[[], Outcome]) -> Outcome:
+    """`kept[key]`, which the first thread to ask computes while any others wait for it."""
+    with _lock_of_locks:
+        lock = _locks.setdefault((id(kept), key), threading.RLock())
+    with lock:
+        return kept[key] if key in kept else kept.setdefault(key, compute())
+
+
+class cached_property(functools.cached_property[Outcome]):
+    """For objects that threads use. In Python 3.11 the usual one lets one instance work at a time,
+    and in later versions two threads do the same work.
+    """
+
+    if not TYPE_CHECKING:  # which keeps the type of the value
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return once(vars(instance), self.attrname, lambda: self.func(instance))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from bias_audit.core.errors import BiasAuditError, listed, option
 from bias_audit.core.records import ByLabel
-from bias_audit.core.work import in_threads
+from bias_audit.core.work import cached_property, in_threads, once
 from bias_audit.data.arrays import Flags, Integers, blocks_of, compacted, distinct
 from bias_audit.data.schemes import LabelScheme, joined, require_names, spelling
 from bias_audit.data.sources import KEPT, FileSummary, Rows, display_names
@@ -233,9 +233,7 @@ def per_corpus(
     @wraps(compute)
     def cached(corpus: Corpus, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Feature:
         key = compute, args, tuple(kwargs.items())
-        if key not in corpus._features:
-            corpus._features[key] = compute(corpus, *args, **kwargs)
-        return corpus._features[key]
+        return once(corpus._features, key, lambda: compute(corpus, *args, **kwargs))
 
     return cached
 

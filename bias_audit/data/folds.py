@@ -1,10 +1,10 @@
 """Hold pairs out, so that none is judged by a rule that has learnt from one of its sentences."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import (
     Flags,
     Floats,

@@ -7,7 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, count
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bias_audit.core.errors import BiasAuditError, option, shortened
-from bias_audit.core.work import in_threads, progress
+from bias_audit.core.work import cached_property, in_threads, progress
 from bias_audit.data.arrays import (
     Flags,
     Integers,

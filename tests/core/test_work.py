@@ -1,6 +1,9 @@
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
-from bias_audit.core.work import importing, in_threads
+from bias_audit.core.work import cached_property, importing, in_threads
 
 
 def test_outcomes_keep_the_order_of_their_items():
@@ -13,3 +16,27 @@ def test_an_import_beside_other_work_is_complete_when_that_ends(tmp_path, monkey
     with importing("slow_module"):
         pass
     assert sys.modules.pop("slow_module").DONE
+
+
+class Slow:
+    def __init__(self, work):
+        self.work = work
+
+    @cached_property
+    def value(self):
+        return self.work()
+
+
+def values_on_threads(objects):
+    with ThreadPoolExecutor(len(objects)) as pool:
+        return list(pool.map(lambda each: each.value, objects))
+
+
+def test_threads_that_want_one_property_share_the_work():
+    first, second = values_on_threads([Slow(lambda: time.sleep(0.02) or object())] * 2)
+    assert first is second
+
+
+def test_two_objects_work_out_a_property_at_the_same_time():
+    meeting = threading.Barrier(2, timeout=10)
+    assert sorted(values_on_threads([Slow(meeting.wait), Slow(meeting.wait)])) == [0, 1]

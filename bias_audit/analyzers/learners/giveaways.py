@@ -4,7 +4,6 @@ gain, by which a pair's one strongest give-away decides its label.
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix, grouping, ng
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
 from bias_audit.core.stats.clusters import RELATIONS
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids, compacted, first_of_each
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.folds import Folds

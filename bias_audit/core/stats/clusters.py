@@ -9,13 +9,13 @@ An array of values has a row for each variable and a column for each observation
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bias_audit.core.stats.intervals import critical_value
+from bias_audit.core.work import cached_property
 
 # How two observations can be related. "Crossed": one's first member is the other's second.
 RELATIONS = ("itself", "both members", "first member", "second member", "crossed")

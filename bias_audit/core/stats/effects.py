@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from bias_audit.core.stats.intervals import (
     proportion,
 )
 from bias_audit.core.stats.tests import Test, doubled, mcnemar, stratified_excess, student_tail
+from bias_audit.core.work import cached_property
 
 
 @dataclass(frozen=True, eq=False)
