@@ -126,9 +126,10 @@ def gain_of(
     credit = centred[gold, np.arange(len(gold))]
     mean_credit = np.bincount(gold, credit, sharing.label_count) / np.maximum(sharing.counts, 1)
     errors = (credit - mean_credit[gold]) * weights[gold]
+    centred *= weights[:, None]
     # Each of these can miss some way of erring together, so the widest interval is taken.
     candidates = (
-        sharing.clusters.model_variance(centred * weights[:, None], sharing.covariances),
+        sharing.clusters.model_variance(centred, sharing.covariances),
         sharing.clusters.sandwich_variance(errors),
         sharing.clusters.linked_variance(errors),
     )
@@ -155,9 +156,8 @@ def allowing_for_abstention(gain: Gain, sentences: Integers, sharing: Sharing) -
     arbitrary = np.flatnonzero(gain.labels)[sentences % gain.labels.sum()]
     weights = np.where(gain.labels, gain.chance / np.maximum(sharing.counts, 1), 0)
     centred = _less_fold_shares(arbitrary, sharing.label_count, None)
-    variance, freedom = sharing.clusters.model_variance(
-        centred * weights[:, None], sharing.covariances
-    )
+    centred *= weights[:, None]
+    variance, freedom = sharing.clusters.model_variance(centred, sharing.covariances)
     return replace(gain, least_upper=stats.critical_value(freedom) * math.sqrt(2 * variance))
 
 

@@ -35,13 +35,18 @@ def combined_ids(*columns: Integers) -> Integers:
 
 def first_of_each(ids: Integers) -> Integers:
     """Where each id first appears, for ids that are numbered in that order."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1))
+    highest, is_new = np.maximum.accumulate(ids), np.ones(len(ids), bool)
+    np.greater(highest[1:], highest[:-1], out=is_new[1:])
+    return np.flatnonzero(is_new)
 
 
 def compacted(ids: Integers) -> tuple[Integers, Integers]:
     """The ids in use, and each one's index among them: `np.unique` with no sorting."""
-    is_used = np.bincount(ids) > 0
-    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[ids]
+    is_used = np.zeros(int(ids.max(initial=0)) + 1, bool)
+    is_used[ids] = True
+    used, numbers = np.flatnonzero(is_used), np.empty(len(is_used), np.int64)
+    numbers[used] = np.arange(len(used))
+    return used, numbers.take(ids)
 
 
 def offsets_of(lengths: Integers) -> Integers:

@@ -112,19 +112,22 @@ def _entries(words: Tokens, word_hashes: WordHashes, bits: np.uint64) -> list[Ha
 
     def of_block(block: slice) -> Hashes:
         """A polynomial hash of each sentence whole, and of each without one of its words."""
-        lengths, offsets = words.lengths[block], words.offsets[block.start : block.stop + 1]
-        ids, offsets = words.ids[offsets[0] : offsets[-1]], offsets - offsets[0]
-        owners = np.repeat(np.arange(len(lengths)), lengths)
+        part = words.part(block)
+        ids, offsets, lengths = part.ids.astype(np.intp), part.offsets, part.lengths
         starts, ends = offsets[:-1], offsets[1:]
         places = offsets_of(widths[ids])
         powers = _powers(_BASE, np.diff(places[offsets]).max(initial=0))
         sums = np.zeros(len(ids) + 1, np.uint64)
-        np.cumsum(values[ids] * powers[places[:-1] - places[starts][owners]], out=sums[1:])
-        before, after = sums[:-1] - sums[starts][owners], sums[ends][owners] - sums[1:]
+        terms = values[ids] * powers[places[:-1] - places[starts].repeat(lengths)]
+        np.cumsum(terms, out=sums[1:])
+        before, after = (
+            sums[:-1] - sums[starts].repeat(lengths),
+            sums[ends].repeat(lengths) - sums[1:],
+        )
         shortened = before + after * closing_up[ids]
-        is_long = lengths[owners] > 2
-        hashes = np.concatenate([sums[ends] - sums[starts], shortened[is_long]])
-        tags = np.concatenate([2 * np.arange(len(lengths)) + 1, 2 * owners[is_long]])
+        is_long, tags = lengths > 2, 2 * np.arange(len(lengths))
+        hashes = np.concatenate([sums[ends] - sums[starts], shortened[is_long.repeat(lengths)]])
+        tags = np.concatenate([tags + 1, tags.repeat(lengths * is_long)])
         return hashes >> bits << bits | (2 * block.start + tags).astype(np.uint64)
 
     return list(in_threads(of_block, blocks_of(words.lengths, _BLOCK_TOKENS)))

@@ -185,6 +185,11 @@ class Tokens:
         taken = lists.take(sentences)
         return Tokens(taken.values.to_numpy(), taken.offsets.to_numpy(), self.vocabulary)
 
+    def part(self, sentences: slice) -> Tokens:
+        """A run of the sentences, with no copy of their ids."""
+        offsets = self.offsets[sentences.start : sentences.stop + 1]
+        return Tokens(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0], self.vocabulary)
+
     def respelt(self, respell: Callable[[str], str]) -> Tokens:
         words = Tokens.from_lists([list(map(respell, self.vocabulary))])
         return Tokens(words.ids[self.ids], self.offsets, words.vocabulary)

@@ -16,7 +16,15 @@ from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
 from bias_audit.core.stats.clusters import RELATIONS
 from bias_audit.core.work import cached_property
-from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids, compacted, first_of_each
+from bias_audit.data.arrays import (
+    Flags,
+    Floats,
+    Integers,
+    blocks_of,
+    combined_ids,
+    compacted,
+    first_of_each,
+)
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.folds import Folds
 
@@ -25,6 +33,7 @@ SIDES = ("hypothesis", "premise", "new")
 # The listed n-grams must each be certain. The rule is judged on other pairs, so it can be bolder.
 _FALSE_DISCOVERIES = 0.3
 _SHRINKING_PAIRS = 20  # added to an n-gram's count, so that a rare one does not seem the strongest
+_BLOCK_ENTRIES = 200_000
 
 
 @dataclass(frozen=True)
@@ -166,9 +175,9 @@ def apply_rule(corpus: Corpus, search: Search, folds: Folds) -> RuleOutput:
         strongest = _largest_in_rows(matrix, ranks)
         without_any = np.bincount(labels, weights * (strongest == 0), size)
         table = balanced_shares(np.vstack([without_any, counts[chosen]]), totals)
-        is_scored = folds.scored_by == rule
-        scores[is_scored] = table[strongest[is_scored]]
-        has_giveaway[is_scored] = strongest[is_scored] > 0
+        scored = np.flatnonzero(folds.scored_by == rule)
+        scores[scored] = table.take(strongest[scored], axis=0)
+        has_giveaway[scored] = strongest[scored] > 0
     return RuleOutput(scores, has_giveaway)
 
 
@@ -198,7 +207,16 @@ def _discoveries(pvalues: Floats) -> Flags:
 
 def _largest_in_rows(matrix: csr_array, values: Integers) -> Integers:
     """For each row, the largest of the values of its columns; 0 for an empty row."""
-    entries = np.zeros(matrix.nnz + 1, values.dtype)
-    values.take(matrix.indices, out=entries[:-1], mode="clip")
-    largest = np.maximum.reduceat(entries, matrix.indptr[:-1])
-    return np.where(np.diff(matrix.indptr) > 0, largest, 0)
+    lengths = np.diff(matrix.indptr)
+    largest = np.zeros(len(lengths), values.dtype)
+    for rows in blocks_of(lengths, _BLOCK_ENTRIES):
+        first, last, is_filled = (
+            matrix.indptr[rows.start],
+            matrix.indptr[rows.stop],
+            lengths[rows] > 0,
+        )
+        starts = matrix.indptr[rows][is_filled] - first
+        largest[rows][is_filled] = np.maximum.reduceat(
+            values.take(matrix.indices[first:last]), starts
+        )
+    return largest

@@ -50,9 +50,23 @@ class Fit(NamedTuple):
 
 
 class _Batch(NamedTuple):
+    """Some rows of the features, with just the columns that they use."""
+
     rows: Integers
     columns: Integers
-    features: csr_array  # of just those rows and columns
+    entries: Integers  # indices into `columns`, in as few bytes as will hold them
+    offsets: Integers
+
+    @classmethod
+    def of(cls, features: csr_array, rows: Integers) -> "_Batch":
+        block = features[rows]
+        columns, entries = compacted(block.indices.astype(np.intp))
+        narrow = entries.astype(np.min_scalar_type(len(columns)))
+        return cls(rows, columns.astype(np.int32), narrow, block.indptr)
+
+    def features(self) -> csr_array:
+        parts = np.ones(len(self.entries), np.float32), self.entries.astype(np.int32), self.offsets
+        return csr_array(parts, (len(self.rows), len(self.columns)))
 
 
 def fit(
@@ -82,10 +96,11 @@ def fit(
 
 def _teaching_counts(
     rows: Integers, labels: Integers, shape: tuple[int, int], folds: Folds
-) -> Floats:
+) -> Floats | Integers:
     """How many pairs teach each row, label and rule. Pairs with equal features are read once."""
     cells = np.ravel_multi_index((rows, labels), shape)
-    counts = np.empty((*shape, len(folds)), np.float32)
+    whole_numbers = np.min_scalar_type(np.bincount(cells).max(initial=0))
+    counts = np.empty((*shape, len(folds)), whole_numbers if folds.weights is None else np.float32)
     for rule, teaching in enumerate(folds.teaching.T):
         counts[:, :, rule] = np.bincount(cells, teaching, shape[0] * shape[1]).reshape(shape)
     return counts
@@ -93,7 +108,7 @@ def _teaching_counts(
 
 def _learn(
     features: csr_array,
-    counts: Floats,
+    counts: Floats | Integers,
     taught: Integers,
     log_priors: Floats,
     schedule: Schedule,
@@ -108,21 +123,28 @@ def _learn(
     first_step, number = schedule.step / passes**0.5, passes * len(batches)
     steps = np.linspace(first_step, 0, number, endpoint=False, dtype=np.float32)
     for step, batch in zip(steps, batches * passes, strict=True):
-        own = weights.take(batch.columns, axis=0)
-        errors = _errors(batch.features @ own, counts.take(batch.rows, axis=0), log_priors)
-        gradient = batch.features.T @ errors
-        own_squares = squares.take(batch.columns, axis=0)
+        columns, own_features = batch.columns.astype(np.intp), batch.features()
+        own = weights.take(columns, axis=0)
+        errors = _errors(own_features @ own, counts.take(batch.rows, axis=0), log_priors)
+        gradient = own_features.T @ errors
+        own_squares = squares.take(columns, axis=0)
         own_squares += gradient * gradient
-        squares[batch.columns] = own_squares
+        _put_rows(squares, columns, own_squares)
         gradient /= np.sqrt(own_squares, out=own_squares)
         gradient *= step
-        weights[batch.columns] = np.subtract(own, gradient, out=own)
+        _put_rows(weights, columns, np.subtract(own, gradient, out=own))
     return weights.reshape(-1, *log_priors.shape)
 
 
-def _errors(evidence: Floats, counts: Floats, log_priors: Floats) -> Floats:
+def _put_rows(table: Floats, rows: Integers, values: Floats) -> None:
+    """`table[rows] = values`, which is twice as fast when each row is one item."""
+    whole_row = np.dtype((np.void, table.shape[1] * table.itemsize))
+    table.view(whole_row).ravel()[rows] = values.view(whole_row).ravel()
+
+
+def _errors(evidence: Floats, counts: Floats | Integers, log_priors: Floats) -> Floats:
     """Expected counts less observed ones. With the rows last, NumPy's loops are long and fast."""
-    observed = counts.T.copy()
+    observed = counts.T.astype(np.float32, order="C")
     odds = evidence.reshape(counts.shape).T + log_priors.T[:, :, None]
     odds = np.exp(np.clip(odds, -40, 40, order="C"))
     odds *= observed.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
@@ -132,21 +154,10 @@ def _errors(evidence: Floats, counts: Floats, log_priors: Floats) -> Floats:
 def _batches(
     features: csr_array, taught: Integers, fewest: int, generator: np.random.Generator
 ) -> list[_Batch]:
-    height, width = len(taught), features.shape[1]
+    height = len(taught)
     number = min(max(int(height / np.interp(height, _ROWS, _BATCH_ROWS)), fewest), max(height, 1))
-    batches, ones = [], np.ones(0, np.float32)
-    for rows in map(np.sort, np.array_split(generator.permutation(taught), number)):
-        block = features[rows]
-        is_used = np.zeros(width, bool)
-        is_used[block.indices] = True
-        columns = np.flatnonzero(is_used).astype(np.int32)
-        renumbered = np.empty(width, np.int32)
-        renumbered[columns] = np.arange(len(columns))
-        if len(ones) < block.nnz:  # the batches share one array of values, to save memory
-            ones = np.ones(block.nnz * 5 // 4, np.float32)
-        parts = ones[: block.nnz], renumbered.take(block.indices), block.indptr
-        batches.append(_Batch(rows, columns, csr_array(parts, (len(rows), len(columns)))))
-    return batches
+    parts = np.array_split(generator.permutation(taught), number)
+    return [_Batch.of(features, np.sort(rows)) for rows in parts]
 
 
 class _Choice(NamedTuple):

@@ -1,7 +1,10 @@
 """Which sentences have which n-grams, as a sparse matrix."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +18,7 @@ from bias_audit.data.arrays import (
     compacted,
     distinct,
     first_of_each,
+    offsets_of,
 )
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.tokens import Tokens
@@ -27,8 +31,8 @@ class NgramMatrix:
     """A column for each n-gram, which is true in the rows that have it."""
 
     matrix: csr_array
-    tokens: Tokens
-    starts: Integers  # of one occurrence of each n-gram
+    tokens: Tokens  # of all the n-grams, end to end
+    starts: Integers
     sizes: Integers
 
     def words(self, column: int) -> tuple[str, ...]:
@@ -55,57 +59,86 @@ def ngram_matrix(tokens: Tokens, uses: Integers, max_n: int, min_count: int) -> 
     blocks = [_Block(tokens, each, uses) for each in blocks_of(tokens.lengths, _BLOCK_TOKENS)]
     starts: list[Integers] = []
     for _ in range(max_n):
-        keys, counts, positions = zip(*in_threads(_Block.extend, blocks), strict=True)
-        _, ngram_ids = distinct(*keys)
-        is_frequent = np.bincount(ngram_ids, np.concatenate(counts)) >= min_count
-        columns = np.where(is_frequent, np.cumsum(is_frequent) - 1 + sum(map(len, starts)), -1)
-        of_each_block = np.split(ngram_ids, np.cumsum(list(map(len, keys)))[:-1])
-        for block, own in zip(blocks, of_each_block, strict=True):
-            block.renumber(columns[own])
-        starts.append(np.concatenate(positions)[first_of_each(ngram_ids)[is_frequent]])
+        starts.append(_add_next_size(blocks, min_count, sum(map(len, starts))))
     sizes = np.repeat(np.arange(1, max_n + 1), list(map(len, starts)))
     matrix = vstack(list(in_threads(lambda block: block.matrix(len(sizes)), blocks)), "csr")
-    return NgramMatrix(matrix, tokens, np.concatenate(starts), sizes)
+    offsets = offsets_of(sizes)
+    places = np.repeat(np.concatenate(starts) - offsets[:-1], sizes) + np.arange(offsets[-1])
+    ngrams = Tokens(tokens.ids[places], offsets, tokens.vocabulary)
+    return NgramMatrix(matrix, ngrams, offsets[:-1], sizes)
+
+
+def _add_next_size(blocks: Sequence[_Block], min_count: int, width: int) -> Integers:
+    """Give a column to each frequent n-gram, in order of appearance. Returns where each starts."""
+    found = list(in_threads(_Block.extend, blocks))
+    ngrams, ids = distinct(*(each.keys for each in found))
+    ids_by_block = np.split(ids, np.cumsum([len(each.keys) for each in found[:-1]], dtype=int))
+    counts, starts = np.zeros(len(ngrams), np.int64), np.empty(len(ngrams), np.int64)
+    for own, each in zip(ids_by_block, found, strict=True):
+        counts[own] += each.counts
+        starts[own] = each.starts
+    is_frequent = counts >= min_count
+    columns = np.where(is_frequent, width + np.cumsum(is_frequent) - 1, -1)
+    for own, block in zip(ids_by_block, blocks, strict=True):
+        block.renumber(columns[own])
+    return starts[is_frequent]
+
+
+class _Found(NamedTuple):
+    """The distinct n-grams of one size in one block."""
+
+    keys: pa.Array
+    counts: Integers
+    starts: Integers
 
 
 class _Block:
     """A run of sentences that is small enough for its n-grams to be numbered in the cache."""
 
     def __init__(self, tokens: Tokens, sentences: slice, uses: Integers) -> None:
-        offsets = tokens.offsets[sentences.start : sentences.stop + 1]
-        self.start, self.offsets = offsets[0], offsets - offsets[0]
-        self.ids, self.uses = tokens.ids[offsets[0] : offsets[-1]], uses[sentences]
+        self.tokens, self.uses = tokens.part(sentences), uses[sentences]
+        self.start = tokens.offsets[sentences.start]
         # For each size so far, the column of the n-gram that starts at each token; -1 for none.
         self.columns: list[Integers] = []
 
-    def extend(self) -> tuple[pa.Array, Any, Integers]:
-        """The distinct n-grams of the next size, with the count and one position of each."""
-        size, lengths = len(self.columns) + 1, np.diff(self.offsets)
-        positions = np.arange(len(self.ids))
-        keys = self.ids.astype(np.int64)
-        if size > 1:
-            fits = positions + size <= np.repeat(self.offsets[1:], lengths)
-            positions = np.flatnonzero(fits & (self.columns[-1] >= 0))
+    def extend(self) -> _Found:
+        """Number the n-grams of the next size."""
+        ids, lengths, size = self.tokens.ids, self.tokens.lengths, len(self.columns) + 1
+        uses = np.repeat(self.uses.astype(float), lengths)
+        if size == 1:
+            keys, numbers = distinct(pa.array(ids))
+            self.columns.append(numbers)
+            starts = first_of_each(numbers)
+        else:
+            # An n-gram is frequent only if those at its first and at its second token both are.
+            is_frequent = self.columns[-1] >= 0
+            is_frequent[:-1] &= is_frequent[1:]
+            is_frequent[self.tokens.offsets[1:][lengths > 0] - 1] = False
+            places = np.flatnonzero(is_frequent)
             # The n-gram so far and the next token, packed into one integer.
-            keys = self.columns[-1][positions].astype(np.int64) << 32 | keys[positions + size - 1]
-        found, ngram_ids = distinct(pa.array(keys))
-        self.columns.append(np.full(len(self.ids), -1, np.int32))
-        self.columns[-1][positions] = ngram_ids
-        counts = np.bincount(ngram_ids, np.repeat(self.uses, lengths)[positions])
-        return found, counts, self.start + positions[first_of_each(ngram_ids)]
+            packed = self.columns[-1][places].astype(np.int64) << 32 | ids[size - 1 :][places]
+            keys, numbers = distinct(pa.array(packed))
+            self.columns.append(np.full(len(ids), -1, np.int32))
+            self.columns[-1][places] = numbers
+            uses, starts = uses[places], places[first_of_each(numbers)]
+        return _Found(keys, np.bincount(numbers, uses).astype(np.int32), self.start + starts)
 
     def renumber(self, columns: Integers) -> None:
         """Put the whole corpus's numbers for the newest n-grams in place of this block's."""
         self.columns[-1] = np.append(columns, -1).astype(np.int32).take(self.columns[-1])
 
     def matrix(self, width: int) -> csr_array:
-        entries, per_token = np.column_stack(self.columns).ravel(), len(self.columns)
+        rows = self.tokens.owners().astype(np.int64) << 32
+        cells = np.concatenate([rows | columns for columns in self.columns])  # -1 stays -1
         self.columns = []
-        kept = np.flatnonzero(entries >= 0)
-        rows = np.searchsorted(kept, self.offsets * per_token).astype(np.int32)
-        matrix = csr_array((np.ones(len(kept), bool), entries[kept], rows), (len(rows) - 1, width))
-        matrix.sum_duplicates()
-        return matrix
+        cells.sort()  # several times as fast as SciPy's sorting of each row
+        cells = cells[np.searchsorted(cells, 0) :]
+        is_new = np.ones(len(cells), bool)
+        np.not_equal(cells[1:], cells[:-1], out=is_new[1:])
+        cells = cells.compress(is_new)
+        offsets = np.searchsorted(cells, np.arange(len(self.tokens) + 1) << 32).astype(np.int32)
+        entries = np.ones(len(cells), bool), cells.astype(np.int32), offsets
+        return csr_array(entries, (len(self.tokens), width))
 
 
 def grouping(groups: Integers, size: int) -> csr_array:

@@ -8,6 +8,7 @@ An array of values has a row for each variable and a column for each observation
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ _CLUSTERS_TO_TRUST = 30
 _LARGEST_COMPONENT = 30
 # A design effect under this is mostly its own noise, and an exact test is left exact.
 _NOTABLE = 1.1
+_SPARSE = 20  # times as many possible numbers as there are numbers
 
 # For einsum, whose sums do not depend on the number of cores.
 _ALL_PRODUCTS, _SQUARES = "in,jn->ij", "in,in->i"
@@ -44,21 +46,24 @@ class _Grouping(NamedTuple):
 
     @classmethod
     def of(
-        cls, observations: NDArray[Any], keys: NDArray[Any], is_wanted: NDArray[Any]
+        cls, keys: NDArray[Any], is_wanted: NDArray[Any], among: NDArray[Any] | None = None
     ) -> _Grouping:
-        """Of the observations whose key is wanted. Those with the same key form a group."""
-        kept = np.flatnonzero(is_wanted[keys])
-        groups = (np.cumsum(is_wanted, dtype=np.int32) - 1)[keys[kept]]
-        return cls(
-            observations[kept].astype(np.int32),
-            groups,
-            np.bincount(groups, minlength=is_wanted.sum()),
-        )
+        """Of the observations whose key is wanted. Those with the same key form a group.
+
+        If the keys are those of only some observations, `among` says which.
+        """
+        kept = np.flatnonzero(is_wanted.take(keys))
+        groups = _ranks(is_wanted).take(keys.take(kept))
+        sizes = np.bincount(groups, minlength=np.count_nonzero(is_wanted)).astype(np.int32)
+        return cls((kept if among is None else among[kept]).astype(np.int32), groups, sizes)
 
     def values_and_sums(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Its observations' values, and their sum in each group."""
-        own = values.take(self.observations, axis=1)
-        return own, np.array([np.bincount(self.groups, row, len(self.sizes)) for row in own])
+        own, groups = values.take(self.observations, axis=1), self.groups.astype(np.intp)
+        sums = np.empty((len(own), len(self.sizes)))
+        for row, sums_of_row in zip(own, sums, strict=True):
+            sums_of_row[:] = np.bincount(groups, row, len(self.sizes))
+        return own, sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +80,14 @@ class Clusters:
         first, second = self.first[observations], self.second[observations]
         if np.array_equal(first, self.first) and np.array_equal(second, self.second):
             return self
-        if len(first) > len(self) / 10:  # numbering anew would take longer than it saves
-            return Clusters(first, second)
-        return Clusters(*np.unique([first, second], return_inverse=True)[1].reshape(2, -1))
+        return Clusters(*_renumbered(np.array([first, second])))
 
     def within(self, strata: NDArray[Any]) -> Clusters:
         """The same observations, related only if they are of one stratum too."""
         if strata.min() == strata.max():
             return self
         members = np.array([self.first, self.second], np.int64) * (int(strata.max()) + 1) + strata
-        return Clusters(*np.unique(members, return_inverse=True)[1].reshape(2, -1))
+        return Clusters(*_renumbered(members))
 
     def covariances(self, residuals: NDArray[Any]) -> NDArray[Any]:
         """For each relation, the covariances of the residuals of two observations so related."""
@@ -186,54 +189,54 @@ class Clusters:
         links = coo_array((np.ones(len(self), bool), (self.first, self.second)), (size, size))
         linked = connected_components(links, directed=False)[1][self.first]
         is_small = np.bincount(linked)[linked] <= _LARGEST_COMPONENT
-        numbers = np.where(is_small, linked, size + np.arange(len(self)))
-        return (np.cumsum(np.bincount(numbers) > 0, dtype=np.int32) - 1)[numbers]
+        return _renumbered(np.where(is_small, linked, size + np.arange(len(self))))
 
-    @cached_property
-    def _links_by_cluster(self) -> list[NDArray[Any]]:
+    def _links_by_cluster(self) -> Iterator[NDArray[Any]]:
         """How many ordered pairs each cluster has, in the order of `_by_relation`'s arguments."""
-        crossed = 2.0 * self._crossing[0].sizes * self._crossing[1].sizes
-        return [crossed, *(each.sizes * (each.sizes - 1.0) for each in self._groupings)]
+        yield 2.0 * self._crossing[0].sizes * self._crossing[1].sizes
+        yield from (each.sizes * (each.sizes - 1.0) for each in self._groupings)
 
     @cached_property
     def _links(self) -> NDArray[Any]:
         """For each relation, how many ordered pairs of observations have it."""
-        return _by_relation(len(self), *(links.sum() for links in self._links_by_cluster))
+        return _by_relation(len(self), *(links.sum() for links in self._links_by_cluster()))
 
     @cached_property
     def _cluster_counts(self) -> NDArray[Any]:
         """For each relation, how many equal clusters its unequal ones are worth."""
         crossed, first, second, _, both = (
-            links.sum() ** 2 / max((links**2).sum(), 1) for links in self._links_by_cluster
+            links.sum() ** 2 / max((links**2).sum(), 1) for links in self._links_by_cluster()
         )
         return np.array([len(self), both, first, second, crossed])  # as in RELATIONS
 
     @cached_property
     def _groupings(self) -> list[_Grouping]:
         """By first member, by second member, by both, and by both in either order."""
-        first, second, everyone = self.first, self.second, np.arange(len(self))
+        first, second = self.first, self.second
         as_first, as_second = self._uses
         is_shared = as_first + as_second > 1
-        may_repeat = np.flatnonzero(is_shared[first] & is_shared[second])
-        one, other = first[may_repeat].astype(np.int64), second[may_repeat].astype(np.int64)
-        groupings = [
-            _Grouping.of(everyone, first, as_first > 1),
-            _Grouping.of(everyone, second, as_second > 1),
+        may_repeat = np.flatnonzero(is_shared.take(first) & is_shared.take(second))
+
+        def by_both(one: NDArray[Any], other: NDArray[Any]) -> _Grouping:
+            keys = _renumbered(one.astype(np.int64) * len(is_shared) + other)
+            return _Grouping.of(keys, np.bincount(keys) > 1, may_repeat)
+
+        members = first[may_repeat], second[may_repeat]
+        return [
+            _Grouping.of(first, as_first > 1),
+            _Grouping.of(second, as_second > 1),
+            by_both(*members),
+            by_both(np.minimum(*members), np.maximum(*members)),
         ]
-        for low, high in ((one, other), (np.minimum(one, other), np.maximum(one, other))):
-            _, keys, sizes = np.unique(
-                low * len(is_shared) + high, return_inverse=True, return_counts=True
-            )
-            groupings.append(_Grouping.of(may_repeat, keys, sizes > 1))
-        return groupings
 
     @cached_property
     def _crossing(self) -> list[_Grouping]:
         """The uses as a first member, and as a second, of the members that have both."""
         is_on_both_sides = np.logical_and(*self._uses)
-        differing = np.flatnonzero(self.first != self.second)
-        sides = self.first[differing], self.second[differing]
-        return [_Grouping.of(differing, side, is_on_both_sides) for side in sides]
+        sides = self.first, self.second
+        may_cross = is_on_both_sides.take(self.first) | is_on_both_sides.take(self.second)
+        among = np.flatnonzero(may_cross & (self.first != self.second))
+        return [_Grouping.of(side[among], is_on_both_sides, among) for side in sides]
 
     @cached_property
     def _uses(self) -> list[NDArray[Any]]:
@@ -246,6 +249,23 @@ class Clusters:
 def means_by(strata: NDArray[Any], values: NDArray[Any]) -> NDArray[Any]:
     """For each observation, the mean of its stratum. Strata are numbers from 0."""
     return (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
+
+
+def _renumbered(numbers: NDArray[Any]) -> NDArray[Any]:
+    """From 0 and with no gaps, in the same order. Numbers that lie close need no sorting."""
+    size = int(numbers.max(initial=0)) + 1
+    if size > _SPARSE * numbers.size:
+        return np.unique(numbers, return_inverse=True)[1].astype(np.int32).reshape(numbers.shape)
+    is_used = np.zeros(size, bool)
+    is_used[numbers] = True
+    return _ranks(is_used).take(numbers)
+
+
+def _ranks(flags: NDArray[Any]) -> NDArray[Any]:
+    """For each true flag, how many come before it. The other entries mean nothing."""
+    places, ranks = np.flatnonzero(flags), np.empty(len(flags), np.int32)
+    ranks[places] = np.arange(len(places), dtype=np.int32)
+    return ranks
 
 
 def _if_notable(design_effect: float) -> float:
