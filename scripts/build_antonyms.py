@@ -1,4 +1,4 @@
-"""Derive bias_audit/analyzers/antonyms.tsv.gz and its licence from WordNet 3.0, through NLTK.
+"""Derive antonyms.tsv.gz and its licence from WordNet 3.0, through NLTK.
 
     python -m nltk.downloader wordnet
     python scripts/build_antonyms.py
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from nltk.corpus import wordnet
 
-DATA = Path(__file__).parents[1] / "bias_audit" / "analyzers"
+DATA = Path(__file__).parents[1] / "bias_audit" / "analyzers" / "shortcuts"
 COLUMNS = ("lemma", "pos", "forms", "first_antonyms", "further_antonyms")
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import bias_audit
-from bias_audit.analyzers import wordnet
+from bias_audit.analyzers.shortcuts.antonym_matches import look_up
 
 AUDITS = ("overlap", "antonyms", "antonyms --paper", "negation", "negation --paper")
 
@@ -43,7 +43,7 @@ def test_the_antonym_table_agrees_with_live_nltk_on_every_snli_word(data, snli_d
 
     training = bias_audit.read_corpus(data / "snli" / "train_mixed_132k.jsonl.gz")
     words = {*training.tokens.vocabulary, *snli_dev.tokens.vocabulary}
-    every, first = wordnet.look_up(words)[0], wordnet.look_up(words, first_only=True)[0]
+    every, first = look_up(words)[0], look_up(words, first_only=True)[0]
     assert len(words) > 20_000
     for word in words:
         lemmas = [lemma for synset in live.synsets(word) for lemma in synset.lemmas()]

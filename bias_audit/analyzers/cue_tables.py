@@ -1,14 +1,15 @@
-"""A cue table, which crosses a yes or no with the labels, as text, data and a chart."""
+"""A cue table, which crosses a yes or no with the labels, as sentences, tables and a chart."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from bias_audit.analyzers.cues import CueTable
+from bias_audit.analyzers.ranking import Subset
+from bias_audit.core.stats import Estimate, Test
 from bias_audit.data.arrays import Integers
 from bias_audit.render import terms
-from bias_audit.render.blocks import Block, Table
-from bias_audit.render.charts import Intervals
+from bias_audit.render.blocks import Table
+from bias_audit.render.charts import Intervals, Series
 from bias_audit.render.numbers import (
     MISSING,
     cited,
@@ -16,10 +17,28 @@ from bias_audit.render.numbers import (
     flat,
     flat_test,
     percent,
-    plain,
     pvalue,
     with_interval,
 )
+
+_GIVEN = ["P(cue | label) %", "P(label | cue) %"]
+_GIVEN_KEY = (
+    "P(cue | label) is the share of a label's pairs that have the cue, and P(label | cue) is that "
+    "label's share of the pairs with the cue."
+)
+
+
+class Gist(NamedTuple):
+    """What an audit found, as one row of a table: cells by their headers."""
+
+    test: Test | None
+    words: Mapping[str, str]
+    numbers: Mapping[str, str]
+    key: str  # what the columns mean
+
+    @property
+    def log10_pvalue(self) -> float:
+        return self.test.log10_pvalue if self.test else 0
 
 
 def reading(table: CueTable, having: str) -> str:
@@ -33,9 +52,12 @@ def reading(table: CueTable, having: str) -> str:
         return f"All pairs here have one label, so the {with_cue} can give nothing away."
     if not table.test.significant:
         return f"There is no clear link with the label in the {with_cue} ({cited(table.test)})."
-    label = table.favoured
-    sentence = leaning(table.label_names[label], table.with_cue, table.labels, label, having)
+    sentence = leaning_to(table.favoured, table, having)
     return f"{sentence.removesuffix('.')} ({cited(table.test)})."
+
+
+def leaning_to(label: int, table: CueTable, having: str) -> str:
+    return leaning(table.label_names[label], table.with_cue, table.labels, label, having)
 
 
 def leaning(name: str, counts: Integers, totals: Integers, label: int, having: str) -> str:
@@ -47,60 +69,35 @@ def leaning(name: str, counts: Integers, totals: Integers, label: int, having: s
     )
 
 
-def block(table: CueTable, caption: str, having: str) -> Table:
-    headers = ["Label", "Pairs", "Share %", "With cue", "P(cue | label) %", "P(label | cue) %"]
+def block(table: CueTable, caption: str, having: str, definition: str) -> Table:
     rows = []
     for label, name in enumerate(table.label_names):
         share, *given = map(with_interval, table.shares(label).values())
         rows.append([name, count(table.labels[label]), share, count(table.with_cue[label]), *given])
-    return Table(caption, headers, rows, reading(table, having))
+    headers = ["Label", "Pairs", "Share %", "With cue", *_GIVEN]
+    return Table(caption, headers, rows, reading(table, having), footnotes=_key(definition))
 
 
-def with_key(tables: Sequence[Table], definition: str) -> list[Block]:
-    """The first table also says what the cue is, and what the columns of all of them mean."""
-    first, *others = tables
-    key = (
-        "P(cue | label) is the share of a label's pairs that have the cue, and P(label | cue) is "
-        f"that label's share of the pairs with the cue. {terms.INTERVALS}"
-    )
-    reading = " ".join(filter(None, [first.reading, definition, key]))
-    return [replace(first, reading=reading), *others]
+def stacked(caption: str, header: str, tables: Mapping[str, CueTable], definition: str) -> Table:
+    """Several cue tables as one, whose first column has their names."""
+    rows = [
+        [
+            "" if label else name,
+            label_name,
+            count(table.labels[label]),
+            count(table.with_cue[label]),
+            with_interval(table.cue_given_label[label]),
+            with_interval(table.label_given_cue[label]),
+        ]
+        for name, table in tables.items()
+        for label, label_name in enumerate(table.label_names)
+    ]
+    headers = [header, "Label", "Pairs", "With cue", *_GIVEN]
+    return Table(caption, headers, rows, text_columns=(0, 1), footnotes=_key(definition))
 
 
-def as_json(table: CueTable) -> dict[str, Any]:
-    shares = {name: table.shares(label) for label, name in enumerate(table.label_names)}
-    return {
-        "pairs": int(table.labels.sum()),
-        "labels": dict(zip(table.label_names, table.labels.tolist(), strict=True)),
-        "with_cue": dict(zip(table.label_names, table.with_cue.tolist(), strict=True)),
-        **{kind: {name: plain(shares[name][kind]) for name in shares} for kind in table.shares(0)},
-        "test": plain(table.test),
-    }
-
-
-def records(table: CueTable, **keys: Any) -> list[dict[str, Any]]:
-    rows = []
-    for label, name in enumerate(table.label_names):
-        counts = {"pairs": int(table.labels[label]), "with_cue": int(table.with_cue[label])}
-        row = {**keys, "label": name, **counts}
-        for kind, share in table.shares(label).items():
-            row |= flat(kind, share)
-        rows.append(row | flat_test(table.test))
-    return rows
-
-
-def chart(title: str, tables: Mapping[str, CueTable]) -> Intervals:
-    names = next(iter(tables.values())).label_names
-    series = {
-        name: [table.cue_given_label[label] for table in tables.values()]
-        for label, name in enumerate(names)
-    }
-    return Intervals(title, "Share of the label's pairs (%)", list(tables), series)
-
-
-def word_row_json(table: CueTable) -> dict[str, Any]:
-    whole = as_json(table)
-    return {key: whole[key] for key in ("with_cue", "cue_given_label", "label_given_cue", "test")}
+def _key(definition: str) -> list[str]:
+    return list(filter(None, [definition, _GIVEN_KEY, terms.INTERVALS]))
 
 
 def word_rows(
@@ -125,6 +122,68 @@ def word_rows(
         caption,
         [*headers, "Pairs", "Leans to", "With that label", "Share %", "p"],
         [[*names, *cells(table)] for names, table in rows.items()],
-        f"{note} {key}",
         text_columns=(*range(len(headers)), len(headers) + 1),
+        footnotes=list(filter(None, [note, key, terms.INTERVALS])),
     )
+
+
+def gist(table: CueTable | None, words: Mapping[str, str] = {}, cue: str = "") -> Gist:
+    """`words` name the cue, and `cue` is a sentence on it."""
+    label = table and table.favoured
+    leans_to, share, test = MISSING, None, None
+    if table and isinstance(label, int):
+        leans_to, share, test = table.label_names[label], table.label_given_cue[label], table.test
+    with_cue = count(table.with_cue.sum()) if table else MISSING
+    return Gist(
+        test,
+        {**words, "Leans to": leans_to},
+        {"With cue": with_cue, "Share %": with_interval(share), "p": pvalue(test)},
+        f"{cue} The share is that label's among the pairs with the cue, and p tests whether their "
+        "labels differ from those of the other pairs.".lstrip(),
+    )
+
+
+def records(table: CueTable, **keys: Any) -> list[dict[str, Any]]:
+    rows = []
+    for label, name in enumerate(table.label_names):
+        counts = {"pairs": int(table.labels[label]), "with_cue": int(table.with_cue[label])}
+        row = {**keys, "label": name, **counts}
+        for kind, share in table.shares(label).items():
+            row |= flat(kind, share)
+        rows.append(row | flat_test(table.test))
+    return rows
+
+
+def records_by_subset(tables: Iterable[tuple[Subset, CueTable]]) -> list[dict[str, Any]]:
+    return [row for subset, table in tables for row in records(table, subset=subset_key(subset))]
+
+
+def chart(title: str, tables: Mapping[str, CueTable]) -> Intervals:
+    names = next(iter(tables.values())).label_names
+    shares = series(names, [table.cue_given_label for table in tables.values()])
+    return Intervals(title, "Share of the label's pairs (%)", list(tables), shares)
+
+
+def series(label_names: Sequence[str], rows: Sequence[Sequence[Estimate | None]]) -> Series:
+    """For a chart: each label's column of these rows."""
+    return {name: [row[label] for row in rows] for label, name in enumerate(label_names)}
+
+
+def subset_name(subset: Subset, ranked_by: str = "") -> str:
+    """For a cell or an axis."""
+    return "All pairs" if subset.top is None else f"Top {subset.top:,}{ranked_by}"
+
+
+def subset_phrase(subset: Subset) -> str:
+    """For a caption or a sentence."""
+    if subset.top is None:
+        return "all pairs"
+    pairs = f"the {count(subset.top, 'pair')} with the highest word overlap"
+    if subset.is_nearly_all:
+        return f"{pairs} ({percent(subset.top / len(subset.members))} of the corpus)"
+    return pairs
+
+
+def subset_key(subset: Subset) -> str:
+    """For a data table."""
+    return "all" if subset.top is None else f"top {subset.top}"

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from bias_audit.analyzers.sharing import Sharing, sharing_in
 from bias_audit.core import stats
+from bias_audit.core.records import INLINE, ByLabel
 from bias_audit.core.stats import Estimate
 from bias_audit.data.arrays import Flags, Floats, Integers, count_cells
 from bias_audit.data.corpus import Corpus
@@ -35,6 +36,28 @@ def balanced_shares(counts: Any, totals: Any) -> Floats:
     """Each label's probability in each row of counts, had all labels been equally common."""
     shares = counts / np.maximum(totals, 1) + _SMOOTHING_PAIRS / max(totals.sum(), 1)
     return (shares / shares.sum(axis=-1, keepdims=True)).astype(np.float32)
+
+
+class CueAndLabel(NamedTuple):
+    """A cue is something that a pair has or lacks, such as a negating word."""
+
+    with_cue: Annotated[ByLabel[int], "The pairs that have the cue."]
+    cue_given_label: Annotated[
+        ByLabel[Estimate | None], "Of a label's pairs, the share that have the cue."
+    ]
+    label_given_cue: Annotated[
+        ByLabel[Estimate | None], "Of the pairs with the cue, the share that have a label."
+    ]
+    test: Annotated[
+        stats.Test | None, "Whether pairs with and without the cue differ in their labels."
+    ]
+
+
+class CueCounts(NamedTuple):
+    pairs: Annotated[int, "All the pairs that were looked at, with the cue or without."]
+    labels: Annotated[ByLabel[int], "How many of them have each label."]
+    share: Annotated[ByLabel[Estimate | None], "The same as shares."]
+    link: Annotated[CueAndLabel, INLINE]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +112,16 @@ class CueTable:
             "cue_given_label": self.cue_given_label[label],
             "label_given_cue": self.label_given_cue[label],
         }
+
+    def link(self) -> CueAndLabel:
+        with_cue, of_label, of_cue = map(
+            self.corpus.by_label, (self.with_cue, self.cue_given_label, self.label_given_cue)
+        )
+        return CueAndLabel(with_cue, of_label, of_cue, self.test)
+
+    def counts(self) -> CueCounts:
+        labels, shares = map(self.corpus.by_label, (self.labels, self.label_shares))
+        return CueCounts(int(self.labels.sum()), labels, shares, self.link())
 
     @cached_property
     def _sharing(self) -> Sharing:

@@ -1,7 +1,7 @@
 """The options that shape shortcuts, which single audits share with `report` and `mend`."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from bias_audit.analyzers import ranking
 from bias_audit.core.files import PathLike
@@ -38,3 +38,4 @@ NgramFile = Annotated[
     PathLike | None,
     Option("--ngram-file FILE", "A file of such words or phrases, one on each line.", file="input"),
 ]
+Sentence = Annotated[Literal["hypothesis", "premise"], Option("--side", "The sentence to look at.")]

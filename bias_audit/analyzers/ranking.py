@@ -5,31 +5,37 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from bias_audit.core.errors import UsageError, option
+from bias_audit.core.records import Share
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
 
-MEASURES = ("rate", "jaccard", "coverage")
 Top = int | str | Iterable[int | str] | None  # as users give it
 Tops = tuple[int | Fraction, ...] | None  # counts, and shares of the corpus; None for the defaults
 TENTH = Fraction(1, 10)
 
 _DEFAULT_TOPS = (10_000, 1_000)
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
 class Subset:
-    """The whole corpus (`top` is None), or the pairs with the highest overlap."""
+    """The whole corpus, or its pairs with the highest word overlap."""
 
-    top: int | None
+    top: Annotated[int | None, "The size of the subset; `null` for the whole corpus."]
     members: Flags
-    rate_at_cut: float | None = None  # the lowest overlap among the members
-    tied_at_cut: int | None = None  # how many pairs have just that overlap
-    tied_inside: int | None = None  # and how many of those are members
+    rate_at_cut: Annotated[Share | None, "The lowest overlap in the subset."] = None
+    tied_at_cut: Annotated[int | None, "The corpus's pairs that have exactly that overlap."] = None
+    tied_inside: Annotated[int | None, "Those of them in the subset: the first in the file."] = None
+
+    @property
+    def is_nearly_all(self) -> bool:
+        """Such as the top 10,000 of 10,042 pairs, which only repeat the figures of the whole."""
+        return self.top is not None and self.top > _NEARLY_ALL * len(self.members)
 
 
 @per_corpus

@@ -64,6 +64,7 @@ class Shortcut(ABC):
     probe_order = 100  # where its cues stand in the probe's table
     needs_words = False  # whether it is blind where the tokens are single letters
     is_word_model = False  # whether its rule weighs up many faint cues, which no reader could see
+    shows_examples = True  # in a report; False where one pair would show a reader nothing
 
     @classmethod
     def of(cls, corpus: Corpus, options: Options) -> Self:

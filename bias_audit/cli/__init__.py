@@ -21,7 +21,7 @@ JOBS = {
         "leakage": Listed("leaks.commands:leakage", "Do dev and test repeat the training corpus?"),
     },
     "Look at one shortcut": {
-        name: Listed("analyzers.commands:command_of", entry.question)
+        name: Listed("analyzers.audit:command_of", entry.question)
         for name, entry in SHORTCUTS.items()
     },
     "Mend a corpus": {

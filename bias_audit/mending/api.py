@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from bias_audit.analyzers.choice import view_of
+from bias_audit.analyzers.plain_views import view_of
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.shortcuts.own_cues import CueLike

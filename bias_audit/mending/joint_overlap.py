@@ -17,7 +17,7 @@ from bias_audit.data.arrays import Floats, Integers, decile_edges
 from bias_audit.data.folds import Folds
 
 JOINT_OVERLAP = "joint_overlap"
-OVERLAPS = ("overlap", "content", "order", "changes")
+OVERLAPS: tuple[str, ...] = ("overlap", "content", "order", "changes")
 
 _STEM_LETTERS, _DECILES, _RUNS = 4, 10, (2, 3)
 

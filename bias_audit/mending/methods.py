@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bias_audit.analyzers.shortcut_methods import definitions_and_rules
+from bias_audit.analyzers.methods import definitions_and_rules
 from bias_audit.mending.joint_overlap import OVERLAPS
 from bias_audit.mending.judge import JUDGES, uncounted_judges
 from bias_audit.mending.published import MOST_TO_TRAIN_ON

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bias_audit.analyzers.rules import effective_size
-from bias_audit.analyzers.word_lists import own_lists
+from bias_audit.analyzers.views import own_lists
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import original_rows
 from bias_audit.mending.outcome import KEPT, REASONS, Mending

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bias_audit.analyzers.choice import view_of
+from bias_audit.analyzers.plain_views import view_of
 from bias_audit.analyzers.ranking import Top, parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
@@ -35,7 +35,6 @@ from bias_audit.reporting.transfer import summarize_on
 from bias_audit.reporting.view import ReportView
 
 _MOST_EXAMPLES = 50  # keeps the page small
-_SHOWN_WITHOUT_EXAMPLES = ("baseline", "premise", "length")
 
 
 @guards_inputs
@@ -147,7 +146,7 @@ def report(
     def report_of(part: Corpus) -> ReportView:
         shortcuts = shortcuts_of(part, options, own, names)
         views = {
-            name: view_of(name, shortcut, 0 if name in _SHOWN_WITHOUT_EXAMPLES else examples)
+            name: view_of(name, shortcut, examples if shortcut.shows_examples else 0)
             for name, shortcut in shortcuts.items()
         }
         summary = SummaryView(summarize(part, shortcuts, float(tolerance)), views)

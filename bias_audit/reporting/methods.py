@@ -5,7 +5,7 @@ from typing import Any
 
 from bias_audit.analyzers import methods as audits
 from bias_audit.analyzers.gain import judged_labels
-from bias_audit.analyzers.shortcut_methods import definitions_and_rules
+from bias_audit.analyzers.methods import definitions_and_rules
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.data.corpus import Corpus
 from bias_audit.leaks.wording import matching

@@ -8,8 +8,7 @@ from typing import Any
 from bias_audit.analyzers.gain import FEWEST_PAIRS
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.shortcuts.embedded import ENCODER
-from bias_audit.analyzers.views import ShortcutView
-from bias_audit.analyzers.word_lists import own_lists
+from bias_audit.analyzers.views import ShortcutView, own_lists
 from bias_audit.core.errors import listed
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED
 from bias_audit.core.stats import Estimate

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import free_name
-from bias_audit.analyzers.views import ShortcutView
-from bias_audit.analyzers.word_lists import own_lists
+from bias_audit.analyzers.views import ShortcutView, own_lists
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus

@@ -59,9 +59,9 @@ def test_the_probe_checks_it(extended):
 
 
 def test_a_report_with_a_model_finds_antonyms_once(monkeypatch):
-    calls, look_up = [], antonym_matches.wordnet.look_up
+    calls, look_up = [], antonym_matches.look_up
     monkeypatch.setattr(
-        antonym_matches.wordnet, "look_up", lambda *a, **k: calls.append(a) or look_up(*a, **k)
+        antonym_matches, "look_up", lambda *a, **k: calls.append(a) or look_up(*a, **k)
     )
     bias_audit.report(ROWS, model=probe.load_predictions([N] * len(ROWS))).to_dict()
     assert len(calls) == 1

@@ -1,20 +1,50 @@
-"""Find the antonyms of premise words in hypotheses."""
+"""Find the antonyms of premise words in hypotheses.
 
+WordNet 3.0's antonyms are in a table that `scripts/build_antonyms.py` derives.
+"""
+
+import gzip
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers import wordnet
-from bias_audit.analyzers.wordnet import Relation
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.tokens import Tokens, tokenize
 
+TABLE = Path(__file__).parent / "antonyms.tsv.gz"
 
-class Rules(NamedTuple):
+Relation = dict[str, set[str]]
+
+
+def look_up(words: Iterable[str], first_only: bool = False) -> tuple[Relation, Relation]:
+    """For each lower-case word: the antonyms of its synonyms, and its lemmas."""
+    antonyms: Relation = defaultdict(set)
+    lemmas: Relation = defaultdict(set)
+    for word in words:
+        for lemma, _, _, first, further in _rows_by_form().get(word, ()):
+            antonyms[word].update(first.split(), () if first_only else further.split())
+            lemmas[word].add(lemma)
+    return dict(antonyms), dict(lemmas)
+
+
+@cache
+def _rows_by_form() -> dict[str, list[list[str]]]:
+    rows = defaultdict(list)
+    for line in gzip.decompress(TABLE.read_bytes()).decode().splitlines()[1:]:
+        row = line.split("\t")
+        for form in row[2].split():
+            rows[form].append(row)
+    return rows
+
+
+class Matching(NamedTuple):
     paper: bool = False  # only a word's first antonyms, and the hypothesis in its own letter case
     strict: bool = False  # an antonym that the premise has too does not count
     lemmatize: bool = False
@@ -42,21 +72,21 @@ class Matches:
 
 
 @per_corpus
-def find_matches(corpus: Corpus, rules: Rules) -> Matches:
+def find_matches(corpus: Corpus, matching: Matching) -> Matches:
     """By products of sparse matrices, which have a column for each spelling of an antonym."""
     lower = corpus.tokens
-    hypothesis_tokens = corpus.cased_tokens if rules.paper else lower
-    opposites, lemmas = wordnet.look_up(lower.index, first_only=rules.paper)
-    if rules.word_pairs is not None:
-        opposites = _both_ways(rules.word_pairs, corpus.pretokenized)
+    hypothesis_tokens = corpus.cased_tokens if matching.paper else lower
+    opposites, lemmas = look_up(lower.index, first_only=matching.paper)
+    if matching.word_pairs is not None:
+        opposites = _both_ways(matching.word_pairs, corpus.pretokenized)
         lower, hypothesis_tokens = (
             each.with_phrases(opposites) for each in (lower, hypothesis_tokens)
         )
-    elif not rules.paper:
+    elif not matching.paper:
         opposites = {word: {name.lower() for name in names} for word, names in opposites.items()}
     spellings = sorted(set().union(*opposites.values()))
     columns = {spelling: column for column, spelling in enumerate(spellings)}
-    lemmas = lemmas if rules.lemmatize else {}
+    lemmas = lemmas if matching.lemmatize else {}
 
     def relating(tokens: Tokens, relation: Relation, with_itself: bool) -> csr_array:
         """A row for each word, with a 1 for each spelling that it is related to."""
@@ -96,7 +126,7 @@ def find_matches(corpus: Corpus, rules: Rules) -> Matches:
         entries[0] += first_pair
         first_pair += size
     entries = np.concatenate([entries for _, entries in blocks], axis=1)
-    if rules.strict:
+    if matching.strict:
         *_, repeated = entries
         entries = entries[:, repeated == 0]
     pairs, words, found, repeated = entries

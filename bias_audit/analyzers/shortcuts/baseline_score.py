@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy.special import entr
@@ -12,9 +12,51 @@ from scipy.special import entr
 from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
+from bias_audit.core.records import INLINE, Share
 from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
-from bias_audit.data.corpus import Corpus, label_ids_in
+from bias_audit.data.corpus import Corpus, CorpusSummary, label_ids_in
 from bias_audit.data.parts import pairs_of
+from bias_audit.render.examples import ExamplePair
+
+
+class BaselineScore(NamedTuple):
+    pairs: Annotated[int, "The pairs that were scored."]
+    accuracy: Annotated[Share | None, "That of the model that reads one sentence."]
+    accuracy_low: Annotated[Share | None, "The lower end of its 95% interval."]
+    accuracy_high: Annotated[Share | None, "The upper end."]
+    majority_accuracy: Annotated[Share | None, "That of always giving `majority_label`."]
+    majority_accuracy_low: Annotated[Share | None, "The lower end of its 95% interval."]
+    majority_accuracy_high: Annotated[Share | None, "The upper end."]
+    bits: Annotated[
+        float | None,
+        "The entropy of the labels less the model's cross-entropy, for each pair. It is near 0 if "
+        "the model learnt nothing.",
+    ]
+
+
+class SubsetScore(NamedTuple):
+    subset: Annotated[str, "`seen`, `unseen`, or a file's name."]
+    score: Annotated[BaselineScore, INLINE]
+
+
+class EvalScores(NamedTuple):
+    corpus: Annotated[CorpusSummary, INLINE]
+    each: Annotated[list[SubsetScore], "On each of its files, if there are several."]
+
+
+class BaselineFigures(NamedTuple):
+    on_all: Annotated[BaselineScore, INLINE]
+    majority_label: Annotated[str, "The commonest label of the scored pairs."]
+    better_than_majority: Annotated[bool, "Whether the test's p is under 0.05."]
+    test: Annotated[
+        stats.Test | None,
+        "McNemar's one-sided test against always giving that label, on sentences that training "
+        "never had.",
+    ]
+    unseen: Annotated[SubsetScore, "On the pairs whose sentence was new to the model."]
+    seen: Annotated[SubsetScore, "On those whose sentence, or a near-copy, it met in training."]
+    eval: Annotated[EvalScores | None, "The `--eval` corpus; `null` under cross-validation."]
+    examples: Annotated[list[ExamplePair], "Pairs that the model got right, with `--examples`."]
 
 
 @dataclass(frozen=True, eq=False)

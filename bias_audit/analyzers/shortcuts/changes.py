@@ -1,32 +1,55 @@
 """The words that the hypothesis adds to the premise, and those that it drops."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import softmax
 
-from bias_audit.analyzers.cues import CueTable
+from bias_audit.analyzers import cue_tables
+from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cues import CueAndLabel, CueTable
+from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.learners.linear_model import calibrated_odds
 from bias_audit.analyzers.shortcut import ProbedCue
-from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords
+from bias_audit.analyzers.shortcuts.shared_words import CONTENT_WORDS, ReadsContentWords
+from bias_audit.analyzers.views import (
+    ShortcutView,
+    view_for,
+)
 from bias_audit.core import stats
-from bias_audit.data.arrays import Floats, Integers
+from bias_audit.core.options import By, Details, Examples, public
+from bias_audit.core.records import INLINE
+from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
+from bias_audit.data.readers.reading import Audited, corpus_or_default
+from bias_audit.data.schemes import SIDES
+from bias_audit.render.blocks import Table
+from bias_audit.render.charts import Chart
+from bias_audit.render.examples import ExamplePair, Phrases, spread_over
+from bias_audit.render.numbers import (
+    MISSING,
+    count,
+)
+from bias_audit.render.result import Result
 
 KINDS = ("added", "dropped")
 _NEW_WORDS = np.array([1, 2, 3, 4, 5, 7, 10])  # the rule sees which of these counts is reached
 _LISTED = 10
+_BY_LUCK = "Of so many changes, some will look strong by luck."
 
 
 class Change(NamedTuple):
-    kind: str
-    word: str
+    kind: Annotated[
+        str, "`added` if only the hypothesis has the word, `dropped` if only the premise."
+    ]
+    word: Annotated[str, "The word."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +76,7 @@ class Changes(ReadsContentWords):
 
         return vstack(self.corpus.map_blocks(of_block), "csr")
 
-    @property
+    @cached_property
     def new_content_words(self) -> Integers:
         return self.features[:, : len(self.is_content)] @ self.is_content.astype(np.int32)
 
@@ -92,3 +115,121 @@ class Changes(ReadsContentWords):
             # A prediction that is no better than chance points nowhere.
             if CueTable.of(self.corpus, cue.in_training).favoured == label:
                 yield cue
+
+
+class TellingChange(NamedTuple):
+    change: Annotated[Change, INLINE]
+    link: Annotated[CueAndLabel, INLINE]
+
+
+class ChangeFigures(NamedTuple):
+    common_words: Annotated[list[str], "The words that do not count as new content words."]
+    changes: Annotated[list[TellingChange], "The ten changes that say most about the label."]
+    examples: Annotated[list[ExamplePair], "Pairs whose sentences differ in their words."]
+
+
+@view_for(Changes)
+class ChangesView(ShortcutView[Changes]):
+    rule = "Their rule is a logistic regression on those words and that number."
+    examples_caption = "Examples, with the words that differ marked"
+
+    def meaning(self, gain: Gain) -> str:
+        opening = (
+            f"The words that {self.hypothesis} adds to {self.premise}, or drops, hint at the label."
+        )
+        return f"{opening} {self._leaning(gain.labels)}".rstrip()
+
+    def remedy(self) -> str:
+        return "Under every label, make the same kinds of change and add about as many words."
+
+    def method(self) -> str:
+        return self.method_among(())
+
+    def method_among(self, names: Collection[str]) -> str:
+        changes = (
+            f"A pair's changes are the words that only {self.hypothesis} has, those that only "
+            f"{self.premise} has, and the number of content words among the former."
+        )
+        return changes if "content" in names else f"{CONTENT_WORDS} {changes}"
+
+    def figures(self) -> ChangeFigures:
+        strongest = [TellingChange(each, t.link()) for each, t in self.shortcut.strongest.items()]
+        return ChangeFigures(list(self.shortcut.common_words), strongest, self.example_pairs())
+
+    def verdict(self) -> str:
+        if not self.shortcut.strongest:
+            return "In no pair do the two sentences differ in their words."
+        if leaning := self._leaning(self.corpus.count_labels() > 0):
+            return f"{leaning} {_BY_LUCK}"
+        return "No change sets the pairs of one label apart."
+
+    def table(self) -> Table:
+        note = (
+            f"A word is added if only {self.hypothesis} has it, and dropped if only "
+            f"{self.premise} does."
+        )
+        caption = "The changes that say most about the label"
+        return cue_tables.word_rows(caption, ["Change", "Word"], self.shortcut.strongest, note)
+
+    def gist(self) -> Gist:
+        name, table = next(iter(self._named_tables().items()), (MISSING, None))
+        return cue_tables.gist(
+            table, {"Cue": name}, f"The cue is a part's strongest change. {_BY_LUCK}"
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        changes = self.shortcut.strongest.items()
+        return [
+            row for each, table in changes for row in cue_tables.records(table, **each._asdict())
+        ]
+
+    def charts(self) -> list[Chart]:
+        tables = self._named_tables()
+        return [cue_tables.chart(self.title, tables)] if tables else []
+
+    def shown_pairs(self) -> Integers:
+        return spread_over(np.diff(self.shortcut.features.indptr) > 0, self.examples)
+
+    def marks(self, pair: int) -> tuple[Phrases, Phrases]:
+        tokens = self.corpus.tokens
+        premise, hypothesis = (set(tokens[self.corpus.side(side)[pair]]) for side in SIDES)
+        words = [[word] for word in premise ^ hypothesis if tokens.is_word[tokens.index[word]]]
+        return words, words
+
+    def about(self, pair: int) -> str:
+        return count(self.shortcut.new_content_words[pair], "new content word")
+
+    def _named_tables(self) -> dict[str, CueTable]:
+        return {f"{word}, {kind}": table for (kind, word), table in self.shortcut.strongest.items()}
+
+    def _leaning(self, labels: Flags) -> str:
+        """A sentence on the strongest change that leans to one of these labels."""
+        for (kind, word), table in self.shortcut.strongest.items():
+            if table.favoured is not None and labels[table.favoured]:
+                return cue_tables.leaning_to(table.favoured, table, f"'{word}' {kind}")
+        return ""
+
+
+@public
+def changes(
+    corpus: Audited = None, *, by: By = None, examples: Examples = 3, details: Details = False
+) -> Result:
+    """Find the words that give the label away when the hypothesis adds or drops them.
+
+    A word is added if only the hypothesis has it, and dropped if only the premise does.
+
+    Returns
+    -------
+    Result
+        The ten changes that say most about the label.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [(f"p{n} runs", f"p{n} sleeps", "contradiction") for n in range(20)]
+    >>> rows += [(f"p{n} runs", f"p{n} moves", "entailment") for n in range(20, 60)]
+    >>> strongest = bias_audit.changes(rows).to_dict()["changes"][0]
+    >>> strongest["word"], strongest["kind"]
+    ('sleeps', 'added')
+    """
+    return audit("changes", Changes(corpus_or_default(corpus)), by, examples, details)

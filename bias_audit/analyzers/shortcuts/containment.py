@@ -4,18 +4,35 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from operator import contains
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bias_audit.analyzers.cues import CueTable
+from bias_audit.analyzers import cue_tables
+from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cues import CueCounts, CueTable
+from bias_audit.analyzers.gain import Gain
+from bias_audit.analyzers.plain_views import (
+    strongest_category,
+)
 from bias_audit.analyzers.shortcut import CategoryShortcut, ProbedCue
+from bias_audit.analyzers.views import (
+    ShortcutView,
+    view_for,
+)
+from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.folds import Folds
+from bias_audit.data.readers.reading import Audited, corpus_or_default
 from bias_audit.data.tokens import Tokens
+from bias_audit.render.blocks import Block, Table
+from bias_audit.render.charts import Chart
+from bias_audit.render.examples import ExamplePair, Phrases, spread_over
+from bias_audit.render.result import Result
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +88,126 @@ def _spelt_out(tokens: Tokens) -> list[str]:
     names = pa.array([f"<{token}>" for token in range(len(tokens.vocabulary))], pa.large_string())
     sentences = pa.LargeListArray.from_arrays(tokens.offsets, names.take(tokens.ids))
     return pc.binary_join(sentences, pa.scalar("", pa.large_string())).to_pylist()
+
+
+class ContainmentCues(NamedTuple):
+    words: Annotated[CueCounts, "Every word of the hypothesis is in the premise."]
+    subsequence: Annotated[CueCounts, "The hypothesis is an unbroken run of the premise's words."]
+
+
+class ContainmentFigures(NamedTuple):
+    cues: Annotated[ContainmentCues, "The two ways in which a hypothesis can be contained."]
+    examples: Annotated[list[ExamplePair], "Pairs that have such a cue."]
+
+
+@view_for(Containment)
+class ContainmentView(ShortcutView[Containment]):
+    def meaning(self, gain: Gain) -> str:
+        opening = f"Whether {self.hypothesis} uses only words of {self.premise} hints at the label."
+        scattered = f"{self._having('words')}, but not in one piece"
+        havings = [None, scattered, self._having("subsequence")]
+        return f"{opening} {strongest_category(self.shortcut, havings, gain.labels)}"
+
+    def remedy(self) -> str:
+        if self.scheme.is_nli:
+            return (
+                "Add pairs whose hypothesis uses only the premise's words and does not follow "
+                "from it, as in the HANS test set."
+            )
+        return f"Add pairs with {self._having('words')} under the other labels too."
+
+    def method(self) -> str:
+        return (
+            f"Containment means that every word of {self.hypothesis} occurs in {self.premise}, "
+            "anywhere or as an unbroken run: the lexical overlap and subsequence heuristics of "
+            "@mccoy2019."
+        )
+
+    def figures(self) -> ContainmentFigures:
+        cues = {name: table.counts() for name, table in self.shortcut.tables.items()}
+        return ContainmentFigures(ContainmentCues(**cues), self.example_pairs())
+
+    def verdict(self) -> str:
+        return cue_tables.reading(self.shortcut.tables["words"], self._having("words"))
+
+    def table(self) -> Table:
+        return cue_tables.stacked(self._caption, "Cue", self._named_tables(), self._definition)
+
+    def gist(self) -> Gist:
+        return cue_tables.gist(self.shortcut.tables["words"], cue=self._definition)
+
+    def tables(self) -> list[Block]:
+        havings = zip(
+            map(self._having, self.shortcut.tables), self.shortcut.tables.values(), strict=True
+        )
+        return [
+            cue_tables.block(table, f"Pairs with {having}", having, self._definition)
+            for having, table in havings
+        ]
+
+    def records(self) -> list[dict[str, Any]]:
+        tables = self.shortcut.tables.items()
+        return [record for name, table in tables for record in cue_tables.records(table, cue=name)]
+
+    def charts(self) -> list[Chart]:
+        return [cue_tables.chart(self._caption, self._named_tables())]
+
+    @property
+    def examples_caption(self) -> str:
+        return f"Examples with {self._having('words')}"
+
+    def shown_pairs(self) -> Integers:
+        return spread_over(self.shortcut.cues["words"], self.examples)
+
+    def marks(self, pair: int) -> tuple[Phrases, Phrases]:
+        tokens = self.corpus.tokens
+        hypothesis = tokens[self.corpus.hypothesis_ids[pair]]
+        words = [[word] for word in hypothesis if tokens.is_word[tokens.index[word]]]
+        return words, words
+
+    @property
+    def _caption(self) -> str:
+        return f"{self.scheme.noun('hypothesis').capitalize()} inside {self.premise}"
+
+    @property
+    def _definition(self) -> str:
+        return (
+            f"The cue is that {self.hypothesis} has no word that {self.premise} lacks, whatever "
+            "their order, case and punctuation."
+        )
+
+    def _named_tables(self) -> dict[str, CueTable]:
+        tables = self.shortcut.tables
+        return {"All its words": tables["words"], "In one piece": tables["subsequence"]}
+
+    def _having(self, cue: str) -> str:
+        if cue == "subsequence":
+            return f"{self.hypothesis} in one piece inside {self.premise}"
+        if self.hypothesis.startswith("the "):
+            return f"every {self.scheme.noun('hypothesis')} word in {self.premise}"
+        return f"every word of {self.hypothesis} in {self.premise}"
+
+
+@public
+def containment(
+    corpus: Audited = None, *, by: By = None, examples: Examples = 3, details: Details = False
+) -> Result:
+    """Count the labels of the pairs whose hypothesis is contained in the premise.
+
+    These are the first two heuristics of HANS (McCoy et al. 2019). The cue `words` is that every
+    word of the hypothesis is in the premise, and `subsequence` that they are an unbroken run of it.
+
+    Returns
+    -------
+    Result
+        For each of the two cues, its counts and shares by label, and a test.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [("A dog bit a man.", "A man bit a dog.", "neutral")]
+    >>> bias_audit.containment(rows).pairs[["containment_words", "containment_subsequence"]]
+       containment_words  containment_subsequence
+    0               True                    False
+    """
+    return audit("containment", Containment(corpus_or_default(corpus)), by, examples, details)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import log_softmax, softmax
 
+from bias_audit.analyzers.gain import Gain
+from bias_audit.analyzers.plain_views import (
+    RuleView,
+)
 from bias_audit.analyzers.shortcut import Shortcut
+from bias_audit.analyzers.views import (
+    view_for,
+)
 from bias_audit.data.arrays import Flags, Floats, Integers, compacted, count_cells
 from bias_audit.data.folds import Folds
+from bias_audit.render.numbers import (
+    percent,
+)
 
 ENCODER = "encoder"
 
@@ -99,3 +110,37 @@ def _logistic_regression(vectors: Floats, counts: Floats) -> Floats:
     start, options = np.zeros(shape[0] * shape[1]), {"maxiter": _MOST_STEPS, "ftol": 1e-7}
     best = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
     return np.asarray(best, np.float32).reshape(shape)
+
+
+@view_for(Embedded)
+class EmbeddedView(RuleView[Embedded]):
+    why_not_checked = "the encoder's vocabulary lacks much of the text"
+
+    @property
+    def title(self) -> str:
+        return f"{self.scheme.noun('hypothesis').capitalize()} embedding"
+
+    def meaning(self, gain: Gain) -> str:
+        return (
+            f"With {self.shortcut.embeddings.encoder}, the label can be guessed without reading "
+            f"{self.premise}: the balanced accuracy is {percent(gain.chance + gain.value)}, where "
+            f"chance is {percent(gain.chance)}."
+        )
+
+    def remedy(self) -> str:
+        return f"Use each {self.scheme.noun('hypothesis')}, or one like it, under every label."
+
+    def method(self) -> str:
+        name = self.shortcut.embeddings.encoder.removeprefix("hf:")
+        if Path(name).expanduser().is_dir():  # a paper has no use for the folders above it
+            name = Path(name).name
+        return (
+            "A further rule is an L2-regularised logistic regression on a frozen embedding of "
+            f"{self.hypothesis}: the mean of the last layer of {name} over its tokens, scaled to "
+            "unit length."
+        )
+
+    def settings(self) -> dict[str, Any]:
+        return {ENCODER: self.shortcut.embeddings.encoder}
+
+    own_settings = settings

@@ -3,22 +3,52 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from bias_audit.analyzers.cues import CueTable
-from bias_audit.analyzers.ranking import Subset, subsets
+from bias_audit.analyzers import cue_tables, options
+from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cues import CueAndLabel, CueTable
+from bias_audit.analyzers.gain import Gain
+from bias_audit.analyzers.plain_views import (
+    CueView,
+    OneCue,
+)
+from bias_audit.analyzers.ranking import Subset, parse_top, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, Options
-from bias_audit.core.errors import BiasAuditError, flag_of, warn
+from bias_audit.analyzers.views import (
+    digest,
+    view_for,
+)
+from bias_audit.core.errors import BiasAuditError, flag_of, listed, warn
+from bias_audit.core.options import By, Details, Examples, Option, public
+from bias_audit.core.records import INLINE
 from bias_audit.data.arrays import Flags
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.language import check_english, may_be_english
+from bias_audit.data.readers.reading import Audited, corpus_or_default
+from bias_audit.data.readers.word_lists import read_phrases
 from bias_audit.data.tokens import tokenize
+from bias_audit.render.blocks import Block
+from bias_audit.render.examples import Phrases
+from bias_audit.render.methods import quoted
+from bias_audit.render.result import Result
 
 NEGATIONS = ("no", "not", "n't")
-MORE_NEGATIONS = ("never", "nobody", "nothing", "none", "nowhere", "neither", "nor", "without")
-SIDES: dict[str, Callable[[Flags, Flags], Flags]] = {
+MORE_NEGATIONS: tuple[str, ...] = (
+    "never",
+    "nobody",
+    "nothing",
+    "none",
+    "nowhere",
+    "neither",
+    "nor",
+    "without",
+)
+
+_MOST_NAMED = 12
+_SIDES: dict[str, Callable[[Flags, Flags], Flags]] = {
     "either": np.logical_or,
     "premise": lambda premise, hypothesis: premise,
     "hypothesis": lambda premise, hypothesis: hypothesis,
@@ -101,7 +131,7 @@ class Negation(CueShortcut):
         return [warn(f"No pair of {self.corpus.name} has any of your n-grams. Check the list.")]
 
     def _in_pair(self, found: Flags) -> Flags:
-        return SIDES[self.side](found[self.corpus.premise_ids], found[self.corpus.hypothesis_ids])
+        return _SIDES[self.side](found[self.corpus.premise_ids], found[self.corpus.hypothesis_ids])
 
 
 @per_corpus
@@ -111,3 +141,139 @@ def _sentences_with(corpus: Corpus, phrases: tuple[str, ...], keep_case: bool) -
         tokenize(text if keep_case else text.lower(), corpus.pretokenized) for text in phrases
     ]
     return {" ".join(ngram): tokens.containing(ngram) for ngram in ngrams}
+
+
+class NegatingWord(NamedTuple):
+    ngram: Annotated[str, "The word or phrase."]
+    link: Annotated[CueAndLabel, INLINE]
+
+
+@dataclass(frozen=True)
+class NegationFigures(OneCue):
+    """The cue is that the pair has a negating word, on the `--side` that was asked for."""
+
+    identical_pairs_left_out: Annotated[
+        int, "The pairs of two identical sentences that `--paper` leaves out."
+    ]
+    ngrams: Annotated[list[NegatingWord], "Each negating word or phrase as a cue."]
+
+
+@view_for(Negation)
+class NegationView(CueView[Negation]):
+    @property
+    def having(self) -> str:
+        side = self.shortcut.side
+        if side == "either":
+            return "a negation"
+        if side == "exactly-one":
+            return "a negation on just one side"
+        return f"a negation in {self.scheme.the(side)}"
+
+    def definition(self) -> str:
+        negations = listed(self.shortcut.in_sentence, most=_MOST_NAMED)
+        return f"A pair has the cue if {self._where} has one of these: {negations}."
+
+    def meaning(self, gain: Gain) -> str:
+        return f"A negating word hints at the label. {super().meaning(gain)}"
+
+    def remedy(self) -> str:
+        remedy = "Add negated sentences under the other labels"
+        if self.scheme.is_nli:
+            return f"{remedy}, and ask writers not to contradict by adding 'not'."
+        return f"{remedy}."
+
+    def method(self) -> str:
+        negation = self.shortcut
+        words = (
+            quoted(negation.in_sentence, "or")
+            if negation.is_built_in
+            else "an entry of our own list"
+        )
+        text = f"A pair has a negation if {words} occurs in {self._where}."
+        if negation.paper:
+            text += (
+                " As in the analysis of @dasgupta2018, case counts, and pairs of identical "
+                "sentences are left out."
+            )
+        return text
+
+    def settings(self) -> dict[str, Any]:
+        negation, ngrams = self.shortcut, list(self.shortcut.in_sentence)
+        return {
+            "ngrams": ngrams if negation.is_built_in else digest(ngrams),
+            "side": negation.side,
+            "paper": negation.paper,
+        } | super().settings()
+
+    def own_settings(self) -> dict[str, Any]:
+        ngrams = self.settings()["ngrams"]
+        return {} if ngrams == list(NEGATIONS) else {"ngrams": ngrams}
+
+    def figures(self) -> NegationFigures:
+        cue, tables = super().figures(), self.shortcut.ngram_tables.items()
+        words = [NegatingWord(ngram, table.link()) for ngram, table in tables]
+        return NegationFigures(
+            cue.subsets, cue.examples, self.shortcut.identical_pairs_left_out, words
+        )
+
+    def tables(self) -> list[Block]:
+        note = "A pair with several negations counts in each of their rows."
+        if left_out := self.shortcut.identical_pairs_left_out:
+            note += f" All tables leave out the {left_out:,} pairs of identical sentences."
+        rows = {(ngram,): table for ngram, table in self.shortcut.ngram_tables.items()}
+        each = cue_tables.word_rows("Each negation, among all pairs", ["Negation"], rows, note)
+        return [*super().tables(), each]
+
+    def marks(self, pair: int) -> tuple[Phrases, Phrases]:
+        found = [ngram.lower().split() for ngram, cue in self.shortcut.ngrams.items() if cue[pair]]
+        side = self.shortcut.side
+        return () if side == "hypothesis" else found, () if side == "premise" else found
+
+    @property
+    def _where(self) -> str:
+        both = {"either": "either sentence", "exactly-one": "exactly one of its sentences"}
+        return both.get(self.shortcut.side) or self.scheme.the(self.shortcut.side)
+
+
+@public
+def negation(
+    corpus: Audited = None,
+    *,
+    ngram: options.Ngram = (),
+    side: Annotated[
+        Literal["either", "premise", "hypothesis", "exactly-one"],
+        Option("--side", "The sentence that must have the word."),
+    ] = "either",
+    ngram_file: options.NgramFile = None,
+    extended: Annotated[
+        bool, Option("--extended", f"Also count {listed(MORE_NEGATIONS)}.")
+    ] = False,
+    top: options.Top = None,
+    paper: Annotated[
+        bool, Option("--paper", "As in the paper, keep case, and leave out identical sentences.")
+    ] = False,
+    by: By = None,
+    examples: Examples = 3,
+    details: Details = False,
+) -> Result:
+    """Count the labels of the pairs that have a negating word.
+
+    By default the words are no, not and n't, as in Dasgupta et al. 2018.
+
+    Returns
+    -------
+    Result
+        How often each label has a negation, how often a negation has each label, and a test.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [("It runs.", "It isn't on.", "contradiction"), ("It runs.", "It is on.", "neutral")]
+    >>> bias_audit.negation(rows).pairs.negation.tolist()
+    [True, False]
+    """
+    tops, phrases = parse_top(top), read_phrases(ngram, ngram_file)
+    if extended:
+        phrases += (*NEGATIONS, *MORE_NEGATIONS)
+    shortcut = Negation(corpus_or_default(corpus), tops, phrases or NEGATIONS, side, paper)
+    return audit("negation", shortcut, by, examples, details)

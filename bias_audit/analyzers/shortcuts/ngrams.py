@@ -1,15 +1,17 @@
 """Words and phrases that give a label away (Gururangan et al. 2018; Gardner et al. 2021)."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise, zip_longest
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain, allowing_for_abstention
 from bias_audit.analyzers.learners import giveaways
 from bias_audit.analyzers.learners.giveaways import Evidence, Search, apply_rule, has_ngram
@@ -17,12 +19,41 @@ from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway, strongest
+from bias_audit.analyzers.views import (
+    BRIEF_ROWS,
+    ShortcutView,
+    view_for,
+)
 from bias_audit.core import stats
+from bias_audit.core.errors import UsageError, listed, option
+from bias_audit.core.options import By, Details, Examples, Option, public
+from bias_audit.core.records import INLINE, LogP, Share
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
+from bias_audit.data.readers.reading import Audited, corpus_or_default
+from bias_audit.render import terms
+from bias_audit.render.blocks import Block, Paragraph, Table
+from bias_audit.render.charts import Chart, Scatter
+from bias_audit.render.examples import ExamplePair, Phrases
+from bias_audit.render.numbers import (
+    MISSING,
+    count,
+    flat,
+    percent,
+    pvalue,
+    with_interval,
+)
+from bias_audit.render.result import Result
 
-_PROBED_FOR_EACH_LABEL = 3
+MAX_N = 6
+
+_PROBED_FOR_EACH_LABEL, _SHOWN_IF_NONE_IS_SIGNIFICANT, _NAMED_IN_CHART = 3, 3, 15
+_BRIEF_COLUMNS = ("Pairs", "Share %", "z", "p, Holm")
+_Z_AND_P = (
+    "z is how many standard errors the label's share of an n-gram's pairs lies above its share of "
+    "the corpus, and p is corrected for all the n-grams tested."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +82,14 @@ class Ngrams(Shortcut):
         """Those of the listed n-grams that pass the test."""
         return [each for each in self.listed if self.evidence.significant[each.cell]]
 
+    @property
+    def number_tested(self) -> int:
+        return int(self.evidence.tested.sum())
+
+    @property
+    def number_significant(self) -> int:
+        return int(self.evidence.significant.any(axis=0).sum())
+
     @cached_property
     def coverage(self) -> float:
         """The share of the pairs that have some significant n-gram."""
@@ -67,6 +106,9 @@ class Ngrams(Shortcut):
     def label_given_ngram(self, giveaway: Giveaway) -> stats.Estimate | None:
         return sharing_in(self.corpus).label_shares(giveaway.pairs)[giveaway.label]
 
+    def test_of(self, giveaway: Giveaway) -> stats.Test:
+        return stats.Test("binomial", float(self.evidence.log10_pvalues[giveaway.cell]))
+
     def pmi(self, giveaway: Giveaway) -> float:
         """Pointwise mutual information with its label, with `smoothing` added to each count."""
         shares, smoothing = self.evidence.shares, self.search.smoothing
@@ -79,7 +121,7 @@ class Ngrams(Shortcut):
         evidence = self.evidence
         most = max(evidence.pairs.max(initial=1), 10)
         sizes = np.unique(np.geomspace(self.search.min_count, most, 40).astype(int))
-        level = stats.ALPHA / max(evidence.tested.sum() * len(evidence.shares), 1)
+        level = stats.ALPHA / max(self.number_tested * len(evidence.shares), 1)
         needed = stats.successes_needed(sizes, evidence.shares[label, 0], level) / sizes
         return sizes[needed <= 1], needed[needed <= 1]
 
@@ -113,5 +155,318 @@ class Ngrams(Shortcut):
         evidence = self.evidence
         for each in strongest(self.corpus, self.found, evidence, _PROBED_FOR_EACH_LABEL):
             if evidence.significant[each.cell]:
-                in_both = (has_ngram(corpus, each.words) for corpus in (self.corpus, probed))
-                yield ProbedCue(f"'{each.text}'", *in_both)
+                here, there = (has_ngram(corpus, each.words) for corpus in (self.corpus, probed))
+                yield ProbedCue(f"'{each.text}'", here, there)
+
+
+class NgramRow(NamedTuple):
+    ngram: Annotated[str, "The n-gram."]
+    label: Annotated[str, "The label that it favours."]
+    pairs: Annotated[int, "The pairs that have the n-gram."]
+    with_label: Annotated[int, "Those of them that have the label."]
+    label_given_ngram: Annotated[Share | None, "`with_label` divided by `pairs`."]
+    label_given_ngram_low: Annotated[Share | None, "The lower end of its 95% interval."]
+    label_given_ngram_high: Annotated[Share | None, "The upper end."]
+    z: Annotated[float, "How many standard errors it lies above the label's share of the corpus."]
+    pmi: Annotated[float, "The natural pointwise mutual information, after `--smoothing`."]
+    log10_pvalue_holm: Annotated[
+        LogP, "The one-sided binomial test, corrected over all tested n-grams and labels."
+    ]
+    significant: Annotated[bool, "Whether that p is under 0.05."]
+
+
+class ListedNgram(NamedTuple):
+    row: Annotated[NgramRow, INLINE]
+    folded: Annotated[list[str], "Overlapping n-grams that say the same, and so are not listed."]
+
+
+class NgramFigures(NamedTuple):
+    ngrams_tested: Annotated[int, "The n-grams that are in at least `--min-count` pairs."]
+    ngrams_significant: Annotated[int, "Those of them that significantly favour a label."]
+    coverage: Annotated[Share, "The pairs that have a significant n-gram."]
+    coverage_of_listed: Annotated[Share, "The pairs that have a significant n-gram of `ngrams`."]
+    ngrams: Annotated[list[ListedNgram], "The strongest n-grams of each label, up to `--limit`."]
+    examples: Annotated[list[ExamplePair], "Pairs that have a listed n-gram."]
+
+
+@view_for(Ngrams)
+class NgramsView(ShortcutView[Ngrams]):
+    rule = (
+        "Their rule predicts from a pair's strongest n-gram, among those that lean to a label in "
+        "the training pairs at a false discovery rate of 30% [@benjamini1995]."
+    )
+    examples_caption = "Examples with a give-away n-gram"
+
+    def meaning(self, gain: Gain) -> str:
+        leaders, names = self._leaders(), self.corpus.label_names
+        shown = listed(f"'{leaders[label].text}' ({names[label]})" for label in sorted(leaders))
+        if not shown:
+            return (
+                "Single words and phrases point to a label, though none is significant by itself."
+            )
+        return f"Single words and phrases point to a label, such as {shown}."
+
+    def remedy(self) -> str:
+        return (
+            "Use these phrases under the other labels too, and ask writers to vary their wording."
+        )
+
+    def hint(self) -> str:
+        return "`--pairs FILE` lists the give-away n-grams of each pair."
+
+    def method(self) -> str:
+        search = self.shortcut.search
+        shortest, longest = search.min_n, search.max_n
+        size = f"{shortest} to {longest} tokens" if shortest < longest else f"length {longest}"
+        return (
+            f"Give-away n-grams are sought among the n-grams of {size} in {self._where(',')} that "
+            f"occur in at least {search.min_count} pairs."
+        )
+
+    def statistics(self) -> Iterator[str]:
+        yield (
+            "For each n-gram and label we give the z-statistic of @gardner2021, taken against the "
+            "label's share of the corpus, and the pointwise mutual information with "
+            f"add-{self.shortcut.search.smoothing:g} smoothing [@gururangan2018]. Each was tested "
+            "by an exact one-sided binomial test, once over pairs and once over distinct "
+            "sentences; the larger p-value counts, corrected by Holm's method [@holm1979] over all "
+            f"labels and the {count(self.shortcut.number_tested, 'n-gram')} tested."
+        )
+
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.shortcut.search) | {"limit": self.shortcut.limit}
+
+    def figures(self) -> NgramFigures:
+        ngrams = self.shortcut
+        return NgramFigures(
+            ngrams.number_tested,
+            ngrams.number_significant,
+            ngrams.coverage,
+            ngrams.coverage_of_listed,
+            [ListedNgram(self._row(g), list(map(" ".join, g.folded))) for g in ngrams.listed],
+            self.example_pairs(),
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        return [self._row(each)._asdict() for each in self.shortcut.listed]
+
+    def record_columns(self) -> list[str]:
+        return list(NgramRow._fields)
+
+    def verdict(self) -> str:
+        ngrams = self.shortcut
+        tested = f"the {count(ngrams.number_tested, 'n-gram')} tested"
+        if not ngrams.significant:
+            return f"None of {tested} is shown to give a label away."
+        return (
+            f"Of {tested}, {count(ngrams.number_significant)} give a label away. They occur in "
+            f"{percent(ngrams.coverage)} of the pairs."
+        )
+
+    def table(self) -> Table:
+        ngrams, names = self.shortcut, self.corpus.label_names
+        of_labels = [
+            [each for each in ngrams.significant if each.label == i] for i in range(len(names))
+        ]
+        shown = sorted(_in_turn(of_labels)[:BRIEF_ROWS], key=lambda each: each.label)
+        rows = []
+        for each in shown:
+            cells = self._cells(each)
+            rows.append(
+                [each.text, names[each.label], *(cells[header] for header in _BRIEF_COLUMNS)]
+            )
+        return Table(
+            "The strongest give-aways of each label",
+            ["N-gram", "Points to", *_BRIEF_COLUMNS],
+            rows,
+            text_columns=(0, 1),
+            footnotes=[self._definition(), _Z_AND_P, terms.INTERVALS],
+        )
+
+    def gist(self) -> Gist:
+        ngrams, evidence = self.shortcut, self.shortcut.evidence
+        words, share, test = [MISSING, MISSING], None, None
+        if ngrams.significant:
+            best = max(ngrams.significant, key=lambda each: evidence.z[each.cell])
+            words = [best.text, self.corpus.label_names[best.label]]
+            share, test = ngrams.label_given_ngram(best), ngrams.test_of(best)
+        return Gist(
+            test,
+            dict(zip(["Strongest", "Points to"], words, strict=True)),
+            {"Share %": with_interval(share), "Give-aways": count(ngrams.number_significant)},
+            "A give-away is an n-gram whose link with a label is significant, after a correction "
+            "for all that were tested in its part. The share is that label's among the pairs with "
+            "the strongest.",
+        )
+
+    def tables(self) -> list[Block]:
+        verdict = self.verdict()
+        if self.shortcut.significant:
+            verdict += f" Those listed here occur in {percent(self.shortcut.coverage_of_listed)}."
+        return [Paragraph(verdict), *map(self._table_of, range(len(self.corpus.label_names)))]
+
+    def charts(self) -> list[Chart]:
+        evidence = self.shortcut.evidence
+        pairs = np.maximum(evidence.pairs, 1)
+        shares, leaning = evidence.with_label / pairs, evidence.z.argmax(axis=0)
+        points, lines = {}, {}
+        for label, name in enumerate(self.corpus.label_names):
+            shown = evidence.tested & (leaning == label)
+            points[name] = pairs[shown], shares[label, shown]
+            lines[name] = self.shortcut.significance_line(label)
+        by_strength = sorted(self.shortcut.significant, key=lambda each: -evidence.z[each.cell])
+        named = [(g.text, pairs[g.column], shares[g.cell]) for g in by_strength[:_NAMED_IN_CHART]]
+        axes = "Pairs with the n-gram", "Share with the label it leans to"
+        return [Scatter(self.title, *axes, points, lines, "about where p reaches 0.05", named)]
+
+    def shown_pairs(self) -> Integers:
+        """Pairs with each label's strongest n-gram."""
+        labels = self.corpus.label_ids
+        hits = (each.pairs[labels[each.pairs] == each.label] for each in self._leaders().values())
+        return np.array(_in_turn([each[: self.examples] for each in hits])[: self.examples], int)
+
+    def marks(self, pair: int) -> tuple[Phrases, Phrases]:
+        label, significant = self.corpus.label_ids[pair], self.shortcut.significant
+        words = [each.words for each in significant if each.label == label and pair in each.pairs]
+        return (words, ()) if self.shortcut.search.side == "premise" else ((), words)
+
+    def _row(self, giveaway: Giveaway) -> NgramRow:
+        evidence, cell = self.shortcut.evidence, giveaway.cell
+        return NgramRow(
+            giveaway.text,
+            self.corpus.label_names[giveaway.label],
+            len(giveaway.pairs),
+            int(evidence.with_label[cell]),
+            **flat("label_given_ngram", self.shortcut.label_given_ngram(giveaway)),
+            z=float(evidence.z[cell]),
+            pmi=self.shortcut.pmi(giveaway),
+            log10_pvalue_holm=float(evidence.log10_pvalues[cell]),
+            significant=bool(evidence.significant[cell]),
+        )
+
+    def _cells(self, giveaway: Giveaway) -> dict[str, str]:
+        ngrams, evidence = self.shortcut, self.shortcut.evidence
+        return {
+            "N-gram": giveaway.text,
+            "Pairs": count(len(giveaway.pairs)),
+            "With that label": count(evidence.with_label[giveaway.cell]),
+            "Share %": with_interval(ngrams.label_given_ngram(giveaway)),
+            "z": f"{evidence.z[giveaway.cell]:.1f}",
+            "Smoothed PMI" if ngrams.search.smoothing else "PMI": f"{ngrams.pmi(giveaway):z.2f}",
+            "p, Holm": pvalue(ngrams.test_of(giveaway)),
+        }
+
+    def _table_of(self, label: int) -> Table:
+        ngrams = self.shortcut
+        significant = [each for each in ngrams.significant if each.label == label]
+        closest = [each for each in ngrams.listed if each.label == label][
+            :_SHOWN_IF_NONE_IS_SIGNIFICANT
+        ]
+        rows = list(map(self._cells, significant or closest))
+        name, share = self.corpus.label_names[label], percent(ngrams.evidence.shares[label, 0])
+        larger = f"has a significantly larger share of {name} than the corpus, which has {share}."
+        pmi = "PMI (pointwise mutual information) is the natural logarithm of the shares' ratio."
+        if smoothing := ngrams.search.smoothing:
+            pmi += (
+                f" It is smoothed by adding {smoothing:g} to the n-gram's count under each label, "
+                "so a rare n-gram's PMI can be near or below 0 however large its share."
+            )
+        return Table(
+            f"N-grams that point to {name}",
+            list(rows[0]) if rows else [],
+            [list(row.values()) for row in rows],
+            f"Each {larger}" if significant else f"None {larger} These come closest.",
+            footnotes=[self._definition(), terms.INTERVALS, _Z_AND_P, pmi],
+        )
+
+    def _definition(self) -> str:
+        search = self.shortcut.search
+        sizes = " to ".join(map(str, dict.fromkeys((search.min_n, search.max_n))))
+        return (
+            f"An n-gram here is a run of {sizes} {'word' if search.max_n == 1 else 'words'} in "
+            f"{self._where()}. It is tested if at least {count(search.min_count, 'pair')} have it."
+        )
+
+    def _where(self, comma: str = "") -> str:
+        if self.shortcut.search.side == "new":
+            return f"{self.hypothesis}{comma} and not in {self.premise}{comma}"
+        return self.scheme.the(self.shortcut.search.side)
+
+    def _leaders(self) -> dict[int, Giveaway]:
+        """The strongest significant n-gram of each label that has one."""
+        return {each.label: each for each in reversed(self.shortcut.significant)}
+
+
+def _in_turn(lists: Sequence[Any]) -> list[Any]:
+    """The first of each list, then the second of each, and so on."""
+    return [each for each in chain.from_iterable(zip_longest(*lists)) if each is not None]
+
+
+@public
+def ngrams(
+    corpus: Audited = None,
+    *,
+    side: Annotated[
+        Literal["hypothesis", "premise", "new"],
+        Option("--side", "Where to look; new is in the hypothesis and not in the premise."),
+    ] = "hypothesis",
+    max_n: Annotated[
+        int | None,
+        Option(
+            "--max-n N",
+            f"The most tokens in a phrase, up to {MAX_N}.",
+            default=f"{Search.max_n}, or `min_n` if that is more",
+        ),
+    ] = None,
+    min_n: Annotated[int, Option("--min-n N", "The fewest tokens in a phrase.")] = Search.min_n,
+    min_count: Annotated[
+        int, Option("--min-count N", "Test only phrases that are in this many pairs.", least=1)
+    ] = Search.min_count,
+    smoothing: Annotated[
+        float,
+        Option(
+            "--smoothing K",
+            "Added to each count for the pointwise mutual information (Gururangan et al. 2018), so "
+            "that rare phrases do not lead.",
+            least=0,
+        ),
+    ] = Search.smoothing,
+    limit: Annotated[
+        int,
+        Option(
+            "--limit N",
+            "How many phrases to list for each label, in `details` and as data.",
+            least=1,
+        ),
+    ] = Ngrams.limit,
+    by: By = None,
+    examples: Examples = 3,
+    details: Details = False,
+) -> Result:
+    """List the words and phrases that go with a label more often than chance allows.
+
+    They are ranked by z (Gardner et al. 2021): how many standard errors the label's share among the
+    pairs with the n-gram lies above its share of the corpus. Each has an exact binomial test, which
+    is corrected by Holm's method.
+
+    Returns
+    -------
+    Result
+        Its `to_frame()` has a row for each listed n-gram.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [(f"p{n}", f"h{n} asleep", "contradiction") for n in range(20)]
+    >>> rows += [(f"p{n}", f"h{n}", "neutral") for n in range(20, 40)]
+    >>> bias_audit.ngrams(rows).to_frame()[["ngram", "label", "pairs", "significant"]]
+        ngram          label  pairs  significant
+    0  asleep  contradiction     20         True
+    """
+    max_n = max(min_n, Search.max_n) if max_n is None else max_n
+    if not 1 <= min_n <= max_n <= MAX_N:
+        raise UsageError(
+            f"{option('min_n')} and {option('max_n')} must be in order, from 1 to {MAX_N}."
+        )
+    search = Search(side, min_n, max_n, min_count, float(smoothing))
+    return audit("ngrams", Ngrams(corpus_or_default(corpus), search, limit), by, examples, details)

@@ -1,18 +1,34 @@
 """A user's own cue, as a shortcut like the built-in ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
+from bias_audit.analyzers import cue_tables, options
+from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueTable
-from bias_audit.analyzers.ranking import Subset, Tops, subsets
+from bias_audit.analyzers.plain_views import (
+    BinsView,
+    CueInSubset,
+    CueView,
+    Deciles,
+)
+from bias_audit.analyzers.ranking import Subset, Tops, parse_top, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
+from bias_audit.analyzers.views import (
+    ShortcutView,
+    view_for,
+)
 from bias_audit.core.errors import BiasAuditError
+from bias_audit.core.options import By, Details, Examples, public, python_only
 from bias_audit.data.arrays import Flags, Floats
 from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.reading import CorpusLike, read_corpus
+from bias_audit.render.result import Result
 
 CueLike = Callable[[str, str], Any] | Iterable[Any]
 
@@ -55,7 +71,7 @@ class OwnNumber(NumericShortcut):
     def measure(self) -> Floats:
         return self.given.of(self.corpus)
 
-    @property
+    @cached_property
     def upper_half(self) -> list[tuple[Subset, CueTable]]:
         """The tables of a yes-or-no cue, for the values from the median up."""
         is_high = self.values >= self.high_cut(0.5)
@@ -129,3 +145,104 @@ def _wrong_kind(name: str) -> BiasAuditError:
     return BiasAuditError(
         f"The cue '{name}' must give True or False, or else a finite number, for each pair."
     )
+
+
+AnyOwn = TypeVar("AnyOwn", bound=OwnCue | OwnNumber)
+
+
+class OwnView(ShortcutView[AnyOwn]):
+    """What the view of a user's yes or no shares with that of a number."""
+
+    analysis = "cue_table"
+    title = "Your cue"
+
+    @property
+    def summary_title(self) -> str:
+        return f"Your cue '{self.shortcut.given.name}'"
+
+    def method(self) -> str:
+        return f'The cue "{self.name}" is our own.'
+
+    def next_step(self) -> str:
+        return "Next: `report(cues=...)` says whether it gives enough away to matter."
+
+    def pair_columns(self) -> dict[str, Any]:
+        is_taken = self.name in ("file", "row", "premise", "hypothesis", "label")
+        return self.shortcut.pair_columns(f"has_{self.name}" if is_taken else self.name)
+
+
+@view_for(OwnCue)
+class OwnCueView(OwnView[OwnCue], CueView[OwnCue]):
+    def settings(self) -> dict[str, Any]:
+        return {"cue": self.name} | super().settings()
+
+
+@dataclass(frozen=True)
+class OwnNumberFigures(Deciles):
+    """For a cue of your own that is a number."""
+
+    cue_from: Annotated[
+        float, "A pair has the cue from this value up: the median, unless that is the lowest."
+    ]
+    subsets: Annotated[
+        list[CueInSubset], "That cue in the whole corpus, then in each `--top` subset."
+    ]
+
+
+@view_for(OwnNumber)
+class OwnNumberView(OwnView[OwnNumber], BinsView[OwnNumber]):
+    def statistics(self) -> Iterator[str]:
+        yield f'The values of "{self.name}" were cut into bins at their deciles.'
+        yield from super().statistics()
+
+    def settings(self) -> dict[str, Any]:
+        return {"cue": self.name, "top": [subset.top for subset, _ in self.shortcut.upper_half[1:]]}
+
+    def figures(self) -> OwnNumberFigures:
+        bins, cut = super().figures(), self.shortcut.high_cut(0.5)
+        subsets = [CueInSubset(each, table.counts()) for each, table in self.shortcut.upper_half]
+        return OwnNumberFigures(bins.bins, bins.test, bins.examples, cut, subsets)
+
+    def records(self) -> list[dict[str, Any]]:
+        """The same columns as for a yes-or-no cue, for the values from `cue_from` up."""
+        cut = {"cue_from": self.shortcut.high_cut(0.5)}
+        return [record | cut for record in cue_tables.records_by_subset(self.shortcut.upper_half)]
+
+
+@public
+def cue_table(
+    corpus: Annotated[CorpusLike, python_only("Anything that `read_corpus` takes.")],
+    cue: Annotated[
+        CueLike,
+        python_only(
+            "A function of a premise and a hypothesis, or a value for each pair or each row. The "
+            "values are booleans or numbers. Numbers other than 0 and 1 are cut into deciles."
+        ),
+    ],
+    *,
+    name: Annotated[str, python_only("What the result calls the cue.")] = "cue",
+    top: options.Top = None,
+    by: By = None,
+    examples: Examples = 3,
+    details: Details = False,
+) -> Result:
+    """Count the labels of the pairs that have a cue of your own.
+
+    The cue is tested against the labels by a chi-square test, or for small counts by Fisher's.
+
+    Returns
+    -------
+    Result
+        How often each label has the cue, how often the cue has each label, and the test.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [("He runs.", "He runs to win.", "neutral"), ("He runs.", "He moves.", "entailment")]
+    >>> result = bias_audit.cue_table(rows, lambda premise, hypothesis: " to " in hypothesis)
+    >>> result.to_dict()["subsets"][0]["with_cue"]
+    {'entailment': 0, 'neutral': 1}
+    """
+    tops, whole, given = parse_top(top), read_corpus(corpus), OwnValues(name)
+    given.add(whole, cue)
+    return audit(name, own_shortcut(given, whole, tops), by, examples, details)

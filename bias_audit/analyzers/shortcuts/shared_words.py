@@ -2,17 +2,39 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.gain import Gain
+from bias_audit.analyzers.plain_views import (
+    AnyNumber,
+    BinsView,
+    Deciles,
+    range_names,
+)
 from bias_audit.analyzers.shortcut import NumericShortcut, Shortcut
+from bias_audit.analyzers.views import (
+    view_for,
+)
+from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.data.arrays import Flags, Floats, Integers, offsets_of
 from bias_audit.data.corpus import Corpus, per_corpus
+from bias_audit.data.readers.reading import Audited, corpus_or_default
+from bias_audit.render.blocks import Block, Paragraph, Table
+from bias_audit.render.result import Result
 
 COMMON_SHARE = 0.05
+CONTENT_WORDS = (
+    f"Content words are those in at most {COMMON_SHARE:.0%} of the distinct sentences of the "
+    "corpus that the rules learn from."
+)
 
+_ALL_BUT_COMMON = (
+    f"Content words are all but those in more than {COMMON_SHARE:.0%} of the sentences"
+)
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -103,3 +125,124 @@ def word_runs(corpus: Corpus, length: int) -> csr_array:
     matrix = csr_array(entries, shape=(len(words), 2**62))
     matrix.sum_duplicates()
     return matrix
+
+
+class ShareView(BinsView[AnyNumber]):
+    """The share of some units of the hypothesis that are in the premise too."""
+
+    units = ""
+    rule = "Its rule predicts from the decile."
+
+    @property
+    def quantity(self) -> str:
+        return f"how many {self.units} of {self.hypothesis} are in {self.premise}"
+
+    def bin_names(self) -> list[str]:
+        return range_names(self.shortcut, ".0%")
+
+    def havings(self) -> list[str]:
+        return [f"{share} of them there" for share in self.bin_names()]
+
+    def meaning(self, gain: Gain) -> str:
+        opening = f"{self.quantity[0].upper()}{self.quantity[1:]} hints at the label."
+        return f"{opening} {super().meaning(gain)}"
+
+
+@dataclass(frozen=True)
+class ContentFigures(Deciles):
+    """The value is the share of the hypothesis's content words that are in the premise."""
+
+    common_words: Annotated[list[str], "The words that are too common to be content words."]
+
+
+@view_for(ContentWords)
+class ContentWordsView(ShareView[ContentWords]):
+    units = "content words"
+
+    def remedy(self) -> str:
+        return f"Under every label, both reuse the words of {self.premise} and bring in new ones."
+
+    def method(self) -> str:
+        return (
+            f"{CONTENT_WORDS} Content overlap is the share of the distinct content words of "
+            f"{self.hypothesis} that occur in {self.premise}, or of all its words if it has none."
+        )
+
+    def figures(self) -> ContentFigures:
+        bins = super().figures()
+        return ContentFigures(bins.bins, bins.test, bins.examples, list(self.shortcut.common_words))
+
+    def table(self) -> Table:
+        table = super().table()
+        return replace(table, footnotes=[f"{_ALL_BUT_COMMON}.", *table.footnotes])
+
+    def tables(self) -> list[Block]:
+        if self.shortcut.learnt_words is not None:  # a part has those of the whole
+            return super().tables()
+        common = ", ".join(self.shortcut.common_words) or "none"
+        return [*super().tables(), Paragraph(f"{_ALL_BUT_COMMON}, which are: {common}.")]
+
+
+@view_for(WordOrder)
+class WordOrderView(ShareView[WordOrder]):
+    units = "word pairs"
+
+    def remedy(self) -> str:
+        return (
+            f"Under every label, both copy phrases of {self.premise} and put its words in new "
+            "orders."
+        )
+
+    def method(self) -> str:
+        return (
+            f"Shared word order is the share of the distinct word bigrams of {self.hypothesis} "
+            f"that occur in {self.premise}, with punctuation left out."
+        )
+
+
+@public
+def content(
+    corpus: Audited = None, *, by: By = None, examples: Examples = 3, details: Details = False
+) -> Result:
+    """Compare the labels by the share of the hypothesis's content words that are in the premise.
+
+    Content words are those in at most 5% of the corpus's distinct sentences, so any language will
+    do. A hypothesis that has none is measured by all its words.
+
+    Returns
+    -------
+    Result
+        The labels in each decile of that share, a test, and the words too common to count.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [(f"The dog{n} runs.", f"The cat{n} runs.", "neutral") for n in range(50)]
+    >>> result = bias_audit.content(rows)
+    >>> result.to_dict()["common_words"], result.pairs.content.unique().tolist()
+    (['runs', 'the'], [0.0])
+    """
+    return audit("content", ContentWords(corpus_or_default(corpus)), by, examples, details)
+
+
+@public
+def order(
+    corpus: Audited = None, *, by: By = None, examples: Examples = 3, details: Details = False
+) -> Result:
+    """Compare the labels by the share of the hypothesis's word pairs that are in the premise.
+
+    A word pair is two words in a row, whatever their case and the punctuation between them.
+
+    Returns
+    -------
+    Result
+        The labels in each decile of that share, and a test.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [("A dog bit a man.", "A man bit a dog.", "neutral")]
+    >>> bias_audit.order(rows).pairs.order.tolist()
+    [0.75]
+    """
+    return audit("order", WordOrder(corpus_or_default(corpus)), by, examples, details)

@@ -3,22 +3,42 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers.cues import CueTable, crosstab
+from bias_audit.analyzers import cue_tables
+from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cues import CueAndLabel, CueTable, crosstab
+from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.typing_marks import MARKS, PADDING, marks_of
+from bias_audit.analyzers.views import (
+    ShortcutView,
+    view_for,
+)
 from bias_audit.core import stats
+from bias_audit.core.options import By, Details, Examples, public
+from bias_audit.core.records import INLINE
 from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
+from bias_audit.data.readers.reading import Audited, corpus_or_default
 from bias_audit.data.schemes import SIDES
+from bias_audit.render.blocks import Table
+from bias_audit.render.charts import Chart
+from bias_audit.render.examples import ExamplePair, spread_over
+from bias_audit.render.numbers import (
+    MISSING,
+    count,
+)
+from bias_audit.render.result import Result
 
-_LISTED, _PROBED = 10, 3
+_LISTED, _DRAWN, _PROBED = 10, 5, 3
+_IN_A_PART = "The cue is the strongest of a part's significant features."
 
 
 class Feature(NamedTuple):
@@ -107,3 +127,144 @@ class Surface(Shortcut):
 
     def name_of(self, feature: Feature) -> str:
         return f"{self.corpus.scheme.noun(feature.side)}: {feature.mark}"
+
+
+class TypingMark(NamedTuple):
+    side: Annotated[str, "`premise` or `hypothesis`."]
+    feature: Annotated[str, "The mark."]
+    significant: Annotated[
+        bool, "Whether its p is under 0.05 after Bonferroni's correction over `features_tested`."
+    ]
+    link: Annotated[CueAndLabel, INLINE]
+
+
+class SurfaceFigures(NamedTuple):
+    features_tested: Annotated[
+        int, "The marks of typing that some pairs have and others lack, counted for each side."
+    ]
+    features: Annotated[
+        list[TypingMark], "The ten marks whose labels differ most from those of the other pairs."
+    ]
+    examples: Annotated[list[ExamplePair], "Pairs that have a significant mark."]
+
+
+@view_for(Surface)
+class SurfaceView(ShortcutView[Surface]):
+    rule = "Its rule is a logistic regression on these marks."
+    reads_tokens = False
+
+    def meaning(self, gain: Gain) -> str:
+        opening = "How the sentences are typed hints at the label."
+        if not self.shortcut.significant:
+            return f"{opening} No single feature is significant by itself."
+        return f"{opening} {self._leaning(gain.labels)}"
+
+    def remedy(self) -> str:
+        return (
+            "Put the text of every label through the same clean-up of case, spacing and "
+            "punctuation, and check whether the labels came from different tools or writers."
+        )
+
+    def method(self) -> str:
+        return (
+            "Surface form is a fixed list of marks of how each sentence was typed, read before "
+            "tokenising: letter case, spacing, punctuation, quotes, digits and non-ASCII letters."
+        )
+
+    def statistics(self) -> Iterator[str]:
+        yield (
+            "A mark is significant at the 5% level after Bonferroni's correction for the "
+            f"{count(self.shortcut.varying.sum(), 'mark')} that vary in the corpus."
+        )
+
+    def figures(self) -> SurfaceFigures:
+        surface = self.shortcut
+        marks = [
+            TypingMark(*feature, feature in surface.significant, table.link())
+            for feature, table in surface.strongest.items()
+        ]
+        return SurfaceFigures(int(surface.varying.sum()), marks, self.example_pairs())
+
+    def verdict(self) -> str:
+        surface, passed = self.shortcut, len(self.shortcut.significant)
+        if not surface.strongest:
+            return "All pairs are typed alike, so their form can give nothing away."
+        verdict = (
+            f"Of the {count(surface.varying.sum(), 'feature')} that some pairs have and others "
+            "lack, the table has those that say most about the label. After a correction for that "
+            f"many tests, {passed or 'none'} of them {'is' if passed <= 1 else 'are'} significant."
+        )
+        return f"{self._leaning(self.corpus.count_labels() > 0)} {verdict}" if passed else verdict
+
+    def table(self) -> Table:
+        strongest = self.shortcut.strongest.items()
+        rows = {(self.scheme.noun(side), mark): table for (side, mark), table in strongest}
+        return cue_tables.word_rows(
+            "Case, spacing, punctuation and digits", ["In", "Feature"], rows, ""
+        )
+
+    def gist(self) -> Gist:
+        surface = self.shortcut
+        if not surface.significant:
+            return cue_tables.gist(None, {"In": MISSING, "Feature": "none"}, _IN_A_PART)
+        side, mark = feature = surface.significant[0]
+        words = {"In": self.scheme.noun(side), "Feature": mark}
+        return cue_tables.gist(surface.strongest[feature], words, _IN_A_PART)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            record
+            for feature, table in self.shortcut.strongest.items()
+            for record in cue_tables.records(table, side=feature.side, feature=feature.mark)
+        ]
+
+    def record_columns(self) -> list[str]:
+        return super().record_columns() or ["side", "feature"]
+
+    def charts(self) -> list[Chart]:
+        strongest = list(self.shortcut.strongest.items())[:_DRAWN]
+        tables = {self.shortcut.name_of(feature): table for feature, table in strongest}
+        nothing = {"none varies": CueTable.of(self.corpus, np.zeros(len(self.corpus), bool))}
+        return [cue_tables.chart("How the sentences are typed", tables or nothing)]
+
+    @property
+    def examples_caption(self) -> str:
+        return f"Examples with {self._having()}" if self.shortcut.significant else ""
+
+    def shown_pairs(self) -> Integers:
+        if not self.shortcut.significant:
+            return super().shown_pairs()
+        return spread_over(self.shortcut.has(self.shortcut.significant[0]), self.examples)
+
+    def _having(self) -> str:
+        side, mark = self.shortcut.significant[0]
+        return f"{self.scheme.the(side)} having {mark}"
+
+    def _leaning(self, labels: Flags) -> str:
+        table = self.shortcut.strongest[self.shortcut.significant[0]]
+        return cue_tables.leaning_to(table.favoured_among(labels), table, self._having())
+
+
+@public
+def surface(
+    corpus: Audited = None, *, by: By = None, examples: Examples = 3, details: Details = False
+) -> Result:
+    """Find the marks of typing that give the label away: case, spaces, punctuation and digits.
+
+    Each mark is tested against the labels on each side, with Bonferroni's correction.
+
+    Returns
+    -------
+    Result
+        The ten marks whose labels differ most from those of the other pairs.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> rows = [(f"Go {n}.", f"Stop {n}!", "contradiction") for n in range(20)]
+    >>> rows += [(f"Go {n}.", f"Move {n}.", "entailment") for n in range(20, 40)]
+    >>> strongest = bias_audit.surface(rows).to_dict()["features"][0]
+    >>> strongest["side"], strongest["significant"]
+    ('hypothesis', True)
+    """
+    return audit("surface", Surface(corpus_or_default(corpus)), by, examples, details)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from bias_audit.analyzers import cue_tables
 from bias_audit.core import stats
 from bias_audit.core.errors import listed, shortened
 from bias_audit.probe.checks.check import Reliance
@@ -116,7 +115,7 @@ def check_json(check: CueCheck, found: Reliance) -> dict[str, Any]:
         "name": check.cue.name,
         "shortcut": check.cue.shortcut,
         "favoured_label": check.favoured,
-        "training": cue_tables.as_json(check.cue.in_training),
+        "training": check.cue.in_training.counts(),
         "pairs_with_cue": with_cue,
         "pairs_without_cue": without_cue,
         "rate_with_cue": plain(check.rates[0]),
