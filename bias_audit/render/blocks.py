@@ -10,6 +10,7 @@ from bias_audit.core.errors import shortened
 from bias_audit.render.charts import Chart
 
 _LONGEST_CELL = 80
+_SIGNATURE_ON_A_SCREEN = 400  # characters
 _ROWS_ON_A_SCREEN, _NOTES_ON_A_SCREEN = 20, 3
 _SHADE_FROM = (0.05, 0.15, 0.4)  # the weights at which each darker shade begins
 
@@ -164,7 +165,7 @@ def tidied(blocks: Iterable[Block]) -> list[Block]:
 
 
 def for_one_screen(blocks: Iterable[Block]) -> list[Block]:
-    """With only the first rows of a long table, and the first few of many warnings."""
+    """With only the first rows of a long table, a few of many warnings, and a short signature."""
     kept: list[Block] = []
     notes = 0
     for block in blocks:
@@ -172,6 +173,9 @@ def for_one_screen(blocks: Iterable[Block]) -> list[Block]:
         if isinstance(block, Table) and (more := len(block.rows) - _ROWS_ON_A_SCREEN) > 1:
             reading = f"--details has {more:,} more rows. {block.reading}".strip()
             kept.append(replace(block, rows=block.rows[:_ROWS_ON_A_SCREEN], reading=reading))
+        elif isinstance(block, Signature) and len(block.text) > _SIGNATURE_ON_A_SCREEN:
+            start = shortened(block.text, _SIGNATURE_ON_A_SCREEN // 2)
+            kept.append(Signature(f"{start} --details has it whole."))
         elif not isinstance(block, Note) or notes <= _NOTES_ON_A_SCREEN:
             kept.append(block)
         elif notes == _NOTES_ON_A_SCREEN + 1:
