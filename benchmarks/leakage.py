@@ -23,6 +23,7 @@ CORPORA = {
     "OCNLI": ("corpora/ocnli_dev.json", None),
 }
 PLANTED = 2000
+SPLITS = (10, 20, 40, 80)
 chooser = random.Random(0)
 
 
@@ -118,6 +119,11 @@ def cost(*command):
     return used() - before, whole.seconds, whole.gigabytes
 
 
+def median_costs(commands, rounds):
+    runs = [[cost(*command) for command in commands] for _ in range(rounds)]
+    return [sorted(costs)[len(costs) // 2] for costs in zip(*runs, strict=True)]
+
+
 def show_times(options):
     train, test = corpus_file(options.data, options.scratch), options.scratch / "leaky_test.jsonl"
     with train.open() as lines:  # the hard case: every pair is a near-duplicate
@@ -126,15 +132,31 @@ def show_times(options):
             "".join(json.dumps(row | {"sentence2": added(row["sentence2"])}) + "\n" for row in rows)
         )
     commands = {"overlap": ["overlap", train], "leakage": ["leakage", train, "--eval", test]}
-    for number in (5, 20):
-        commands[f"leakage, {number} splits"] = ["leakage", train, *["--eval", test] * number]
     if options.split:
         commands["report"] = ["report", train]
         commands["split"] = ["split", train, "-o", options.scratch / "splits", "--overwrite"]
-    runs = [[cost(*command) for command in commands.values()] for _ in range(options.rounds)]
-    medians = [sorted(costs)[len(costs) // 2] for costs in zip(*runs, strict=True)]
+    medians = median_costs(commands.values(), options.rounds)
     rows = [[name, *c, c[0] / medians[0][0]] for name, c in zip(commands, medians, strict=True)]
     headers = ["", "CPU seconds", "Seconds", "GB", "CPU / overlap"]
+    print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
+
+
+def show_scaling(options):
+    """Splits that are drawn from one pool, so that every two share pairs and sentences."""
+    with corpus_file(options.data, options.scratch).open() as lines:
+        pool = list(islice(lines, 100_000))
+    train, evals = options.scratch / "leaky_train.jsonl", []
+    train.write_text("".join(pool[:40_000]))
+    for number in range(SPLITS[-1]):
+        evals += ["--eval", options.scratch / f"leaky_eval_{number}.jsonl"]
+        evals[-1].write_text("".join(chooser.sample(pool, 5_000)))
+    commands = [["leakage", train, *evals[: 2 * number], "--format", "json"] for number in SPLITS]
+    costs = median_costs(commands, options.rounds)
+    rows = [
+        [number, *own, own[0] / number / (costs[0][0] / SPLITS[0])]
+        for number, own in zip(SPLITS, costs, strict=True)
+    ]
+    headers = ["Splits", "CPU seconds", "Seconds", "GB", f"CPU per split / that with {SPLITS[0]}"]
     print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
 
 
@@ -151,4 +173,5 @@ def show_recall(data):
 if __name__ == "__main__":
     options = arguments(__doc__, "--split")
     show_times(options)  # first, since a child's peak memory starts from its parent's
+    show_scaling(options)
     show_recall(options.data)

@@ -3,12 +3,13 @@
 Sentences are the same if they differ only in case, spacing or punctuation: see `content_of`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bias_audit.core.errors import BiasAuditError, option
 from bias_audit.data.arrays import Flags, Integers
@@ -20,9 +21,37 @@ from bias_audit.data.unlabelled import UNLABELLED, has_labels, with_unlabelled
 PAIR_KINDS = ("same_pair", "swapped", "near_duplicate")  # a pair is of the first that fits
 SENTENCE_KINDS = ("same_premise", "same_hypothesis", "other_side")
 
+Bits = NDArray[np.uint8]  # its last axis has a bit for each of several corpora
+
+
+class MatchCounts(NamedTuple):
+    """The pairs of one split that match another corpus. The last three count leaked pairs too."""
+
+    leaked: Annotated[int, "The sum of `same_pair`, `swapped` and `near_duplicate`."]
+    same_pair: Annotated[int, "The other corpus has the same two sentences."]
+    same_pair_other_label: Annotated[
+        int | None, "Those of `same_pair` that it has at least once with another label."
+    ]
+    swapped: Annotated[int, "It has the two sentences only in the other order."]
+    near_duplicate: Annotated[
+        int, "It has only a pair that differs by at most a word in each sentence."
+    ]
+    same_premise: Annotated[int, "It has the premise, as a premise."]
+    same_hypothesis: Annotated[int, "It has the hypothesis, as a hypothesis."]
+    any_sentence: Annotated[int, "It has either sentence, on either side."]
+
+    @classmethod
+    def of(cls, counts: Mapping[str, Any], labels_compare: bool) -> "MatchCounts":
+        found = cls(**{kind: int(number) for kind, number in counts.items()})
+        return found if labels_compare else found._replace(same_pair_other_label=None)
+
+    @property
+    def shares_anything(self) -> bool:
+        return bool(self.leaked or self.any_sentence)
+
 
 class CommonLabels(NamedTuple):
-    """The labels of both corpora, as indices into `names`, or -1 for a pair that has none."""
+    """The labels of two corpora, as indices into `names`, or -1 for no label."""
 
     names: tuple[str, ...]
     scored: Integers
@@ -31,10 +60,7 @@ class CommonLabels(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Matching:
-    """For each kind of match, the keys of both corpora. Pairs with a key in common match.
-
-    There is one for every two splits, so it keeps its flags and not the far larger partners.
-    """
+    """For each kind of match, the keys of both corpora. Pairs with a key in common match."""
 
     scored: Corpus
     training: Corpus
@@ -42,44 +68,52 @@ class Matching:
 
     @cached_property
     def labels(self) -> CommonLabels | None:
-        return _common_labels(self.scored, self.training)
+        """Those of each pair."""
+        if (common := _common_labels(self.scored, self.training)) is None:
+            return None
+        names, ours, theirs = common
+        return CommonLabels(names, ours[self.scored.label_ids], theirs[self.training.label_ids])
 
+    @cached_property
     def partners(self) -> dict[str, Integers]:
         """For each kind and each scored pair, the first training pair that it matches, or -1."""
-        found = {kind: first_with_a_key(*of, len(self.scored)) for kind, of in self.keys.items()}
-        found["swapped"][found["same_pair"] >= 0] = -1
-        found["near_duplicate"][(found["same_pair"] >= 0) | (found["swapped"] >= 0)] = -1
-        return found
+        return {kind: first_with_a_key(*of, len(self.scored)) for kind, of in self.keys.items()}
 
     @cached_property
-    def flags(self) -> dict[str, Flags]:
-        has = {kind: partners >= 0 for kind, partners in self.partners().items()}
-        return {
-            "same_pair": has["same_pair"],
-            "same_pair_other_label": self.other_label_partners() >= 0,
-            "swapped": has["swapped"],
-            "near_duplicate": has["near_duplicate"],
-            "same_premise": has["same_premise"],
-            "same_hypothesis": has["same_hypothesis"],
-            "any_sentence": np.any([has[kind] for kind in SENTENCE_KINDS], axis=0),
-        }
-
-    @cached_property
-    def is_leaked(self) -> Flags:
-        return np.any([self.flags[kind] for kind in PAIR_KINDS], axis=0)
-
     def other_label_partners(self) -> Integers:
         """For each scored pair, the first training copy of it that has another label, or -1."""
         partners = np.full(len(self.scored), -1)
         if self.labels is None:
             return partners
         ours, theirs = self.keys["same_pair"]
-        scored, training = self.labels.scored, self.labels.training
-        repeated = ours.pairs[np.isin(ours.keys, theirs.keys)]
-        for label in np.unique(scored[repeated][scored[repeated] >= 0]):
+        _, scored, training = self.labels
+        for label in np.unique(scored[(self.partners["same_pair"] >= 0) & (scored >= 0)]):
             has_it, others = scored == label, theirs.of_pairs((training != label) & (training >= 0))
             partners[has_it] = first_with_a_key(ours, others, len(partners))[has_it]
         return partners
+
+    @cached_property
+    def flags(self) -> dict[str, Flags]:
+        """For each field of `MatchCounts`, the scored pairs that it counts."""
+        has = {kind: partners >= 0 for kind, partners in self.partners.items()}
+        return _counted(has, self.other_label_partners >= 0)
+
+    @property
+    def is_leaked(self) -> Flags:
+        return self.flags["leaked"]
+
+    @cached_property
+    def counts(self) -> MatchCounts:
+        sums = {kind: flags.sum() for kind, flags in self.flags.items()}
+        return MatchCounts.of(sums, self.labels is not None)
+
+
+class AmongOthers(NamedTuple):
+    """How one corpus matches the others of a set."""
+
+    counts: dict[int, MatchCounts]  # by the other's place in the set
+    is_leaked: Flags  # from any of them
+    shares_a_sentence: Flags
 
 
 class Matcher:
@@ -122,28 +156,89 @@ class Matcher:
         keys = {kind: (ours[kind][0], theirs[kind][1]) for kind in ours}
         return Matching(self._corpora[scored], self._corpora[training], keys)
 
+    def among_each_other(self, chosen: slice) -> Iterator[AmongOthers]:
+        """A key is looked up once in all of them, since two at a time would take square time."""
+        corpora, keys = self._corpora[chosen], self._keys[chosen]
+        holders = {kind: _Holders([own[kind][1] for own in keys]) for kind in keys[0]}
+        pairs = [(own["same_pair"][1], c.label_ids) for own, c in zip(keys, corpora, strict=True)]
+        holders_by_label = [
+            _Holders([each.of_pairs(label_ids == label) for each, label_ids in pairs])
+            for label in range(max(len(corpus.label_names) for corpus in corpora))
+        ]
+        for place, (corpus, own) in enumerate(zip(corpora, keys, strict=True)):
+            labels = [_common_labels(corpus, other) for other in corpora]
+            differs = _differing_labels(labels, len(corpus.label_names), len(holders_by_label))
+            with_other_label = np.bitwise_or.reduce(
+                [
+                    each.of(own["same_pair"][0], len(corpus)) & differs[corpus.label_ids, label]
+                    for label, each in enumerate(holders_by_label)
+                ]
+            )
+            has = {kind: holders[kind].of(own[kind][0], len(corpus)) for kind in own}
+            is_other = np.arange(len(corpora)) != place
+            found = _counted(has, with_other_label)
+            found = {kind: bits & np.packbits(is_other) for kind, bits in found.items()}
+            sums = {kind: np.unpackbits(bits, 1).sum(0, np.int32) for kind, bits in found.items()}
+            counts = {
+                other: MatchCounts.of({k: sums[k][other] for k in sums}, labels[other] is not None)
+                for other in np.flatnonzero(is_other).tolist()
+            }
+            yield AmongOthers(counts, found["leaked"].any(1), found["any_sentence"].any(1))
+
+
+class _Holders:
+    """Which of several corpora have each key."""
+
+    def __init__(self, of_each: Sequence[Keys]) -> None:
+        last = [np.iinfo(np.int64).max]  # so that every key that is looked up has a place
+        self._keys = np.unique(np.concatenate([*(own.keys for own in of_each), last]))
+        self._bits = np.zeros((len(self._keys), (len(of_each) + 7) // 8), np.uint8)
+        for place, own in enumerate(of_each):
+            self._bits[np.searchsorted(self._keys, own.keys), place // 8] |= 128 >> place % 8
+
+    def of(self, wanted: Keys, size: int) -> Bits:
+        """For each of `size` pairs, the corpora that have one of its keys."""
+        places = np.searchsorted(self._keys, wanted.keys)
+        is_held = self._keys[places] == wanted.keys
+        pairs, starts = np.unique(wanted.pairs[is_held], return_index=True)
+        bits = np.zeros((size, self._bits.shape[1]), np.uint8)
+        bits[pairs] = np.bitwise_or.reduceat(self._bits[places[is_held]], starts)
+        return bits
+
 
 def sides_of(corpus: Corpus) -> Integers:
     return np.array([corpus.premise_ids, corpus.hypothesis_ids])
 
 
 def matches(scored: Corpus, training: Corpus) -> Mapping[str, Flags]:
-    """For each kind of match, which pairs of `scored` have it in `training`.
+    """For each field of `MatchCounts`, the pairs of `scored` that it counts.
 
-    `same_pair`, `swapped` and `near_duplicate` exclude each other. `same_pair_other_label` is part
-    of `same_pair`. The three kinds of shared sentence count the repeated pairs too. The rows of
-    `training` that have no label count like the others.
+    The rows of `training` that have no label count like the others.
     """
-    return _matching_of(scored, training).flags
+    return Matcher.of([scored, with_unlabelled(training)]).matching(0, 1).flags
 
 
 def is_leaked(scored: Corpus, training: Corpus) -> Flags:
     """Which pairs of `scored` are in `training`, with any label: as they are, swapped or nearly."""
-    return _matching_of(scored, training).is_leaked
+    return matches(scored, training)["leaked"]
 
 
-def _matching_of(scored: Corpus, training: Corpus) -> Matching:
-    return Matcher.of([scored, with_unlabelled(training)]).matching(0, 1)
+def _counted(has: Mapping[str, Any], with_other_label: Any) -> dict[str, Any]:
+    """From the pairs that have each kind of key to those that `MatchCounts` counts.
+
+    They are `Flags` for one other corpus, and `Bits` for several.
+    """
+    same, swapped, near = (has[kind] for kind in PAIR_KINDS)
+    return {
+        "leaked": same | swapped | near,
+        "same_pair": same,
+        "same_pair_other_label": with_other_label,
+        "swapped": swapped & ~same,
+        "near_duplicate": near & ~swapped & ~same,
+        "same_premise": has["same_premise"],
+        "same_hypothesis": has["same_hypothesis"],
+        "any_sentence": has["same_premise"] | has["same_hypothesis"] | has["other_side"],
+    }
 
 
 def _is_in_several(ids_of_each: Sequence[Integers], size: int) -> Flags:
@@ -173,7 +268,10 @@ def _keys_by_kind(sides: Integers, is_shared: Flags, near: Keys) -> dict[str, tu
 
 
 def _common_labels(scored: Corpus, training: Corpus) -> CommonLabels | None:
-    """None if one has no labels or is of another task. If one is two-way, both are taken to be."""
+    """For the `label_names` of each. None if one has no labels or is of another task.
+
+    If one is two-way, both are taken to be.
+    """
     if not (has_labels(scored) and has_labels(training)):
         return None
     scale = scored.scheme
@@ -191,6 +289,14 @@ def _common_labels(scored: Corpus, training: Corpus) -> CommonLabels | None:
         np.array([ids.get(spelling(label), -1) for label in each], np.int16)
         for each in (own, learnt)
     )
-    return CommonLabels(
-        tuple(names.values()), own_ids[scored.label_ids], learnt_ids[training.label_ids]
-    )
+    return CommonLabels(tuple(names.values()), own_ids, learnt_ids)
+
+
+def _differing_labels(with_each: Sequence[CommonLabels | None], ours: int, theirs: int) -> Bits:
+    """For a label of ours and a label number of theirs, the corpora in which those two differ."""
+    differs = np.zeros((ours, theirs, len(with_each)), bool)
+    for place, labels in enumerate(with_each):
+        if labels is not None:
+            own, other = labels.scored[:, None], labels.training
+            differs[:, : len(other), place] = (own != other) & (own >= 0) & (other >= 0)
+    return np.packbits(differs, axis=-1)

@@ -1,22 +1,17 @@
-"""`leakage`: read the splits, match them, attach the view."""
+"""`leakage` and `split`: read the corpora, match or divide them, and attach the view."""
 
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from bias_audit.core.errors import BiasAuditError, UsageError, option, require_at_least, warn
-from bias_audit.core.files import (
-    PathLike,
-    check_outputs,
-    guards_inputs,
-    making_folder,
-    refuse_unasked,
-)
-from bias_audit.data.corpus import Corpus
+from bias_audit.core.errors import BiasAuditError, UsageError, option, warn
+from bias_audit.core.files import PathLike, check_outputs, making_folder, refuse_unasked
+from bias_audit.core.options import Details, Option, Overwrite, Seed, public, python_only
+from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
 from bias_audit.data.readers.wide import by_whole_rows
 from bias_audit.data.unlabelled import has_labels
@@ -38,29 +33,40 @@ from bias_audit.render.result import Result
 if TYPE_CHECKING:
     from bias_audit.probe.views.view import ProbeView
 
+_NAMES = {2: ("train", "test"), 3: ("train", "dev", "test")}
 
-@guards_inputs
+AnyCorpus = Annotated[
+    CorpusLike,
+    Option("CORPUS", "Anything that `read_corpus` takes. It need not have labels.", file="corpus"),
+]
+
+
+@public
 def leakage(
-    corpus: CorpusLike, eval: CorpusLike, *, predictions: Any = None, examples: int = 1
+    corpus: AnyCorpus,
+    eval: Annotated[
+        CorpusLike,
+        Option("--eval CORPUS", "A dev or test split; one or several.", file="corpora"),
+    ],
+    *,
+    predictions: Annotated[
+        Any,
+        python_only(
+            "A model's answers, which are scored on the leaked pairs and on the rest: anything "
+            "that `probe.load_predictions` takes or returns, or a model. With several evaluated "
+            "splits, a list that has such an entry, or None, for each."
+        ),
+    ] = None,
+    examples: Annotated[
+        int, Option("--examples N", "How many of each kind of match `details` shows.", least=0)
+    ] = 1,
+    details: Details = False,
 ) -> Result:
-    """Count the pairs of each evaluated split that repeat the training corpus, or each other.
+    """Count the pairs of dev and test splits that repeat the training `corpus`, or each other.
 
     A pair is leaked if a training pair is the same, the same swapped, or a near-duplicate. Pairs
     that share only a sentence are counted too. The result says what copying their labels is worth.
-    Case, spacing and punctuation play no part, and rows with no label are compared too.
-
-    Parameters
-    ----------
-    corpus
-        The training corpus, as for `read_corpus`. It need not have labels.
-    eval
-        An evaluated split, or a list of them. They need not have labels.
-    predictions
-        A model's answers, which are scored on the leaked pairs and on the rest: anything that
-        `probe.load_predictions` takes or returns, or a model. With several evaluated splits, a
-        list that has such an entry, or None, for each.
-    examples
-        How many pairs of each kind to show beside the training pair that they match.
+    Case, spacing and punctuation play no part, and the splits need not have labels.
 
     Returns
     -------
@@ -75,11 +81,10 @@ def leakage(
     >>> bias_audit.leakage(train, test).pairs.leaked.tolist()
     [True, False]
     """
-    require_at_least("examples", examples, 0)
     if eval is None or (isinstance(eval, list | tuple) and not eval):
         raise UsageError(f"{option('eval')} needs at least one split to compare with the corpus.")
-    training = read_corpus(corpus, require_labels=False)
-    evals = [read_corpus(source, require_labels=False) for source in each_source(eval)]
+    sources = [corpus, *each_source(eval)]
+    training, *evals = named_apart([read_corpus(each, require_labels=False) for each in sources])
     found = find_leakage(training, evals)
     probes = {
         each.name: _probe(split, entry)
@@ -89,7 +94,90 @@ def leakage(
     view = LeakageView(found[0].matching.training, found, examples, probes)
     for note in view.warnings_about_tasks():
         warn(note)
-    return Result(view)
+    return Result(view, details=details)
+
+
+class SplitResult(Result):
+    _view: SplitView
+
+    @cached_property
+    def splits(self) -> dict[str, Any]:
+        """Each split's rows, by name: a `Dataset` or an Arrow table if given, else a DataFrame."""
+        splits = self._view.splits
+        rows, ids = by_whole_rows(splits.corpus, splits.split_ids)
+        return {name: rows_as_given(rows.take(ids == i)) for i, name in enumerate(splits.shares)}
+
+    @property
+    def files(self) -> list[Path]:
+        """The splits that were written."""
+        return list(self._view.paths.values())
+
+
+@public
+def split(
+    corpus: AnyCorpus,
+    output: Annotated[
+        PathLike | None,
+        Option(
+            "-o --output FOLDER",
+            "The folder for train, dev and test, which get the rows as they are.",
+            python="Without it nothing is written.",
+            required=True,
+            file="folder",
+        ),
+    ] = None,
+    *,
+    sizes: Annotated[
+        str | Sequence[float],
+        Option(
+            "--sizes A,B,C", "The percentages for train, dev and test, or for just train and test."
+        ),
+    ] = "80,10,10",
+    seed: Seed = 0,
+    ending: Annotated[
+        str | None,
+        Option(
+            "--ending FORM",
+            "The form of the files: jsonl, json, csv, tsv, parquet or arrow.",
+            python="An object in memory counts as JSON Lines.",
+            default="the form of `corpus`",
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+    details: Details = False,
+) -> SplitResult:
+    """Divide a corpus into splits with even labels that share no premise and no near-duplicate.
+
+    If possible they share no sentence at all. Where shared sentences tie too much of the corpus
+    together for that, a warning says what was done instead.
+
+    Returns
+    -------
+    Result
+        The size and the labels of each split, and what the splits still have in common. Its
+        `splits` holds their rows, in the kind of object that was given.
+
+    Examples
+    --------
+    >>> import bias_audit
+    >>> pairs = [(f"Premise {i // 2}", f"Hypothesis {i}", "neutral") for i in range(20)]
+    >>> bias_audit.split(pairs, sizes=(60, 20, 20)).to_frame().pairs.tolist()
+    [12, 4, 4]
+    """
+    shares = _shares(sizes)
+    whole = read_corpus(corpus, require_labels=False)
+    if output is None and ending is not None:
+        raise UsageError(f"{option('ending')} is about files, so it needs {option('output')}.")
+    paths = {} if output is None else _paths(whole, output, list(shares), ending, overwrite)
+    splits = split_corpus(whole, shares, seed)
+    if output is not None:
+        rows, split_ids = by_whole_rows(splits.corpus, splits.split_ids)
+        with making_folder(Path(output)):
+            write_rows(rows, list(paths.values()), split_ids)
+    view = SplitView(splits, seed, paths)
+    for note in view.warnings():
+        warn(note)
+    return SplitResult(view, details=details)
 
 
 def _one_for_each(predictions: Any, evals: Sequence[Corpus]) -> list[Any]:
@@ -124,110 +212,7 @@ def _holds_models(entry: Any) -> bool:
     return is_model(entry)
 
 
-Sizes = str | Sequence[float]
-
-_NAMES = {2: ("train", "test"), 3: ("train", "dev", "test")}
-_SIZES = (80, 10, 10)
-
-
-class SplitResult(Result):
-    _view: SplitView
-
-    @cached_property
-    def splits(self) -> dict[str, Any]:
-        """Each split's rows, by name: a `Dataset` or an Arrow table if given, else a DataFrame."""
-        splits = self._view.splits
-        rows, ids = by_whole_rows(splits.corpus, splits.split_ids)
-        return {name: rows_as_given(rows.take(ids == i)) for i, name in enumerate(splits.shares)}
-
-
-@guards_inputs
-def split(
-    corpus: CorpusLike,
-    output: PathLike | None = None,
-    *,
-    sizes: Sizes = _SIZES,
-    seed: int = 0,
-    ending: str | None = None,
-    overwrite: bool = False,
-) -> SplitResult:
-    """Divide a corpus into splits with even labels that share no premise and no near-duplicate.
-
-    If possible they share no sentence at all. Where shared sentences tie too much of the corpus
-    together for that, a warning says what was done instead.
-
-    Parameters
-    ----------
-    corpus
-        As for `read_corpus`. It need not have labels.
-    output
-        The folder for `train`, `dev` and `test`, which get the rows as they are. Without it
-        nothing is written.
-    sizes
-        The percentages for train, dev and test, or for just train and test.
-    seed
-        The same seed gives the same files.
-    ending
-        The form of the files: `jsonl`, `json`, `csv`, `tsv`, `parquet` or `arrow`. By default it is
-        the form of the input, or JSON Lines for an object in memory.
-    overwrite
-        Replace splits that are in the folder already.
-
-    Returns
-    -------
-    Result
-        The size and the labels of each split, and what the splits still have in common. Its
-        `splits` holds their rows, in the kind of object that was given.
-
-    Examples
-    --------
-    >>> import bias_audit
-    >>> pairs = [(f"Premise {i // 2}", f"Hypothesis {i}", "neutral") for i in range(20)]
-    >>> bias_audit.split(pairs, sizes=(60, 20, 20)).to_frame().pairs.tolist()
-    [12, 4, 4]
-    """
-    require_at_least("seed", seed, 0)
-    shares = _shares(sizes)
-    whole = read_corpus(corpus, require_labels=False)
-    paths = split_paths(whole, output, sizes, ending)
-    if output is not None and Path(output).is_dir():
-        _check_folder(_as_in_its_files(whole), paths, overwrite)
-    splits = split_corpus(whole, shares, seed)
-    if output is not None:
-        rows, split_ids = by_whole_rows(splits.corpus, splits.split_ids)
-        with making_folder(Path(output)):
-            write_rows(rows, list(paths.values()), split_ids)
-    view = SplitView(splits, seed, paths)
-    for note in view.warnings():
-        warn(note)
-    return SplitResult(view)
-
-
-def split_paths(
-    corpus: Corpus, output: PathLike | None, sizes: Sizes = _SIZES, ending: str | None = None
-) -> dict[str, Path]:
-    if output is None:
-        if ending is not None:
-            raise UsageError(f"{option('ending')} is about files, so it needs {option('output')}.")
-        return {}
-    folder = splits_folder(output)
-    corpus = _as_in_its_files(corpus)
-    ending = ending.lower().removeprefix(".") if ending else own_ending(corpus)
-    form_of(file_name("train", ending), corpus)
-    return {name: folder / file_name(name, ending) for name in _shares(sizes)}
-
-
-def splits_folder(output: PathLike) -> Path:
-    if str(output) in ("", "-"):
-        raise UsageError(f"{option('output')} must name a folder, since there are several files.")
-    return Path(output)
-
-
-def _as_in_its_files(corpus: Corpus) -> Corpus:
-    return by_whole_rows(corpus, np.zeros(len(corpus), int))[0]
-
-
-def _shares(sizes: Sizes) -> dict[str, float]:
+def _shares(sizes: str | Sequence[float]) -> dict[str, float]:
     try:
         numbers = [float(each) for each in (sizes.split(",") if isinstance(sizes, str) else sizes)]
     except (TypeError, ValueError):
@@ -242,11 +227,21 @@ def _shares(sizes: Sizes) -> dict[str, float]:
     return {name: size / total for name, size in zip(_NAMES[len(numbers)], numbers, strict=True)}
 
 
-def _check_folder(corpus: Corpus, paths: Mapping[str, Path], overwrite: bool) -> None:
-    train = paths["train"]
-    files = [file for path in paths.values() for file in files_behind(path, form_of(train, corpus))]
+def _paths(
+    corpus: Corpus, output: PathLike, names: Sequence[str], ending: str | None, overwrite: bool
+) -> dict[str, Path]:
+    """Where each split goes. A file that must not be written is refused before any work."""
+    if str(output) in ("", "-"):
+        raise UsageError(f"{option('output')} must name a folder, since there are several files.")
+    as_in_its_files, _ = by_whole_rows(corpus, np.zeros(len(corpus), int))
+    ending = ending.lower().removeprefix(".") if ending else own_ending(as_in_its_files)
+    form = form_of(file_name("train", ending), as_in_its_files)
+    paths = {name: Path(output, file_name(name, ending)) for name in names}
+    if not Path(output).is_dir():
+        return paths
+    files = [file for path in paths.values() for file in files_behind(path, form)]
     check_outputs(files, corpus.paths)
-    dev = train.with_name(train.name.replace("train", "dev", 1))
+    dev = Path(output, file_name("dev", ending))
     if "dev" not in paths and dev.exists():
         raise BiasAuditError(
             f"{dev} would not be replaced, and may share pairs with the new splits. Remove it, or "
@@ -254,3 +249,4 @@ def _check_folder(corpus: Corpus, paths: Mapping[str, Path], overwrite: bool) ->
         )
     if not overwrite:
         refuse_unasked(files, f"Choose another folder, or add {option('overwrite', True)}.")
+    return paths

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
 from bias_audit.core.finding import Finding, corrected
+from bias_audit.core.records import INLINE, Points, Share
+from bias_audit.core.stats import Estimate
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.matching import (
     PAIR_KINDS,
     SENTENCE_KINDS,
     CommonLabels,
+    MatchCounts,
     Matcher,
     Matching,
     sides_of,
@@ -33,8 +37,47 @@ _NEARLY_ALL, _FEW_PAIRS, _SETTLES_THE_LABEL = 0.9, 1 / 3, 0.85
 _MUCH_GAIN = 0.01  # of accuracy
 
 
+class Copying(NamedTuple):
+    """A model that learns nothing: some pairs get the label of their match, and all others the
+    commonest training label. Only pairs that have a label are scored, or copied from.
+    """
+
+    accuracy: Estimate | None  # on the pairs that have a match
+    chance: float | None  # of the same answers, on pairs drawn at random from the split
+    whole_accuracy: Estimate | None
+    gain: Estimate  # on the whole split, over always giving the commonest label
+
+    @property
+    def against_chance(self) -> tuple[Estimate, stats.Test] | None:
+        """The accuracy's distance from chance, either way, and the test that its interval gives."""
+        if self.accuracy is None or self.chance is None:
+            return None
+        sign = 1 if self.accuracy.value > self.chance else -1
+        low, high = sorted(sign * (end - self.chance) for end in self.accuracy.interval)
+        distance = Estimate(abs(self.accuracy.value - self.chance), low, high)
+        z = distance.value and stats.Z_95 * distance.value / (distance.value - low)
+        return distance, stats.Test("z", stats.chi_square_tail(z**2, 1))
+
+
+class CopyingGain(NamedTuple):
+    gain_points: Annotated[
+        Points | None, "What copying these pairs adds to the accuracy on the whole split."
+    ]
+    gain_points_low: Annotated[Points | None, "The lower end of its 95% interval."]
+    gain_points_high: Annotated[Points | None, "The upper end."]
+
+
+class Remembering(NamedTuple):
+    """Copying gives a leaked pair its match's label, and any other the commonest training label."""
+
+    accuracy: Annotated[Estimate | None, "Copying's accuracy on the whole split."]
+    majority_label: Annotated[str, "The commonest training label."]
+    majority_accuracy: Annotated[Estimate | None, "The accuracy of always giving that label."]
+    gain: Annotated[CopyingGain, INLINE]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Kind(Finding):
+class MatchKind(Finding):
     """The pairs that have one kind of match.
 
     A repeated pair is a leak, with no test. Where the match is just a shared sentence, the pairs
@@ -42,75 +85,120 @@ class Kind(Finding):
     chance, as a share of the whole split.
     """
 
-    pairs: Flags
-    short_share: float | None  # of the shared sentences; None for a kind of pair
-    remembering: Remembering | None
+    name: Annotated[
+        str, "`leaked`, one of its three kinds, `same_premise`, `same_hypothesis` or `other_side`."
+    ]
+    flags: Flags
+    short_share: Annotated[
+        Share | None, f"Of the shared sentences, those with at most {SHORT_SENTENCE} words."
+    ]
+    copying: Copying | None  # None if the two corpora have no labels in common
 
     @classmethod
     def of(
-        cls, name: str, pairs: Flags, short_share: float | None, remembering: Remembering | None
-    ) -> Kind:
-        share, accuracy = float(pairs.mean()), remembering.accuracy if remembering else None
-        size, test, is_by_chance = stats.Estimate(share, share, share), None, False
+        cls, name: str, flags: Flags, short_share: float | None, copying: Copying | None
+    ) -> MatchKind:
+        share, accuracy = float(flags.mean()), copying.accuracy if copying else None
+        size, test, by_chance = Estimate(share, share, share), None, False
         if short_share is not None:
             is_settled = accuracy is not None and accuracy.low > _SETTLES_THE_LABEL
-            is_by_chance = short_share >= _NEARLY_ALL and share < _FEW_PAIRS and not is_settled
-            if remembering and remembering.against_chance:
-                distance, test = remembering.against_chance
+            by_chance = short_share >= _NEARLY_ALL and share < _FEW_PAIRS and not is_settled
+            if copying and copying.against_chance:
+                distance, test = copying.against_chance
                 farthest = max(distance.high, -distance.low)
-                size = stats.Estimate(
-                    *(share * d for d in (distance.value, distance.low, farthest))
-                )
+                size = Estimate(*(share * d for d in (distance.value, distance.low, farthest)))
         return cls(
             name=name,
             size=size,
             test=test,
             tolerance=100 * _MUCH_GAIN,
             is_checked=short_share is None or test is not None,
-            can_be_present=not is_by_chance,
-            pairs=pairs,
+            can_be_present=not by_chance,
+            flags=flags,
             short_share=short_share,
-            remembering=remembering,
+            copying=copying,
         )
 
     @property
-    def is_by_chance(self) -> bool:
+    def pairs(self) -> Annotated[int, "The pairs that have it. The last three omit leaked pairs."]:
+        return int(self.flags.sum())
+
+    @property
+    def verdict(self) -> Annotated[str, "`present`, `absent`, `undecided` or `not_checked`."]:
+        return super().verdict
+
+    @property
+    def by_chance(self) -> Annotated[bool, "The sentences are short and few enough to recur so."]:
         return not self.can_be_present
 
     @property
+    def accuracy(self) -> Annotated[Estimate | None, "Copying's accuracy on these pairs."]:
+        return self.copying.accuracy if self.copying else None
+
+    @property
+    def chance(self) -> Annotated[Share | None, "That of the same answers on random pairs."]:
+        return self.copying.chance if self.copying else None
+
+    @property
+    def gain_points(self) -> Annotated[CopyingGain, INLINE]:
+        return CopyingGain(*_in_points(self.copying.gain if self.copying else None))
+
+    @property
+    def gain(self) -> Estimate | None:
+        """None if no pair's label could be copied, which is not the same as no gain."""
+        return self.copying.gain if self.copying and self.accuracy else None
+
+    @property
     def is_present(self) -> bool:
-        return bool(self.pairs.any()) if self.short_share is None else super().is_present
+        return bool(self.flags.any()) if self.short_share is None else super().is_present
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.accuracy is not None and self.accuracy.value > (self.chance or 0)
 
     @property
     def gains_much(self) -> bool:
         """Whether copying these pairs' labels is shown to gain, and by enough to matter."""
-        gain = self.remembering.gain if self.remembering else None
-        return gain is not None and gain.low > 0 and gain.value >= _MUCH_GAIN
+        return self.gain is not None and self.gain.low > 0 and self.gain.value >= _MUCH_GAIN
 
 
-@dataclass(frozen=True)
-class ModelOnLeak:
-    """A model's accuracy on each of `Leakage.subsets`."""
+class SubsetAccuracy(NamedTuple):
+    pairs: Annotated[int, "How many pairs the model was scored on."]
+    accuracy: Annotated[Estimate | None, "The share of them that it got right."]
 
-    name: str
-    accuracies: Mapping[str, stats.Estimate | None]
+
+class ModelOnLeak(NamedTuple):
+    name: Annotated[str, "The model's name."]
+    all: Annotated[SubsetAccuracy, "On the whole split."]
+    leaked: Annotated[SubsetAccuracy, "On the leaked pairs."]
+    rest: Annotated[SubsetAccuracy, "On the others."]
+    shared_sentence: Annotated[SubsetAccuracy, "On those of `rest` that share a sentence."]
+    nothing_shared: Annotated[SubsetAccuracy, "On those of `rest` that do not."]
+    difference_points: Annotated[Points | None, "The accuracy on `leaked` less that on `rest`."]
+    difference_points_low: Annotated[Points | None, "The lower end of its 95% interval."]
+    difference_points_high: Annotated[Points | None, "The upper end."]
 
     @property
-    def difference(self) -> stats.Estimate | None:
-        """On the leaked pairs less on the rest, with Newcombe's interval."""
-        leaked, rest = self.accuracies["leaked"], self.accuracies["rest"]
-        if leaked is None or rest is None:
-            return None
-        return stats.independent_difference(leaked, rest)
+    def difference(self) -> Estimate | None:
+        return _difference(self.leaked, self.rest)
+
+
+class OtherEval(NamedTuple):
+    name: Annotated[str, "That split's name."]
+    display_name: str
+    counts: Annotated[MatchCounts, INLINE]
 
 
 @dataclass(frozen=True, eq=False)
 class Leakage:
     """One evaluated split, matched with the training corpus and with each of the other splits."""
 
-    name: str
-    matching: Matching
-    others: Mapping[str, Matching]
+    name: Annotated[str, "The split's name."]
+    display_name: str
+    matching: Matching  # with the training corpus
+    other_evals: Annotated[list[OtherEval], "Its matches with each other evaluated split."]
+    is_in_other_eval: Flags
+    shares_with_other_eval: Flags
 
     @property
     def corpus(self) -> Corpus:
@@ -121,62 +209,76 @@ class Leakage:
     def is_labelled(self) -> Flags:
         return is_labelled(self.corpus)
 
+    @property
+    def pairs(self) -> Annotated[int, "Its size, with the pairs that have no label."]:
+        return len(self.corpus)
+
+    @property
+    def labelled_pairs(self) -> Annotated[int, "Those with one. Accuracies and gains are theirs."]:
+        return int(self.is_labelled.sum())
+
+    @property
+    def counts(self) -> Annotated[MatchCounts, INLINE]:
+        return self.matching.counts
+
+    @cached_property
+    def remembering(self) -> Annotated[Remembering | None, "What the leaked pairs are worth."]:
+        leaked, labels = self.kind("leaked"), self.matching.labels
+        if labels is None or leaked.copying is None:
+            return None
+        label = int(self._training_counts.argmax())
+        majority = stats.clustered_share(labels.scored[self.is_labelled] == label, self._clusters)
+        whole = leaked.copying.whole_accuracy
+        return Remembering(whole, labels.names[label], majority, leaked.gain_points)
+
+    @cached_property
+    def kinds(self) -> Annotated[list[MatchKind], "The same question for each kind of match."]:
+        matching = self.matching
+        pairs = {kind: matching.flags[kind] for kind in ("leaked", *PAIR_KINDS)}
+        for kind in SENTENCE_KINDS:
+            pairs[kind] = (matching.partners[kind] >= 0) & ~matching.is_leaked
+        return corrected(
+            MatchKind.of(kind, flags, self._short_share(kind, flags), self._copying(kind, flags))
+            for kind, flags in pairs.items()
+        )
+
+    def kind(self, name: str) -> MatchKind:
+        return next(each for each in self.kinds if each.name == name)
+
+    @cached_property
+    def closest(self) -> Integers:
+        """For each pair, the training pair of the closest kind of match that it has, or -1."""
+        return _first_found(list(self.matching.partners.values()))
+
+    def score(self, model: str, is_right: Flags) -> ModelOnLeak:
+        """`is_right` is for the labelled pairs."""
+
+        def on(pairs: Flags) -> SubsetAccuracy:
+            (accuracy,) = stats.clustered_shares(is_right, self._clusters, [pairs])
+            return SubsetAccuracy(int(pairs.sum()), accuracy)
+
+        is_leaked = self.matching.is_leaked[self.is_labelled]
+        shares = self.matching.flags["any_sentence"][self.is_labelled]
+        leaked, rest = on(is_leaked), on(~is_leaked)
+        return ModelOnLeak(
+            model,
+            on(np.ones_like(is_leaked)),
+            leaked,
+            rest,
+            on(~is_leaked & shares),
+            on(~is_leaked & ~shares),
+            *_in_points(_difference(leaked, rest)),
+        )
+
     @cached_property
     def _clusters(self) -> stats.Clusters:
         return sharing_in(self.corpus).clusters.take(self.is_labelled)
 
     @cached_property
-    def kinds(self) -> dict[str, Kind]:
-        """`leaked`, its three kinds, and the three kinds of shared sentence."""
-        matching, partners = self.matching, self.matching.partners()
-        pairs = {"leaked": matching.is_leaked} | {kind: matching.flags[kind] for kind in PAIR_KINDS}
-        for kind in SENTENCE_KINDS:
-            pairs[kind] = (partners[kind] >= 0) & ~matching.is_leaked
-        found = (
-            Kind.of(
-                kind,
-                flags,
-                self._short_share(kind, flags),
-                remember(matching, kind, flags, self._clusters),
-            )
-            for kind, flags in pairs.items()
-        )
-        return {kind.name: kind for kind in corrected(found)}
-
-    @cached_property
-    def majority(self) -> tuple[str, stats.Estimate | None] | None:
-        """The commonest training label, and its accuracy here."""
-        if (labels := self.matching.labels) is None:
-            return None
-        label = commonest_label(labels)
-        is_right = labels.scored[self.is_labelled] == label
-        return labels.names[label], stats.clustered_share(is_right, self._clusters)
-
-    @cached_property
-    def subsets(self) -> dict[str, Flags]:
-        """Of the labelled pairs, which a model is scored on. The last two together are `rest`."""
-        leaked = self.matching.is_leaked[self.is_labelled]
-        shares_a_sentence = self.matching.flags["any_sentence"][self.is_labelled]
-        return {
-            "all": np.ones(len(leaked), bool),
-            "leaked": leaked,
-            "rest": ~leaked,
-            "shared_sentence": ~leaked & shares_a_sentence,
-            "nothing_shared": ~leaked & ~shares_a_sentence,
-        }
-
-    @cached_property
-    def closest(self) -> Integers:
-        """For each pair, the training pair of the closest kind of match that it has, or -1."""
-        partners = list(self.matching.partners().values())
-        return np.select([each >= 0 for each in partners], partners, -1)
-
-    def score(self, model: str, is_right: Flags) -> ModelOnLeak:
-        accuracies = {
-            name: stats.clustered_shares(is_right, self._clusters, [pairs])[0]
-            for name, pairs in self.subsets.items()
-        }
-        return ModelOnLeak(model, accuracies)
+    def _training_counts(self) -> Integers:
+        labels = self.matching.labels
+        assert labels is not None
+        return np.bincount(labels.training + 1, minlength=len(labels.names) + 1)[1:]
 
     def _short_share(self, kind: str, pairs: Flags) -> float | None:
         """Of the sentences that these pairs share with the training corpus, how many are short."""
@@ -188,95 +290,77 @@ class Leakage:
         shared = corpus.tokens.take(sentences[np.isin(ours.keys, theirs.keys) & pairs[ours.pairs]])
         return float(np.mean(shared.keeping(shared.is_word).lengths <= SHORT_SENTENCE))
 
+    def _copying(self, kind: str, among: Flags) -> Copying | None:
+        if (labels := self.matching.labels) is None:
+            return None
+        answers, gold = self._answers[kind][self.is_labelled], labels.scored[self.is_labelled]
+        among = among[self.is_labelled] & (answers >= 0)
+        majority_is_right = gold == self._training_counts.argmax()
+        is_right = np.where(among, answers == gold, majority_is_right)
+        shares = np.bincount(gold, minlength=len(labels.names)) / len(gold)
+        return Copying(
+            accuracy=stats.clustered_shares(is_right, self._clusters, [among])[0],
+            chance=float(shares[answers[among]].mean()) if among.any() else None,
+            whole_accuracy=stats.clustered_share(is_right, self._clusters),
+            gain=stats.Paired(is_right, majority_is_right, self._clusters).difference,
+        )
+
+    @cached_property
+    def _answers(self) -> dict[str, Integers]:
+        """For each kind of match, the label that each pair copies, or -1."""
+        labels = self.matching.labels
+        assert labels is not None
+        answers = {kind: self._voted(labels, kind) for kind in self.matching.keys}
+        return answers | {"leaked": _first_found([answers[kind] for kind in PAIR_KINDS])}
+
+    def _voted(self, labels: CommonLabels, kind: str) -> Integers:
+        """The commonest label of each pair's matches, or -1. A tie goes to the commoner label."""
+        (ours, theirs), size = self.matching.keys[kind], len(labels.names)
+        theirs = theirs.of_pairs(labels.training >= 0)
+        if kind == "near_duplicate":  # two pairs may share many keys, which would be as many votes
+            partners = first_with_a_key(ours, theirs, self.pairs)
+            return np.where(partners >= 0, labels.training[partners], -1)
+        keys, key_ids = np.unique(ours.keys, return_inverse=True)
+        is_match = np.isin(theirs.keys, keys)
+        found = np.searchsorted(keys, theirs.keys[is_match])
+        of_keys, votes = np.zeros((len(keys), size)), np.zeros((self.pairs, size))
+        np.add.at(of_keys, (found, labels.training[theirs.pairs[is_match]]), 1)
+        np.add.at(votes, ours.pairs, of_keys[key_ids])
+        less_than_a_vote = self._training_counts / (len(labels.training) + 1)
+        return np.where(votes.any(axis=1), (votes + less_than_a_vote).argmax(axis=1), -1)
+
 
 def find_leakage(training: Corpus, evals: Sequence[Corpus]) -> list[Leakage]:
     labelled = filter(has_labels, [training, *evals])
     require_names("Comparing the labels of the splits", *labelled, alike_will_do=True)
     names = numbered_apart([corpus.name for corpus in evals])
+    shown = numbered_apart([corpus.display_name for corpus in evals])
     matcher = Matcher.of(list(map(with_unlabelled, [training, *evals])))
-    numbers = {name: number for number, name in enumerate(names, 1)}
     return [
         Leakage(
-            name,
-            matcher.matching(number, 0),
-            {other: matcher.matching(number, numbers[other]) for other in names if other != name},
+            names[place],
+            shown[place],
+            matcher.matching(place + 1, 0),
+            [OtherEval(names[other], shown[other], each) for other, each in found.counts.items()],
+            found.is_leaked,
+            found.shares_a_sentence,
         )
-        for name, number in numbers.items()
+        for place, found in enumerate(matcher.among_each_other(slice(1, None)))
     ]
 
 
-@dataclass(frozen=True)
-class Remembering:
-    """Some pairs get the label of their match, and all others the commonest training label.
-
-    Only pairs that have a label are scored, and only those are copied from.
-    """
-
-    accuracy: stats.Estimate | None  # on the pairs that have a match
-    chance: float | None  # of the same answers, on pairs drawn at random from the split
-    whole_accuracy: stats.Estimate | None
-    gain: stats.Estimate  # on the whole split, over always giving the commonest label
-
-    @property
-    def against_chance(self) -> tuple[stats.Estimate, stats.Test] | None:
-        """The accuracy's distance from chance, either way, and the test that its interval gives."""
-        if self.accuracy is None or self.chance is None:
-            return None
-        sign = 1 if self.accuracy.value > self.chance else -1
-        low, high = sorted(sign * (end - self.chance) for end in self.accuracy.interval)
-        distance = stats.Estimate(abs(self.accuracy.value - self.chance), low, high)
-        z = distance.value and stats.Z_95 * distance.value / (distance.value - low)
-        return distance, stats.Test("z", stats.chi_square_tail(z**2, 1))
+def _first_found(of_kinds: Sequence[Integers]) -> Integers:
+    return np.select([each >= 0 for each in of_kinds], of_kinds, -1)
 
 
-def commonest_label(labels: CommonLabels) -> int:
-    return int(_training_counts(labels).argmax())
-
-
-def remember(
-    matching: Matching, kind: str, among: Flags, clusters: stats.Clusters
-) -> Remembering | None:
-    """Look up the pairs `among`; None if the two corpora have no labels in common.
-
-    The kind `leaked` stands for the three kinds of repeated pair. `clusters` are those of
-    the pairs that have a label.
-    """
-    if (labels := matching.labels) is None:
+def _difference(leaked: SubsetAccuracy, rest: SubsetAccuracy) -> Estimate | None:
+    """With Newcombe's interval."""
+    if leaked.accuracy is None or rest.accuracy is None:
         return None
-    of_kinds = [
-        _answers(matching, labels, each) for each in (PAIR_KINDS if kind == "leaked" else [kind])
-    ]
-    is_scored = labels.scored >= 0
-    answers = np.select([each >= 0 for each in of_kinds], of_kinds, -1)[is_scored]
-    gold, among = labels.scored[is_scored], among[is_scored] & (answers >= 0)
-    majority_is_right = gold == commonest_label(labels)
-    is_right = np.where(among, answers == gold, majority_is_right)
-    shares = np.bincount(gold, minlength=len(labels.names)) / len(gold)
-    return Remembering(
-        accuracy=stats.clustered_shares(is_right, clusters, [among])[0],
-        chance=float(shares[answers[among]].mean()) if among.any() else None,
-        whole_accuracy=stats.clustered_share(is_right, clusters),
-        gain=stats.Paired(is_right, majority_is_right, clusters).difference,
-    )
+    return stats.independent_difference(leaked.accuracy, rest.accuracy)
 
 
-def _training_counts(labels: CommonLabels) -> Integers:
-    return np.bincount(labels.training + 1, minlength=len(labels.names) + 1)[1:]
-
-
-def _answers(matching: Matching, labels: CommonLabels, kind: str) -> Integers:
-    """The commonest label of each pair's matches, or -1. A tie goes to the commoner label."""
-    (ours, theirs), size = matching.keys[kind], len(labels.names)
-    theirs = theirs.of_pairs(labels.training >= 0)
-    if kind == "near_duplicate":  # two pairs may share many keys, which would be as many votes
-        partners = first_with_a_key(ours, theirs, len(labels.scored))
-        return np.where(partners >= 0, labels.training[partners], -1)
-    keys, key_ids = np.unique(ours.keys, return_inverse=True)
-    is_match = np.isin(theirs.keys, keys)
-    found = np.searchsorted(keys, theirs.keys[is_match])
-    their_labels = labels.training[theirs.pairs[is_match]]
-    of_keys, votes = np.zeros((len(keys), size)), np.zeros((len(labels.scored), size))
-    np.add.at(of_keys, (found, their_labels), 1)
-    np.add.at(votes, ours.pairs, of_keys[key_ids])
-    less_than_a_vote = _training_counts(labels) / (len(labels.training) + 1)
-    return np.where(votes.any(axis=1), (votes + less_than_a_vote).argmax(axis=1), -1)
+def _in_points(estimate: Estimate | None) -> tuple[float | None, float | None, float | None]:
+    if estimate is None:
+        return None, None, None
+    return 100 * estimate.value, 100 * estimate.low, 100 * estimate.high

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 
+from bias_audit.core.records import INLINE, ByLabel, Share
 from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus
+from bias_audit.data.matching import MatchCounts
 from bias_audit.data.originals import original_rows
 from bias_audit.data.unlabelled import UNLABELLED, has_labels
-from bias_audit.leaks.records import counts_of
 from bias_audit.leaks.splitting import BY_PREMISE, BY_PREMISE_AND_PAIR, BY_SENTENCE, Splits
-from bias_audit.leaks.wording import counts_table
+from bias_audit.leaks.wording import SAME_SENTENCE, counts_table
+from bias_audit.render import methods
 from bias_audit.render.blocks import Block, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import count, percent
@@ -26,6 +29,47 @@ if TYPE_CHECKING:
 
 _UNEVEN_SIZE, _UNEVEN_LABELS = 0.02, 0.05  # differences in share that are worth a warning
 _NO_LABEL = "(no label)"
+_NEXT_STEP = "`bias-audit leakage` says whether that matters."
+_GROUPINGS = {
+    BY_SENTENCE: "Pairs that share any sentence, or are near-duplicates, were kept in one split.",
+    BY_PREMISE_AND_PAIR: "Pairs that share {premise}, or are near-duplicates, were kept in one "
+    "split.",
+    BY_PREMISE: "Pairs that share {premise} were kept in one split, and so were near-duplicates, "
+    "except in groups that were too large to stay whole.",
+}
+
+
+class MadeSplit(NamedTuple):
+    name: Annotated[str, "`train`, `dev` or `test`."]
+    file: Annotated[str | None, "The file that it was written to."]
+    pairs: Annotated[int, "Its size."]
+    share: Annotated[Share, "Its part of the pairs."]
+    share_asked_for: Annotated[Share, "The part that `--sizes` asked for."]
+    labels: Annotated[ByLabel[int], "Its pairs with each label. Those with none are under `-`."]
+
+
+class DroppedFromSplits(NamedTuple):
+    near_duplicate: Annotated[int, "Because another split has a near-duplicate."]
+
+
+class SharedBySplits(NamedTuple):
+    name: Annotated[str, "The split whose pairs are counted."]
+    against: Annotated[str, "The one that it is compared with."]
+    counts: Annotated[MatchCounts, INLINE]
+
+
+class SplitFigures(NamedTuple):
+    splits: Annotated[list[MadeSplit], "The splits that were made."]
+    dropped: Annotated[DroppedFromSplits, "The pairs that were left out."]
+    grouped_by: Annotated[
+        str, "What kept pairs together: `sentence`, `premise_and_near_duplicate` or `premise`."
+    ]
+    groups: Annotated[int, "The groups of pairs that had to stay together."]
+    largest_group: Annotated[int, "The pairs in the largest."]
+    pairs_in_large_groups: Annotated[
+        Mapping[str, int], "For each grouping that was tried, the pairs in too large groups."
+    ]
+    shared: Annotated[list[SharedBySplits], "What the splits still have in common."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +85,6 @@ class SplitView(View):
     def corpus(self) -> Corpus:  # type: ignore[override]
         return self.splits.corpus
 
-    def methods(self, by: str | None) -> Any:
-        from bias_audit.leaks.wording import split
-
-        return [split(self)]
-
     def settings(self) -> dict[str, Any]:
         sizes = [f"{name}={100 * share:g}" for name, share in self.splits.shares.items()]
         return {"sizes": sizes, "seed": self.seed}
@@ -53,23 +92,20 @@ class SplitView(View):
     def warnings(self) -> Sequence[str]:
         return [*self._warnings_about_groups(), *self._warnings_about_shares()]
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> SplitFigures:
         splits, sizes = self.splits, np.bincount(self.splits.groups)
-        return {
-            "splits": [self._split_json(name) for name in splits.parts],
-            "dropped": {"near_duplicate": int(splits.is_dropped.sum())},
-            "grouped_by": splits.grouped_by,
-            "groups": len(sizes),
-            "largest_group": int(sizes.max()),
-            "pairs_in_large_groups": dict(splits.tied),
-            "shared": [
-                {"name": name, "against": other, **counts_of(matching)}
-                for (name, other), matching in splits.shared.items()
-            ],
-        }
+        return SplitFigures(
+            self._made,
+            DroppedFromSplits(int(splits.is_dropped.sum())),
+            splits.grouped_by,
+            len(sizes),
+            int(sizes.max()),
+            splits.tied,
+            [SharedBySplits(*names, each.counts) for names, each in splits.shared.items()],
+        )
 
     def records(self) -> list[dict[str, Any]]:
-        records = [self._split_json(name) for name in self.splits.parts]
+        records = [each._asdict() for each in self._made]
         for record in records:
             record |= {f"label_{label}": n for label, n in record.pop("labels").items()}
         return records
@@ -79,49 +115,33 @@ class SplitView(View):
         added = {"split": names[self.splits.split_ids], "group": self.splits.groups}
         return original_rows(self.corpus, self.corpus.files_and_rows() | added)
 
+    def brief(self, parts: Mapping[str, Any]) -> list[Block]:
+        blocks: list[Block] = [Paragraph(self._summary()), self._table()]
+        if self.splits.grouped_by != BY_SENTENCE:
+            blocks.append(Hint(f"--details counts the sentences that recur. {_NEXT_STEP}"))
+        return blocks
+
+    def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
+        return [Paragraph(f"{self._divided()} {self._summary()}"), self._table()]
+
     def blocks(self) -> list[Block]:
-        splits, sizes = self.splits, np.bincount(self.splits.groups)
-        rows = [
-            [
-                name,
-                count(len(part)),
-                percent(self._share(part)),
-                percent(splits.shares[name]),
-                *map(percent, self._label_shares(part).values()),
-            ]
-            for name, part in splits.parts.items()
-        ]
-        labels = self._label_shares(self.corpus)
-        rows.append(["the corpus", count(len(self.corpus)), "", "", *map(percent, labels.values())])
-        apart = (
-            "sentence" if splits.grouped_by == BY_SENTENCE else self.corpus.scheme.noun("premise")
-        )
-        summary = (
-            f"The splits share no {apart} and no near-duplicate pair. Pairs that had to stay "
-            f"together formed {count(len(sizes), 'group')}, of which the largest has "
-            f"{count(sizes.max(), 'pair')}. "
-            f"Of {count(len(self.corpus.rows), 'row')}, {count((~splits.is_dropped).sum())} were "
-            f"used. Left out: {self._left_out() or 'none'}."
-        )
-        reading = "Share is the split's share of all pairs."
-        if labels:
-            reading += " Under each label is its share of the split."
-        blocks: list[Block] = [
-            Paragraph(summary),
-            Table("The splits", ["Split", "Pairs", "Share", "Asked for", *labels], rows, reading),
-        ]
+        splits = self.splits
+        blocks: list[Block] = [Paragraph(self._summary()), self._table()]
         if splits.grouped_by != BY_SENTENCE:
-            columns = {", found in ".join(names): each for names, each in splits.shared.items()}
+            columns = {
+                f"{name}, found in {other}": (each.counts, len(each.scored))
+                for (name, other), each in splits.shared.items()
+            }
             blocks.append(counts_table("What the splits still share", columns, self.corpus.scheme))
-            blocks.append(Hint("`bias-audit leakage` says whether that matters."))
+            blocks.append(Hint(_NEXT_STEP))
         return blocks
 
     def charts(self) -> list[Chart]:
         parts = self.splits.parts
-        sizes = {"pairs": [Estimate(*[self._share(part)] * 3) for part in parts.values()]}
+        sizes = {"pairs": [Estimate(*[each.share] * 3) for each in self._made]}
         labels = {
-            label: [Estimate(*[self._label_shares(part)[label]] * 3) for part in parts.values()]
-            for label in self._label_shares(self.corpus)
+            label: [Estimate(*[_label_shares(part)[label]] * 3) for part in parts.values()]
+            for label in _label_shares(self.corpus)
         }
         charts: list[Chart] = [
             Intervals("Size of each split", "Share of all pairs (%)", list(parts), sizes)
@@ -132,23 +152,78 @@ class SplitView(View):
             )
         return charts
 
-    def _share(self, part: Corpus) -> float:
-        return len(part) / sum(map(len, self.splits.parts.values()))
+    def methods(self, by: str | None) -> list[list[str]]:
+        splits, corpus = self.splits, self.corpus
+        shares = methods.joined(f"{100 * share:g}%" for share in splits.shares.values())
+        sentences = [
+            self._divided(),
+            _GROUPINGS[splits.grouped_by].format(premise=corpus.scheme.the("premise")),
+            SAME_SENTENCE,
+            methods.NEAR_DUPLICATES,
+            f"The resulting {count(splits.groups.max() + 1, 'group')} were dealt out whole and at "
+            f"random (seed {self.seed}), aiming at {shares} of "
+            f"{'each label' if has_labels(corpus) else 'the pairs'}.",
+        ]
+        if dropped := splits.is_dropped.sum():
+            sentences.append(
+                f"Where two splits then had near-duplicates, the larger split dropped its own: "
+                f"{count(dropped, 'pair')} in all."
+            )
+        return [sentences]
 
-    def _label_shares(self, part: Corpus) -> dict[str, float]:
-        shares = part.by_label(part.count_labels() / len(part)) if has_labels(part) else {}
-        return {_NO_LABEL if label == UNLABELLED else label: own for label, own in shares.items()}
+    @cached_property
+    def _made(self) -> list[MadeSplit]:
+        parts = self.splits.parts
+        return [
+            MadeSplit(
+                name,
+                str(self.paths[name]) if self.paths else None,
+                len(part),
+                len(part) / sum(map(len, parts.values())),
+                self.splits.shares[name],
+                part.by_label(part.count_labels()) if has_labels(part) else {},
+            )
+            for name, part in parts.items()
+        ]
 
-    def _split_json(self, name: str) -> dict[str, Any]:
-        part = self.splits.parts[name]
-        return {
-            "name": name,
-            "file": str(self.paths[name]) if self.paths else None,
-            "pairs": len(part),
-            "share": self._share(part),
-            "share_asked_for": self.splits.shares[name],
-            "labels": part.by_label(part.count_labels()) if has_labels(part) else {},
-        }
+    def _divided(self) -> str:
+        splits = methods.joined(f"{each.name} ({count(each.pairs, 'pair')})" for each in self._made)
+        return f"We divided {methods.named(self.corpus)} into {splits} with {methods.PROGRAM}."
+
+    def _summary(self) -> str:
+        splits, sizes = self.splits, np.bincount(self.splits.groups)
+        apart = (
+            "sentence" if splits.grouped_by == BY_SENTENCE else self.corpus.scheme.noun("premise")
+        )
+        used = f"All {count(len(self.corpus.rows), 'row')} were used."
+        if left_out := self._left_out():
+            used = (
+                f"Of {count(len(self.corpus.rows), 'row')}, {count((~splits.is_dropped).sum())} "
+                f"were used. Left out: {left_out}."
+            )
+        return (
+            f"The splits share no {apart} and no near-duplicate pair. Pairs that had to stay "
+            f"together formed {count(len(sizes), 'group')}, of which the largest has "
+            f"{count(sizes.max(), 'pair')}. {used}"
+        )
+
+    def _table(self) -> Table:
+        rows = [
+            [
+                each.name,
+                count(each.pairs),
+                percent(each.share),
+                percent(each.share_asked_for),
+                *map(percent, _label_shares(self.splits.parts[each.name]).values()),
+            ]
+            for each in self._made
+        ]
+        labels = _label_shares(self.corpus)
+        rows.append(["the corpus", count(len(self.corpus)), "", "", *map(percent, labels.values())])
+        reading = "Share is the split's share of all pairs."
+        if labels:
+            reading += " Under each label is its share of the split."
+        return Table("The splits", ["Split", "Pairs", "Share", "Asked for", *labels], rows, reading)
 
     def _left_out(self) -> str:
         dropped = self.splits.is_dropped.sum()
@@ -180,15 +255,19 @@ class SplitView(View):
             )
 
     def _warnings_about_shares(self) -> Iterator[str]:
-        whole = self._label_shares(self.corpus)
-        for name, part in self.splits.parts.items():
-            share, wanted = self._share(part), self.splits.shares[name]
+        whole = _label_shares(self.corpus)
+        for name, _, _, share, wanted, _ in self._made:
             if abs(share - wanted) > min(_UNEVEN_SIZE, wanted / 4):
                 yield f"{name} has {percent(share)} of the pairs, and not {percent(wanted)}."
             uneven = [
                 f"{label} is {percent(own)} against {percent(whole[label])}"
-                for label, own in self._label_shares(part).items()
+                for label, own in _label_shares(self.splits.parts[name]).items()
                 if abs(own - whole[label]) > _UNEVEN_LABELS or (own == 0 and label != _NO_LABEL)
             ]
             if uneven:
                 yield f"The labels of {name} differ from the corpus's: {'; '.join(uneven)}."
+
+
+def _label_shares(part: Corpus) -> dict[str, float]:
+    shares = part.by_label(part.count_labels() / len(part)) if has_labels(part) else {}
+    return {_NO_LABEL if label == UNLABELLED else label: own for label, own in shares.items()}

@@ -71,7 +71,7 @@ def split_corpus(corpus: Corpus, shares: Mapping[str, float], seed: int) -> Spli
     near = keys_of(copies.variants, corpus.premise_ids, corpus.hypothesis_ids)
     near = Keys(near.pairs, np.unique(near.keys, return_inverse=True)[1])
     grouping, groups, tied = _grouped(corpus, copies.same_letters[sides_of(corpus)], near, wanted)
-    split_ids = deal(groups, corpus.label_ids, wanted, seed)
+    split_ids = _dealt(groups, corpus.label_ids, wanted, seed)
     if uneven := _far_from(shares, split_ids):
         raise BiasAuditError(
             f"{corpus.name} does not divide into these sizes: {uneven}. Pairs that must stay "
@@ -151,8 +151,8 @@ def _without_near_duplicates(split_ids: Integers, near: Keys, largest_first: Int
     return split_ids
 
 
-def deal(groups: Integers, labels: Integers, shares: Floats, seed: int) -> Integers:
-    """The split of each pair. `groups` are numbered from 0 with no gaps.
+def _dealt(groups: Integers, labels: Integers, shares: Floats, seed: int) -> Integers:
+    """Each pair's split, so that all get their shares of the pairs and of the labels.
 
     Groups with the same count of each label are of one kind. The kinds are dealt in turn, from the
     largest groups to the smallest, and each tops the splits up to their shares of all that has been

@@ -5,33 +5,67 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import numpy as np
 
 from bias_audit.core.errors import option
+from bias_audit.core.records import INLINE
 from bias_audit.core.stats import Estimate
-from bias_audit.data.corpus import Corpus
-from bias_audit.data.schemes import LabelScheme
+from bias_audit.data.arrays import Integers
+from bias_audit.data.corpus import Corpus, CorpusSummary
+from bias_audit.data.matching import MatchCounts
+from bias_audit.data.schemes import SIDES, LabelScheme
 from bias_audit.data.unlabelled import has_labels
-from bias_audit.leaks import records as data
-from bias_audit.leaks import wording as tables
-from bias_audit.leaks.examples import example_blocks, examples_json
+from bias_audit.leaks import wording
 from bias_audit.leaks.leakage import Leakage, ModelOnLeak
 from bias_audit.probe.views.scores import matching_blocks
 from bias_audit.probe.views.view import ProbeView
-from bias_audit.render.blocks import Block, Heading, Hint, Paragraph, Section, last_parts
+from bias_audit.render import methods
+from bias_audit.render.blocks import (
+    Block,
+    Example,
+    Examples,
+    Heading,
+    Hint,
+    Paragraph,
+    Section,
+    Table,
+)
 from bias_audit.render.charts import Chart, Intervals
-from bias_audit.render.corpus_names import short_names
-from bias_audit.render.numbers import count
+from bias_audit.render.examples import ExamplePair, example_pairs, examples_block, spread_over
+from bias_audit.render.numbers import count, flat, in_points
 from bias_audit.render.view import View, describe
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Marks = list[list[list[str]]]  # for each side, its phrases
+
 _MOST_COLUMNS = 6  # enough for every two of three splits
+_ROWS_ON_THE_SCREEN = 8
+_WITH_TRAINING = "Pairs that match a training pair"
 _REMEDY = (
-    "What to do: drop the leaked pairs, which `bias-audit leakage --pairs FILE` marks and "
-    "`bias-audit mend --trained-on` removes, or make new splits with `bias-audit split`."
+    "What to do: quote accuracy without the leaked pairs, which `bias-audit leakage --pairs FILE` "
+    "marks and `bias-audit mend --trained-on` removes, or make new splits with `bias-audit split`."
 )
+
+
+class MatchExample(NamedTuple):
+    kind: Annotated[str, "The kind of match."]
+    pair: Annotated[ExamplePair, "The evaluated pair."]
+    training_pair: Annotated[ExamplePair, "The training pair that it matches."]
+
+
+class EvalLeakage(NamedTuple):
+    leakage: Annotated[Leakage, INLINE]
+    models: Annotated[list[ModelOnLeak], "One for each model in `--predictions`."]
+    corpus: Annotated[CorpusSummary, "What was read of it. Pairs with no label are under `-`."]
+    examples: Annotated[list[MatchExample], "Some of the matches."]
+
+
+class LeakageFigures(NamedTuple):
+    evals: Annotated[list[EvalLeakage], "What each `--eval` shares with the training corpus."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,34 +78,6 @@ class LeakageView(View):
     examples: int
     probes: Mapping[str, ProbeView] = field(default_factory=dict)  # by the name of the split
 
-    @cached_property
-    def _scheme(self) -> LabelScheme:
-        """Only a corpus with labels is sure of its task."""
-        return next(filter(has_labels, [self.corpus, *self.other_corpora()]), self.corpus).scheme
-
-    @cached_property
-    def _short_names(self) -> dict[str, str]:
-        return short_names([self.corpus.name, *(each.name for each in self.evals)])
-
-    @cached_property
-    def _models(self) -> dict[str, list[ModelOnLeak]]:
-        scores = {name: view.probe.models for name, view in self.probes.items()}
-        return {
-            each.name: [each.score(m.name, m.is_right) for m in scores.get(each.name, ())]
-            for each in self.evals
-        }
-
-    @property
-    def _does_harm(self) -> bool:
-        kinds = (kind for each in self.evals for kind in each.kinds.values())
-        between = (matching for each in self.evals for matching in each.others.values())
-        return any(kind.is_present for kind in kinds) or any(m.is_leaked.any() for m in between)
-
-    def methods(self, by: str | None) -> Any:
-        from bias_audit.leaks.wording import leakage
-
-        return [leakage(self)]
-
     def settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {"eval": [each.name for each in self.evals]}
         for number, each in enumerate(self.evals, 1):
@@ -81,6 +87,10 @@ class LeakageView(View):
 
     def other_corpora(self) -> Sequence[Corpus]:
         return [each.corpus for each in self.evals]
+
+    def display_names(self) -> dict[str, str]:
+        of_probes = (pair for view in self.probes.values() for pair in view.display_names().items())
+        return dict(of_probes) | super().display_names()
 
     def warnings(self) -> Sequence[str]:
         of_probes = (note for view in self.probes.values() for note in view.warnings())
@@ -95,125 +105,277 @@ class LeakageView(View):
             if each.matching.labels is None and has_labels(each.corpus) and has_labels(self.corpus)
         ]
 
-    def figures(self) -> dict[str, Any]:
-        return {
-            "evals": [
-                data.eval_json(each, self._models[each.name])
-                | {"corpus": each.corpus.summary(), "examples": examples_json(each, self.examples)}
-                for each in self.evals
-            ]
-        }
+    def figures(self) -> LeakageFigures:
+        return LeakageFigures(list(map(self._record, self.evals)))
 
     def records(self) -> list[dict[str, Any]]:
-        return [row for e in self.evals for row in data.eval_records(e, self._models[e.name])]
+        return [row for each in self.evals for row in _rows(each, self._models[each])]
 
     def pair_blocks(self) -> Iterator[pd.DataFrame]:
-        return map(data.marked_pairs, self.evals)
+        return map(_marked_pairs, self.evals)
+
+    def brief(self, parts: Mapping[str, Any]) -> list[Block]:
+        table, more = self._main_table(worst_first=True), "--details has"
+        if hidden := len(table.rows[_ROWS_ON_THE_SCREEN:]):
+            table = replace(table, rows=table.rows[:_ROWS_ON_THE_SCREEN])
+            more += f" {count(hidden, 'more row')}, and"
+        blocks: list[Block] = [Paragraph(self._verdict()), table, *self._remedy()]
+        return [*blocks, Hint(f"{more} every kind of match, with examples.")]
+
+    def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
+        text = (
+            f"We used {methods.PROGRAM} to look for leakage from the training corpus, "
+            f"{methods.named(self.corpus)}. {self._verdict()}"
+        )
+        return [Paragraph(text), self._main_table()]
 
     def blocks(self) -> list[Block]:
-        blocks = [*self._headlines(), *self._counts()]
+        blocks = [*self._headlines(), *self._counts(), *self._remedy()]
         for each in self.evals:
-            name, models = self._short_names[each.name], self._models[each.name]
-            blocks += [Heading(f"Leakage into {name}"), Paragraph(_described(each))]
-            blocks.append(tables.copying_table(each, self._scheme))
-            blocks += tables.sentence_remarks(each, name, self._scheme)
-            blocks += tables.model_blocks(each, models)
-            if models:
-                names = last_parts([model.name for model in models])
-                blocks += matching_blocks(self.probes[each.name].probe, names)
-            blocks += example_blocks(each, self.examples, self._scheme)
+            unlabelled = each.pairs - each.labelled_pairs
+            note = f" Pairs with no label: {count(unlabelled)}." if unlabelled else ""
+            blocks += [
+                Heading(f"Leakage into {each.display_name}"),
+                Paragraph(describe(each.corpus) + note),
+                wording.copying_table(each, self._scheme),
+                *wording.sentence_remarks(each, self._scheme),
+            ]
+            if probe := self.probes.get(each.name):
+                blocks.append(wording.subsets_table(self._models[each]))
+                names = {model.name: name for name, model in self._models[each].items()}
+                blocks += matching_blocks(probe.probe, names)
+            blocks += _example_blocks(each, self.examples, self._scheme)
         return blocks
 
-    def brief_blocks(self) -> list[Block]:
-        """For a report's summary, which shows no counts where they would be nearly all 0."""
-        blocks = [*self._headlines(), *(self._counts() if self._does_harm else ())]
-        for each in self.evals:
-            blocks += tables.sentence_remarks(each, self._short_names[each.name], self._scheme)
-        return blocks
-
-    def summaries(self) -> list[str]:
-        """For a report: a line on each evaluated split."""
-        return [tables.summary(each, self._short_names[each.name]) for each in self.evals]
+    def brief_blocks(self) -> list[Block]:  # OLD
+        return self._headlines()
 
     def section(self) -> Section:
         """For a report's page. With nothing that does harm, a few sentences say so."""
         if not self._does_harm:
-            return Section("leakage", self.title, [Heading(self.title), *self.brief_blocks()], [])
+            remarks = (r for e in self.evals for r in wording.sentence_remarks(e, self._scheme))
+            blocks = [Heading(self.title), *self._headlines(), *remarks]
+            return Section("leakage", self.title, blocks, [])
         blocks = [replace(b, level=3) if isinstance(b, Heading) else b for b in self.blocks()]
         return Section("leakage", self.title, [Heading(self.title), *blocks], self.charts())
 
     def charts(self) -> list[Chart]:
-        titles, names = tables.titles_of(self._scheme), self._short_names
-        counts = {each: data.counts_of(each.matching) for each in self.evals}
+        titles = wording.titles_of(self._scheme)
         shares = {
-            names[each.name]: [
-                None if number is None else Estimate(*[number / len(each.corpus)] * 3)
-                for number in found.values()
-            ]
-            for each, found in counts.items()
-        }
-        kinds = [titles[kind] for kind in counts[self.evals[0]]]
-        charts: list[Chart] = [
-            Intervals("Pairs that match a training pair", "Share of the split (%)", kinds, shares)
-        ]
-        gains = {
-            names[each.name]: [
-                kind.remembering.gain if kind.remembering and kind.remembering.accuracy else None
-                for kind in each.kinds.values()
+            each.display_name: [
+                None if number is None else Estimate(*[number / each.pairs] * 3)
+                for number in each.counts
             ]
             for each in self.evals
         }
+        kinds = [titles[kind] for kind in MatchCounts._fields]
+        charts: list[Chart] = [Intervals(_WITH_TRAINING, "Share of the split (%)", kinds, shares)]
+        gains = {each.display_name: [kind.gain for kind in each.kinds] for each in self.evals}
         if any(map(any, gains.values())):
-            groups = [titles[kind] for kind in self.evals[0].kinds]
+            kinds = [titles[kind.name] for kind in self.evals[0].kinds]
             axis = "Gain over the commonest label (points)"
-            charts.append(Intervals("Gain from copying labels", axis, groups, gains, reference=0))
-        return [*charts, *self._model_charts()]
-
-    def _model_charts(self) -> list[Chart]:
-        charts: list[Chart] = []
-        for split, models in self._models.items():
+            charts.append(Intervals("Gain from copying labels", axis, kinds, gains, reference=0))
+        for each, models in self._models.items():
             if models:
-                names = last_parts([model.name for model in models])
                 series = {
-                    tables.SUBSETS[subset]: [model.accuracies[subset] for model in models]
+                    wording.SUBSETS[subset]: [getattr(m, subset).accuracy for m in models.values()]
                     for subset in ("leaked", "rest")
                 }
-                title = f"Predictions on {self._short_names[split]}"
-                charts.append(Intervals(title, "Accuracy (%)", list(names.values()), series))
+                title = f"Predictions on {each.display_name}"
+                charts.append(Intervals(title, "Accuracy (%)", list(models), series))
         return charts
 
-    def _headlines(self) -> list[Block]:
-        return [
-            Paragraph(tables.headline(e, self._short_names[e.name], self._scheme))
-            for e in self.evals
-        ]
+    def methods(self, by: str | None) -> list[list[str]]:
+        splits = methods.joined(map(methods.named, self.other_corpora()))
+        training = methods.named(self.corpus)
+        sentences = [f"We checked {splits} for leakage from {training} with {methods.PROGRAM}."]
+        sentences += [methods.tokens(self.corpus), *wording.matching()]
+        if len(self.evals) > 1:
+            sentences.append("The evaluated splits were compared with each other in the same way.")
+        if any(each.remembering for each in self.evals):
+            sentences.append(
+                "To measure what a leak is worth, we scored a predictor that copies the commonest "
+                "label of the matching training pairs (for a near-duplicate, that of the first), "
+                "and otherwise gives the commonest training label. It was scored on the labelled "
+                "pairs. Its accuracy has a 95% Wilson interval [@wilson1927], and its gain over "
+                "always giving that label has the interval of @bonett2012. Both are widened by a "
+                "design effect for pairs that share a sentence [@kish1965]."
+            )
+        if self.probes:
+            sentences.append(
+                "A model's accuracy was measured on the leaked pairs and on the rest, and the "
+                "difference has the interval of @newcombe1998."
+            )
+        return [sentences]
 
-    def _counts(self) -> list[Block]:
-        names, scheme = self._short_names, self._scheme
-        blocks: list[Block] = []
-        with_training = {names[each.name]: each.matching for each in self.evals}
-        between = {
-            f"{names[each.name]}, found in {names[other]}": matching
+    @cached_property
+    def _scheme(self) -> LabelScheme:
+        """Only a corpus with labels is sure of its task."""
+        return next(filter(has_labels, [self.corpus, *self.other_corpora()]), self.corpus).scheme
+
+    @cached_property
+    def _models(self) -> dict[Leakage, dict[str, ModelOnLeak]]:
+        """Those of each split, by their display names."""
+        models: dict[Leakage, dict[str, ModelOnLeak]] = {each: {} for each in self.evals}
+        for each in self.evals:
+            if view := self.probes.get(each.name):
+                shown = view.display_names()
+                for model in view.probe.models:
+                    name = shown.get(model.name, model.name)
+                    models[each][name] = each.score(model.name, model.is_right)
+        return models
+
+    @property
+    def _does_harm(self) -> bool:
+        return any(
+            each.is_in_other_eval.any() or any(kind.is_present for kind in each.kinds)
             for each in self.evals
-            for other, matching in each.others.items()
-            if tables.shares_anything(matching)
+        )
+
+    def _record(self, leakage: Leakage) -> EvalLeakage:
+        examples = [
+            MatchExample(kind, *two)
+            for kind, pairs, partners in _chosen(leakage, self.examples)
+            for two in zip(
+                example_pairs(leakage.corpus, pairs),
+                example_pairs(leakage.matching.training, partners),
+                strict=True,
+            )
+        ]
+        models = list(self._models[leakage].values())
+        return EvalLeakage(leakage, models, leakage.corpus.summary(), examples)
+
+    def _verdict(self) -> str:
+        if len(self.evals) == 1:
+            return wording.headline(self.evals[0], self._scheme)
+        return " ".join(wording.verdict_on_several(self.evals, self._scheme))
+
+    def _main_table(self, worst_first: bool = False) -> Table:
+        """Of the models if there are any, else of the splits, or of a single split's matches."""
+        evals = sorted(self.evals, key=wording.harm, reverse=True) if worst_first else self.evals
+        if self.probes:
+            return wording.models_table(
+                [
+                    (f"{name} on {each.display_name}" if evals[1:] else name, model)
+                    for each in evals
+                    for name, model in self._models[each].items()
+                ]
+            )
+        if evals[1:]:
+            return wording.splits_table(evals)
+        copying = wording.copying_table(evals[0], self._scheme)
+        return copying if copying.rows else self._with_training()
+
+    def _headlines(self) -> list[Block]:
+        return [Paragraph(wording.headline(each, self._scheme)) for each in self.evals]
+
+    def _with_training(self) -> Table:
+        columns = {each.display_name: (each.counts, each.pairs) for each in self.evals}
+        return wording.counts_table(_WITH_TRAINING, columns, self._scheme)
+
+    def _counts(self) -> Iterator[Block]:
+        if any(each.counts.shares_anything for each in self.evals):
+            yield self._with_training()
+        between = {
+            f"{each.display_name}, found in {other.display_name}": (other.counts, each.pairs)
+            for each in self.evals
+            for other in each.other_evals
+            if other.counts.shares_anything
         }
-        if any(map(tables.shares_anything, with_training.values())):
-            caption = "Pairs that match a training pair"
-            blocks.append(tables.counts_table(caption, with_training, scheme))
         if len(between) > _MOST_COLUMNS:
-            blocks.append(tables.between_table(self.evals, names))
+            yield wording.between_table(self.evals)
         elif between:
-            table = tables.counts_table(tables.BETWEEN, between, scheme)
-            blocks.append(replace(table, reading="") if blocks else table)  # define "leaked" once
+            yield wording.counts_table(wording.BETWEEN, between, self._scheme)
         elif len(self.evals) > 1:
-            blocks.append(Paragraph("The evaluated splits share nothing with each other."))
-        if any(each.is_leaked.any() for each in [*with_training.values(), *between.values()]):
-            blocks.append(Hint(_REMEDY))
-        return blocks
+            yield Paragraph("The evaluated splits share nothing with each other.")
+
+    def _remedy(self) -> list[Block]:
+        if any(each.counts.leaked or each.is_in_other_eval.any() for each in self.evals):
+            return [Hint(_REMEDY)]
+        apart = Hint(
+            "What to do: `bias-audit split` makes splits that keep shared sentences apart."
+        )
+        return [apart] if self._does_harm else []
 
 
-def _described(leakage: Leakage) -> str:
-    unlabelled = (~leakage.is_labelled).sum()
-    note = f" Pairs with no label: {count(unlabelled)}." if unlabelled else ""
-    return describe(leakage.corpus) + note
+def _rows(leakage: Leakage, models: Mapping[str, ModelOnLeak]) -> list[dict[str, Any]]:
+    """One against the training corpus, once for each model, then one against each other split."""
+    against = [(leakage.matching.training.name, leakage.counts)]
+    against += [(other.name, other.counts) for other in leakage.other_evals]
+    first, *others = (
+        {"eval": leakage.name, "against": name, "pairs": leakage.pairs, **counts._asdict()}
+        for name, counts in against
+    )
+    if copying := leakage.kind("leaked").copying:
+        first |= flat("remembering_accuracy", copying.whole_accuracy)
+        first |= in_points("remembering_gain_points", copying.gain)
+    of_models = [
+        first
+        | {"model": model.name}
+        | flat("accuracy_leaked", model.leaked.accuracy)
+        | flat("accuracy_rest", model.rest.accuracy)
+        | in_points("difference_points", model.difference)
+        for model in models.values()
+    ]
+    return [*(of_models or [first]), *others]
+
+
+def _marked_pairs(leakage: Leakage) -> pd.DataFrame:
+    matching, frame = leakage.matching, leakage.corpus.to_frame()
+    marks: dict[str, Any] = dict(matching.flags)
+    if matching.labels is None:
+        marks["same_pair_other_label"] = None
+    if not leakage.is_labelled.all():
+        labels = frame["label"].to_numpy(object)
+        marks["label"] = np.where(leakage.is_labelled, labels, np.array(None))
+    for name, values in matching.training.files_and_rows().items():
+        of_closest = values[leakage.closest].astype(object)
+        of_closest[leakage.closest < 0] = None
+        marks[f"training_{name}"] = of_closest
+    if leakage.other_evals:
+        marks["in_other_eval"] = leakage.is_in_other_eval
+    frame.insert(0, "eval", leakage.name)
+    return frame.assign(**marks)
+
+
+def _chosen(leakage: Leakage, number: int) -> Iterator[tuple[str, Integers, Integers]]:
+    """For each kind, some of its pairs and the training pair that each matches."""
+    matching = leakage.matching
+    conflicts = matching.flags["same_pair_other_label"]
+    for kind, partners in matching.partners.items():
+        pairs = spread_over(leakage.kind(kind).flags & ~conflicts, number)
+        yield kind, pairs, partners[pairs]
+        if kind == "same_pair":
+            pairs = spread_over(conflicts, number)
+            yield "same_pair_other_label", pairs, matching.other_label_partners[pairs]
+
+
+def _example_blocks(leakage: Leakage, number: int, scheme: LabelScheme) -> Iterator[Block]:
+    scored, training, titles = leakage.corpus, leakage.matching.training, wording.titles_of(scheme)
+    for kind, pairs, partners in _chosen(leakage, number):
+        items = []
+        for pair, partner in zip(pairs, partners, strict=True):
+            marks: tuple[Marks, Marks] = [[], []], [[], []]
+            if kind == "near_duplicate":
+                marks = _differing(scored, pair, training, partner)
+            items.append(_example("here", scored, pair, marks[0]))
+            items.append(_example("in training", training, partner, marks[1]))
+        yield Examples(f"Examples: {titles[kind].lower()}", items, scheme.sentences)
+
+
+def _differing(scored: Corpus, pair: int, training: Corpus, partner: int) -> tuple[Marks, Marks]:
+    """For both pairs, the words of each sentence that its counterpart lacks."""
+    ours = [set(scored.tokens[scored.side(side)[pair]]) for side in SIDES]
+    theirs = [set(training.tokens[training.side(side)[partner]]) for side in SIDES]
+    straight, crossed = (len(ours[0] ^ theirs[i]) + len(ours[1] ^ theirs[1 - i]) for i in (0, 1))
+    step = -1 if crossed < straight else 1  # a swapped pair's sentences are compared crosswise
+
+    def lacking(own: list[set[str]], other: list[set[str]]) -> Marks:
+        return [[[word] for word in a - b] for a, b in zip(own, other[::step], strict=True)]
+
+    return lacking(ours, theirs), lacking(theirs, ours)
+
+
+def _example(where: str, corpus: Corpus, pair: int, marks: Marks) -> Example:
+    (item,) = examples_block("", corpus, np.array([pair]), lambda _: (marks[0], marks[1])).items
+    return replace(item, about=f"{where}: {item.about}")

@@ -1,23 +1,20 @@
-"""The tables and sentences of leakage, in the words of the corpus's task."""
+"""The sentences and tables of leakage, in the words of the corpus's task."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
 from bias_audit.core.finding import ABSENT
-from bias_audit.data.matching import SENTENCE_KINDS, Matching
+from bias_audit.data.matching import SENTENCE_KINDS, MatchCounts
 from bias_audit.data.schemes import LabelScheme
-from bias_audit.data.unlabelled import has_labels
-from bias_audit.leaks.leakage import SHORT_SENTENCE, Kind, Leakage, ModelOnLeak
-from bias_audit.leaks.records import counts_of
+from bias_audit.leaks.leakage import SHORT_SENTENCE, Leakage, MatchKind, ModelOnLeak
 from bias_audit.render import methods, terms
-from bias_audit.render.blocks import Block, Paragraph, Table, last_parts
-from bias_audit.render.methods import joined, named
+from bias_audit.render.blocks import Paragraph, Table
 from bias_audit.render.numbers import MISSING, count, percent, with_interval
-from bias_audit.render.view import View
 
-_KINDS_OF_LEAK = ("same_pair", "same_pair_other_label", "swapped", "near_duplicate")
 BETWEEN = "Pairs of one evaluated split that match a pair in another"
+SAME_SENTENCE = (
+    "Sentences were compared without regard to case, spacing, punctuation or Unicode form, and "
+    "pairs with no gold label were included."
+)
 SUBSETS = {
     "all": "All",
     "leaked": "Leaked",
@@ -25,6 +22,21 @@ SUBSETS = {
     "shared_sentence": "The rest, with a shared sentence",
     "nothing_shared": "The rest, with no shared sentence",
 }
+
+_KINDS_OF_LEAK = ("same_pair", "same_pair_other_label", "swapped", "near_duplicate")
+_LEAKED = (
+    "A pair is leaked if the other corpus has the same two sentences, in the same order or "
+    "swapped, or a near-duplicate: a pair that differs by at most one word in each sentence. "
+    "Case, spacing and punctuation play no part."
+)
+_GAIN = (
+    "Gain is the rise in accuracy on the whole split, over always giving the commonest training "
+    "label. Only pairs that have a label in both corpora are copied."
+)
+_ON_THE_REST = (
+    "The accuracy to report is that on the rest, the pairs that are not leaked. A difference need "
+    "not come from memory: leaked pairs may be easier or harder."
+)
 
 
 def titles_of(scheme: LabelScheme) -> dict[str, str]:
@@ -41,36 +53,126 @@ def titles_of(scheme: LabelScheme) -> dict[str, str]:
     }
 
 
-def counts_table(caption: str, columns: Mapping[str, Matching], scheme: LabelScheme) -> Table:
-    """Where no pair is leaked, the kinds of leak are not listed."""
-    counts = [(counts_of(each), len(each.scored)) for each in columns.values()]
-    has_leaks = any(found["leaked"] for found, _ in counts)
-    rows = [
-        [title, *(_with_share(found[kind], pairs) for found, pairs in counts)]
-        for kind, title in titles_of(scheme).items()
-        if kind in counts[0][0] and (has_leaks or kind not in _KINDS_OF_LEAK)
-    ]
-    reading = (
-        "A pair is leaked if the other corpus has the same two sentences, in the same order or "
-        "swapped, or a near-duplicate: a pair that differs by at most one word in each sentence. "
-        "Case, spacing and punctuation play no part."
+def summary(leakage: Leakage, name: str) -> str:
+    """One line, for a report."""
+    number, gain = leakage.counts.leaked, leakage.kind("leaked").gain
+    found = f"No pair of {name} is leaked"
+    if number:
+        share = _share(number, leakage.pairs)
+        found = f"{count(number, 'pair')} of {name} ({share}) {_are(number)} leaked"
+    if gain:
+        found += f", worth {with_interval(gain, signed=True)} points"
+    if _worst_sentences(leakage).is_present:
+        found += f", {'and' if number else 'but'} shared sentences give labels away"
+    return f"{found}."
+
+
+def headline(leakage: Leakage, scheme: LabelScheme) -> str:
+    """What is leaked and what that is worth, and any shared sentences that matter."""
+    sentences = [_leaked_pairs(leakage)]
+    for key, what in _shared_sentences(scheme).items():
+        kind = leakage.kind(key)
+        opening = "And" if sentences[1:] else "Besides," if leakage.counts.leaked else "But"
+        sharing = f"{opening} {count(kind.pairs, 'pair')} {what}"
+        if kind.gains_much:
+            gain = with_interval(kind.gain, signed=True)
+            sentences.append(f"{sharing}, and copying its label gains {gain} points.")
+        elif kind.is_present:
+            sentences.append(f"{sharing}, and tend {_to(kind)} have its label.")
+    has_figures = sentences[1:] or leakage.kind("leaked").gain
+    if has_figures and leakage.labelled_pairs < leakage.pairs:
+        labelled = count(leakage.labelled_pairs, "labelled pair")
+        sentences.append(f"Accuracies and gains are for the {labelled}.")
+    return " ".join(sentences)
+
+
+def verdict_on_several(evals: Sequence[Leakage], scheme: LabelScheme) -> Iterator[str]:
+    """As long for a hundred splits as for two."""
+    if leaking := [each for each in evals if each.counts.leaked]:
+        if len(leaking) > 1:
+            yield f"Pairs are leaked into {len(leaking)} of the {len(evals)} evaluated splits."
+        yield headline(max(leaking, key=harm), scheme)
+        if len(leaking) == 1:
+            yield "No pair of another split is leaked."
+    else:
+        yield f"No pair of the {len(evals)} evaluated splits is leaked from the training corpus."
+    if telling := sum(_worst_sentences(each).is_present for each in evals):
+        yield f"Shared sentences give labels away in {telling} of the splits."
+    scored, other = max(
+        ((each, other) for each in evals for other in each.other_evals),
+        key=lambda two: two[1].counts.leaked / two[0].pairs,
     )
-    if has_leaks:
-        reading += " The rows for shared sentences include the leaked pairs."
-    all_pairs = ["All pairs", *(count(pairs) for _, pairs in counts)]
-    return Table(caption, ["Kind", *columns], [all_pairs, *rows], reading)
+    if number := other.counts.leaked:
+        yield (
+            f"The evaluated splits repeat each other: {count(number, 'pair')} of "
+            f"{scored.display_name} ({_share(number, scored.pairs)}) {_are(number)} in "
+            f"{other.display_name} too, or nearly."
+        )
+    else:
+        yield "No evaluated split repeats a pair of another."
 
 
-def between_table(evals: Sequence[Leakage], names: Mapping[str, str]) -> Table:
+def harm(leakage: Leakage) -> tuple[float, ...]:
+    """By which splits are ranked."""
+    return (
+        leakage.counts.leaked / leakage.pairs,
+        _worst_sentences(leakage).is_present,
+        leakage.is_in_other_eval.mean(),
+        leakage.counts.any_sentence / leakage.pairs,
+    )
+
+
+def splits_table(evals: Sequence[Leakage]) -> Table:
+    rows = [
+        [
+            each.display_name,
+            count(each.pairs),
+            _with_share(each.counts.leaked, each.pairs),
+            with_interval(each.kind("leaked").gain, signed=True) if each.counts.leaked else "0",
+            _verdict_on_sentences(each),
+            _with_share(int(each.is_in_other_eval.sum()), each.pairs),
+        ]
+        for each in evals
+    ]
+    return Table(
+        "Pairs that are leaked from the training corpus, and what copying their labels gains",
+        ["Split", "Pairs", "Leaked", "Gain, points", "Shared sentences", "In other splits"],
+        rows,
+        "A leaked pair is a copy or a near-copy. Under Shared sentences is the verdict on whether "
+        "one sentence in common gives the label away; short ones recur by chance.",
+        text_columns=(0, 4),
+        footnotes=[_GAIN, terms.INTERVALS],
+    )
+
+
+def counts_table(
+    caption: str, columns: Mapping[str, tuple[MatchCounts, int]], scheme: LabelScheme
+) -> Table:
+    """A column has counts, and all of its split's pairs. With no leak, its kinds are not listed."""
+    has_leaks = any(found.leaked for found, _ in columns.values())
+    rows = [["All pairs", *(count(pairs) for _, pairs in columns.values())]]
+    rows += [
+        [titles_of(scheme)[kind], *(_with_share(getattr(c, kind), n) for c, n in columns.values())]
+        for kind in MatchCounts._fields
+        if has_leaks or kind not in _KINDS_OF_LEAK
+    ]
+    included = ["The rows for shared sentences include the leaked pairs."] if has_leaks else []
+    return Table(caption, ["Kind", *columns], rows, footnotes=[_LEAKED, *included])
+
+
+def between_table(evals: Sequence[Leakage]) -> Table:
     """A row for each split, where there are too many to give a column to every two."""
-    rows = []
-    for each in evals:
-        others, pairs = each.others.values(), len(each.corpus)
-        leaked = np.any([other.is_leaked for other in others], axis=0).sum()
-        shared = np.any([other.flags["any_sentence"] for other in others], axis=0).sum()
-        worst = max(each.others, key=lambda name: each.others[name].is_leaked.sum())
-        numbers = count(pairs), _with_share(leaked, pairs), _with_share(shared, pairs)
-        rows.append([names[each.name], *numbers, names[worst] if leaked else ""])
+    rows = [
+        [
+            each.display_name,
+            count(each.pairs),
+            _with_share(int(each.is_in_other_eval.sum()), each.pairs),
+            _with_share(int(each.shares_with_other_eval.sum()), each.pairs),
+            worst.display_name if worst.counts.leaked else "",
+        ]
+        for each in evals
+        for worst in [max(each.other_evals, key=lambda other: other.counts.leaked)]
+    ]
     return Table(
         BETWEEN,
         ["Split", "Pairs", "Leaked pairs", "Any shared sentence", "Most leaked are in"],
@@ -80,62 +182,108 @@ def between_table(evals: Sequence[Leakage], names: Mapping[str, str]) -> Table:
     )
 
 
-def shares_anything(matching: Matching) -> bool:
-    return bool(matching.is_leaked.any() or matching.flags["any_sentence"].any())
+def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
+    titles = titles_of(scheme)
+    titles |= {kind: f"{titles[kind]}, not leaked" for kind in SENTENCE_KINDS}
+    kinds = [kind for kind in leakage.kinds if kind.name != "leaked" and kind.gain]
+    rows = [
+        [
+            titles[kind.name],
+            count(kind.pairs),
+            with_interval(kind.accuracy),
+            f"{100 * (kind.chance or 0):.1f}",
+            with_interval(kind.gain, signed=True),
+            kind.verdict + (", by chance" if kind.by_chance else ""),
+        ]
+        for kind in kinds
+    ]
+    footnotes = [
+        "Right is how often the copied label is right for these pairs, and Chance how often the "
+        "same labels would be right for pairs drawn at random.",
+        _GAIN,
+        *(["Short sentences recur by chance."] if any(kind.by_chance for kind in kinds) else []),
+        terms.INTERVALS,
+    ]
+    return Table(
+        f"What a model would gain on {leakage.display_name} by copying a matching training label",
+        ["Kind", "Pairs", "Right, %", "Chance, %", "Gain, points", "Verdict"],
+        rows,
+        text_columns=(0, 5),
+        footnotes=footnotes,
+    )
 
 
-def summary(leakage: Leakage, name: str) -> str:
-    leaked, pairs = leakage.kinds["leaked"], len(leakage.corpus)
-    number = int(leaked.pairs.sum())
-    found = f"No pair of {name} is leaked"
-    if number:
-        verb = "is" if number == 1 else "are"
-        found = f"{count(number, 'pair')} of {name} ({_share(number, pairs)}) {verb} leaked"
-    if leaked.remembering and leaked.remembering.accuracy:
-        found += f", worth {with_interval(leaked.remembering.gain, signed=True)} points"
-    if any(leakage.kinds[kind].is_present for kind in SENTENCE_KINDS):
-        found += f", {'and' if number else 'but'} shared sentences give labels away"
-    return f"{found}."
+def sentence_remarks(leakage: Leakage, scheme: LabelScheme) -> list[Paragraph]:
+    return [
+        Paragraph(
+            f"Pairs of {leakage.display_name} that are not leaked, but {what}: "
+            f"{count(kind.pairs)}. {_meaning(kind)}"
+        )
+        for key, what in _shared_sentences(scheme).items()
+        if (kind := leakage.kind(key)).pairs
+    ]
 
 
-def headline(leakage: Leakage, name: str, scheme: LabelScheme) -> str:
-    """What is leaked and what that is worth, and any shared sentences that are worth much."""
-    sentences = [_leaked_pairs(leakage, name)]
-    for key, what in _shared_sentences(scheme).items():
-        if (kind := leakage.kinds[key]).gains_much and kind.remembering:
-            opening = "Besides," if leakage.matching.is_leaked.any() or sentences[1:] else "But"
-            sentences.append(
-                f"{opening} {count(kind.pairs.sum(), 'pair')} {what}, and copying its label gains "
-                f"{with_interval(kind.remembering.gain, signed=True)} points."
+def models_table(models: Sequence[tuple[str, ModelOnLeak]]) -> Table:
+    """A row for each model."""
+    rows = [
+        [
+            name,
+            with_interval(model.leaked.accuracy),
+            with_interval(model.rest.accuracy),
+            with_interval(model.difference, signed=True),
+        ]
+        for name, model in models
+    ]
+    headers = ["Model", "On leaked pairs", "On the rest", "Difference"]
+    footnotes = [_ON_THE_REST, terms.INTERVALS]
+    return Table("Accuracy of the predictions, %", headers, rows, footnotes=footnotes)
+
+
+def subsets_table(models: Mapping[str, ModelOnLeak]) -> Table:
+    """A column for each model of one split."""
+    rows = []
+    for subset, title in SUBSETS.items():
+        scores = [getattr(model, subset) for model in models.values()]
+        if scores[0].pairs or subset in ("leaked", "rest"):
+            rows.append(
+                [title, count(scores[0].pairs), *(with_interval(s.accuracy) for s in scores)]
             )
-    leaked = leakage.kinds["leaked"].remembering
-    has_figures = sentences[1:] or (leaked and leaked.accuracy)
-    if has_figures and not leakage.is_labelled.all():
-        labelled = count(leakage.is_labelled.sum(), "labelled pair")
-        sentences.append(f"Accuracies and gains are for the {labelled}.")
-    return " ".join(sentences)
+    differences = (with_interval(model.difference, signed=True) for model in models.values())
+    rows.append(["Leaked minus the rest", "", *differences])
+    headers, footnotes = ["Pairs", "Number", *models], [_ON_THE_REST, terms.INTERVALS]
+    return Table("Accuracy of the predictions, %", headers, rows, footnotes=footnotes)
 
 
-def _leaked_pairs(leakage: Leakage, name: str) -> str:
-    leaked, pairs = leakage.kinds["leaked"], len(leakage.corpus)
-    number = int(leaked.pairs.sum())
-    if not shares_anything(leakage.matching):
+def matching() -> Iterator[str]:
+    """For the methods of `leakage` and of a report."""
+    yield (
+        "An evaluated pair is leaked if the training corpus has the same two sentences, in either "
+        "order, or a near-duplicate of the pair."
+    )
+    yield SAME_SENTENCE
+    yield methods.NEAR_DUPLICATES
+    yield "Pairs that share only a sentence with the training corpus were counted apart."
+
+
+def _leaked_pairs(leakage: Leakage) -> str:
+    name, number, pairs = leakage.display_name, leakage.counts.leaked, leakage.pairs
+    if not leakage.counts.shares_anything:
         return f"No pair of {name} is leaked, and none shares a sentence with the training corpus."
     if number == 0:
         return f"No pair of {name} is leaked: none is a copy or a near-copy of a training pair."
     found = (
         f"{count(number)} of the {count(pairs, 'pair')} of {name} ({_share(number, pairs)}) "
-        f"{'is' if number == 1 else 'are'} leaked from the training corpus."
+        f"{_are(number)} leaked from the training corpus."
     )
-    if leaked.remembering is None or leakage.majority is None:
+    if (worth := leakage.remembering) is None:
         return found
-    if leaked.remembering.accuracy is None:
+    if (gain := leakage.kind("leaked").gain) is None:
         return f"{found} What that is worth cannot be told, as no leaked pair has a label in both."
-    label, accuracy = leakage.majority
     return (
-        f"{found} Always answering {label} gets {percent(accuracy)} right. Copying the training "
-        f"label for the leaked pairs makes that {percent(leaked.remembering.whole_accuracy)}, a "
-        f"gain of {with_interval(leaked.remembering.gain, signed=True)} points."
+        f"{found} Always answering {worth.majority_label} gets {percent(worth.majority_accuracy)} "
+        f"right. Copying the training label for the leaked pairs makes that "
+        f"{percent(worth.accuracy)}, a gain of {with_interval(gain, signed=True)} points."
     )
 
 
@@ -147,64 +295,21 @@ def _shared_sentences(scheme: LabelScheme) -> dict[str, str]:
     }
 
 
-def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
-    titles = titles_of(scheme)
-    titles |= {kind: f"{titles[kind]}, not leaked" for kind in SENTENCE_KINDS}
-    rows = [
-        [
-            titles[name],
-            count(kind.pairs.sum()),
-            with_interval(kind.remembering.accuracy),
-            f"{100 * (kind.remembering.chance or 0):.1f}",
-            with_interval(kind.remembering.gain, signed=True),
-            kind.verdict + (", by chance" if kind.is_by_chance else ""),
-        ]
-        for name, kind in leakage.kinds.items()
-        if name != "leaked" and kind.remembering and kind.remembering.accuracy
-    ]
-    return Table(
-        "What a model would gain by copying the label of the matching training pair",
-        ["Kind", "Pairs", "Right, %", "Chance, %", "Gain, points", "Verdict"],
-        rows,
-        "Right is how often the copied label is right for these pairs, and Chance how often the "
-        "same labels would be right for pairs drawn at random. Gain is the rise in accuracy on "
-        f"the whole split, over always giving the commonest training label. Only pairs that have a "
-        f"label in both corpora are copied. {terms.INTERVALS}",
-        text_columns=(0, 5),
+def _worst_sentences(leakage: Leakage) -> MatchKind:
+    """The kind of shared sentence that is furthest from being cleared."""
+    kinds = map(leakage.kind, SENTENCE_KINDS)
+    return min(kinds, key=lambda kind: (kind.verdict == ABSENT, kind.rank[0], kind.by_chance))
+
+
+def _verdict_on_sentences(leakage: Leakage) -> str:
+    kind = _worst_sentences(leakage)
+    return (
+        "by chance" if kind.by_chance and kind.verdict != ABSENT else kind.verdict.replace("_", " ")
     )
 
 
-def sentence_remarks(leakage: Leakage, name: str, scheme: LabelScheme) -> list[Paragraph]:
-    return [
-        Paragraph(
-            f"Pairs of {name} that are not leaked, but {what}: {count(kind.pairs.sum())}. "
-            f"{_meaning(kind)}"
-        )
-        for key, what in _shared_sentences(scheme).items()
-        if (kind := leakage.kinds[key]).pairs.any()
-    ]
-
-
-def model_blocks(leakage: Leakage, models: Sequence[ModelOnLeak]) -> list[Block]:
-    names = last_parts([model.name for model in models])
-    rows = [
-        [title, count(pairs), *(with_interval(model.accuracies[subset]) for model in models)]
-        for subset, title in SUBSETS.items()
-        if (pairs := leakage.subsets[subset].sum()) or subset in ("leaked", "rest")
-    ]
-    differences = (with_interval(model.difference, signed=True) for model in models)
-    rows.append(["Leaked minus the rest", "", *differences])
-    reading = (
-        "The accuracy to report is that on the rest, the pairs that are not leaked. A difference "
-        f"need not come from memory: leaked pairs may be easier or harder. {terms.INTERVALS}"
-    )
-    headers = ["Pairs", "Number", *(names[model.name] for model in models)]
-    return [Table("Accuracy of the predictions, %", headers, rows, reading)] if models else []
-
-
-def _meaning(kind: Kind) -> str:
-    remembering = kind.remembering
-    if kind.is_by_chance:
+def _meaning(kind: MatchKind) -> str:
+    if kind.by_chance:
         by_chance = (
             f"Short sentences recur by chance, and {percent(kind.short_share)} of these have at "
             f"most {SHORT_SENTENCE} words."
@@ -215,18 +320,24 @@ def _meaning(kind: Kind) -> str:
                 "wording than a leak."
             )
         return by_chance
-    if remembering is None or remembering.accuracy is None:
+    if kind.accuracy is None:
         return "Whether that matters cannot be told without labels to compare."
     if kind.verdict == ABSENT:
         return "Copying their labels is within a point of chance, on the whole split."
     if not kind.is_present:
         return "They are too few to tell whether this gives the label away."
-    if remembering.accuracy.value > (remembering.chance or 0):
-        return "This matters: they tend to have the label that the sentence had in training."
-    return (
-        "This matters: they tend not to have the label that the sentence had in training, so a "
-        "model can rule that label out."
+    matters = (
+        f"This matters: they tend {_to(kind)} have the label that the sentence had in training"
     )
+    return matters + ("." if kind.beats_chance else ", so a model can rule that label out.")
+
+
+def _to(kind: MatchKind) -> str:
+    return "to" if kind.beats_chance else "not to"
+
+
+def _are(number: int) -> str:
+    return "is" if number == 1 else "are"
 
 
 def _with_share(number: int | None, pairs: int) -> str:
@@ -241,72 +352,3 @@ def _share(number: int, pairs: int) -> str:
     if 0 < number < pairs:
         return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
     return text
-
-
-_SAME_SENTENCE = (
-    "Sentences were compared without regard to case, spacing, punctuation or Unicode form, and "
-    "pairs with no gold label were included."
-)
-_GROUPINGS = {
-    "sentence": "Pairs that share any sentence, or are near-duplicates, were kept in one split.",
-    "premise_and_near_duplicate": "Pairs that share {premise}, or are near-duplicates, were kept "
-    "in one split.",
-    "premise": "Pairs that share {premise} were kept in one split, and so were near-duplicates, "
-    "except in groups that were too large to stay whole.",
-}
-
-
-def leakage(view: View) -> Iterator[str]:
-    evals = view.figures()["evals"]
-    splits = joined(named(each["corpus"]) for each in evals)
-    yield f"We checked {splits} for leakage from {named(view.corpus)} with {methods.PROGRAM}."
-    yield methods.tokens(view.corpus)
-    yield from matching()
-    if len(evals) > 1:
-        yield "The evaluated splits were compared with each other in the same way."
-    if any(each["remembering"] for each in evals):
-        yield (
-            "To measure what a leak is worth, we scored a predictor that copies the commonest "
-            "label of the matching training pairs (for a near-duplicate, that of the first), and "
-            "otherwise gives the commonest training label. It was scored on the labelled pairs. "
-            "Its accuracy has a 95% Wilson interval [@wilson1927], and its gain over always "
-            "giving that label has the interval of @bonett2012. Both are widened by a design "
-            "effect for pairs that share a sentence [@kish1965]."
-        )
-    if any(each["models"] for each in evals):
-        yield (
-            "A model's accuracy was measured on the leaked pairs and on the rest, and the "
-            "difference has the interval of @newcombe1998."
-        )
-
-
-def matching() -> Iterator[str]:
-    yield (
-        "An evaluated pair is leaked if the training corpus has the same two sentences, in either "
-        "order, or a near-duplicate of the pair."
-    )
-    yield _SAME_SENTENCE
-    yield methods.NEAR_DUPLICATES
-    yield "Pairs that share only a sentence with the training corpus were counted apart."
-
-
-def split(view: View) -> Iterator[str]:
-    figures = view.figures()
-    splits = joined(
-        f"{each['name']} ({count(each['pairs'], 'pair')})" for each in figures["splits"]
-    )
-    shares = joined(f"{100 * each['share_asked_for']:g}%" for each in figures["splits"])
-    yield f"We divided {named(view.corpus)} into {splits} with {methods.PROGRAM}."
-    yield _GROUPINGS[figures["grouped_by"]].format(premise=view.corpus.scheme.the("premise"))
-    yield _SAME_SENTENCE
-    yield methods.NEAR_DUPLICATES
-    of_what = "each label" if has_labels(view.corpus) else "the pairs"
-    yield (
-        f"The resulting {count(figures['groups'], 'group')} were dealt out whole and at random "
-        f"(seed {view.settings()['seed']}), aiming at {shares} of {of_what}."
-    )
-    if dropped := figures["dropped"]["near_duplicate"]:
-        yield (
-            f"Where two splits then had near-duplicates, the larger split dropped its own: "
-            f"{count(dropped, 'pair')} in all."
-        )

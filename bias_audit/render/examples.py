@@ -10,6 +10,7 @@ from bias_audit.core.records import as_json
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.tokens import normalised
+from bias_audit.data.unlabelled import UNLABELLED
 from bias_audit.render.blocks import Example, Examples, MarkedText
 
 SHOWN_CHARACTERS = 280  # of each sentence
@@ -23,7 +24,7 @@ class ExamplePair(NamedTuple):
     row: Annotated[int, "Its row there, from 1 and without the header."]
     premise: Annotated[str, "Its first sentence."]
     hypothesis: Annotated[str, "Its second sentence."]
-    label: Annotated[str, "Its gold label."]
+    label: Annotated[str | None, "Its gold label, if it has one."]
 
 
 def spread_over(flags: Flags, number: int) -> Integers:
@@ -41,13 +42,14 @@ def spread_by_value(values: Any, number: int) -> Integers:
 
 def example_pairs(corpus: Corpus, pairs: Integers) -> list[ExamplePair]:
     rows = corpus.pair_rows.take(pairs)
+    labels = [None if label == UNLABELLED else label for label in corpus.label_names]
     return [
         ExamplePair(
             rows.sources[source].name,
             int(number),
             corpus.sentences[int(corpus.premise_ids[pair])].as_py(),
             corpus.sentences[int(corpus.hypothesis_ids[pair])].as_py(),
-            corpus.label_names[corpus.label_ids[pair]],
+            labels[corpus.label_ids[pair]],
         )
         for pair, source, number in zip(pairs, rows.source_ids, rows.numbers(), strict=True)
     ]

@@ -107,7 +107,7 @@ class ReportView(View):
                 {"name": each.summary.corpus.name, "corpus": each.summary.corpus.summary()}
                 | each.as_json()
                 | {"leakage": leakage}
-                for each, leakage in zip(self.evals, self.leakage.figures()["evals"], strict=True)
+                for each, leakage in zip(self.evals, self.leakage.figures().evals, strict=True)
             ]
         if self.crossings:
             figures["duplicates_across_parts"] = [row._asdict() for row in self.crossings.rows]

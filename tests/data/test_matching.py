@@ -9,14 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bias_audit import BiasAuditError, read_corpus
-from bias_audit.data.matching import is_leaked, matches
+from bias_audit.data.matching import Matcher, is_leaked, matches
+from bias_audit.data.unlabelled import with_unlabelled
 
 PREMISE, HYPOTHESIS = "A tall man rides a red bike.", "A man is outside."
 
 
 def kinds_of(pair, training=((PREMISE, HYPOTHESIS, E),)):
     found = matches(read_corpus([pair]), read_corpus(list(training)))
-    return {kind for kind, flags in found.items() if flags[0]}
+    return {kind for kind, flags in found.items() if flags[0]} - {"leaked"}
 
 
 SENTENCES = {"same_premise", "same_hypothesis", "any_sentence"}
@@ -147,6 +148,7 @@ def plain_matches(pair, training):
     same = [theirs for a, b, theirs in training if (a, b) == (p, h)]
     swapped = not same and any((b, a) == (p, h) for a, b, _ in training)
     return {
+        "leaked": bool(same or swapped or near),
         "same_pair": bool(same),
         "same_pair_other_label": any(theirs not in (label, "-") for theirs in same),
         "swapped": swapped,
@@ -174,7 +176,28 @@ def test_matches_agree_with_a_plain_loop(corpora):
     for index, pair in enumerate(corpora[0]):
         expected = plain_matches(pair, corpora[1])
         assert {kind: flags[index] for kind, flags in found.items()} == expected
-        assert leaked[index] == any(expected[k] for k in ("same_pair", "swapped", "near_duplicate"))
+        assert leaked[index] == expected["leaked"]
+
+
+@settings(max_examples=25)
+@given(two_corpora(), st.randoms())
+def test_many_corpora_at_once_match_as_two_at_a_time_do(corpora, chooser):
+    pool = [*corpora[0], *corpora[1]]
+    relabelled = [{}, {N: "not_entailment", C: "not_entailment"}, dict.fromkeys(LABELS, "-")]
+    relabelled.append({E: "paraphrase", N: "not_paraphrase", C: "not_paraphrase"})
+
+    def drawn(names):
+        pairs = [(p, h, names.get(label, label)) for p, h, label in chooser.choices(pool, k=5)]
+        return with_unlabelled(read_corpus(pairs, require_labels=False))
+
+    matcher = Matcher.of([drawn(chooser.choice(relabelled)) for _ in range(10)])  # over a byte
+    for place, found in enumerate(matcher.among_each_other(slice(None))):
+        each = {other: matcher.matching(place, other) for other in range(10) if other != place}
+        assert found.counts == {other: matching.counts for other, matching in each.items()}
+        for flags, kind in ((found.is_leaked, "leaked"), (found.shares_a_sentence, "any_sentence")):
+            assert flags.tolist() == [
+                any(m.flags[kind][i] for m in each.values()) for i in range(5)
+            ]
 
 
 def test_mrpc_has_the_copies_that_sets_of_its_letters_show(data):

@@ -247,8 +247,43 @@ def test_tasks_with_one_label_in_common_are_not_compared():
 
 def test_many_splits_get_a_row_each():
     evals = [bias_audit.read_corpus([TEST[6], TEST[i]]) for i in range(4)]
-    text = str(bias_audit.leakage(TRAIN, evals))
+    text = str(bias_audit.leakage(TRAIN, evals, details=True))
     assert len(re.findall(r" 2 +1 \(50\.0%\) +1 \(50\.0%\)", text)) == 4
+
+
+@pytest.mark.parametrize("predictions", [[], ["--prediction-column", "label"]])
+def test_any_number_of_splits_fits_on_a_screen_with_the_worst_first(
+    cli, files, tmp_path, predictions
+):
+    evals = []
+    for number in range(20):
+        name = f"a_rather_long_name_of_a_split_{number:02}.jsonl"
+        write(tmp_path / name, jsonl(records(TEST[:5] if number == 17 else TEST)))
+        evals += ["--eval", name]
+    text = cli("leakage", "train.jsonl", *evals, *predictions).stdout
+    assert len(text.splitlines()) <= 60
+    assert max(map(len, text.splitlines())) <= 100
+    assert "into 20 of the 20 evaluated splits. 4 of the 5 pairs" in " ".join(text.split())
+    assert "12 more rows" in text
+
+
+def test_latex_is_a_paragraph_and_a_table_with_every_split_by_its_name(cli, files):
+    evals = ["--eval", "test.jsonl", "--eval", "hidden.jsonl"]
+    latex = cli("leakage", "train.jsonl", *evals, "--format", "latex").stdout
+    assert latex.count(r"\begin{tabular}") == 1
+    assert "train.jsonl (5 pairs)" in latex
+    assert r"hidden.jsonl & 8 & 4 (50.0\%) & n/a" in latex
+
+
+def test_asking_for_examples_shows_them(cli, files):
+    arguments = ["leakage", "train.jsonl", "--eval", "test.jsonl"]
+    assert "Examples:" not in cli(*arguments).stdout
+    assert "Examples: swapped pair" in cli(*arguments, "--examples", "1").stdout
+
+
+def test_the_headline_says_when_shared_sentences_rule_a_label_out():
+    text = " ".join(str(bias_audit.leakage(*sharing_hypotheses(15, 45, lambda i: i + 1))).split())
+    assert "45 pairs share the hypothesis with a training pair, and tend not to have its" in text
 
 
 def test_no_audit_takes_a_corpus_without_labels():

@@ -131,6 +131,22 @@ def test_a_split_that_is_there_is_replaced_only_on_request(cli, tmp_path, comman
     assert len(bias_audit.read_corpus(official)) > 0
 
 
+def test_the_other_outputs_may_go_into_the_new_folder(cli, tmp_path):
+    write(tmp_path / "all.jsonl", jsonl(ROWS))
+    told = cli("split", "all.jsonl", "-o", "out", "--pairs", "out/p.csv", "--result", "out/r.md")
+    names = sorted(contents(tmp_path / "out"))
+    assert names == ["dev.jsonl", "p.csv", "r.md", "test.jsonl", "train.jsonl"]
+    assert all(name in told.stderr for name in names)
+
+
+def test_the_screen_leaves_what_the_splits_still_share_to_the_details():
+    chain = [(f"w{i} w{i + 1} w{i + 2} w{i + 3}", "It is so.", LABELS[i % 3]) for i in range(300)]
+    result = bias_audit.split(chain)
+    assert len(str(result).splitlines()) <= 60
+    assert "still share" not in str(result)
+    assert "still share" in str(result.details)
+
+
 def test_a_corpus_without_labels_keeps_just_its_columns(tmp_path):
     frame = pd.DataFrame(ROWS).drop(columns="label")
     bias_audit.split(frame, tmp_path, sizes=(0.9, 0.1))
@@ -154,7 +170,7 @@ def test_the_command_prints_every_format(cli, tmp_path, format):
         ("-o out --sizes 80,10,5", 2, "add up to 100"),
         ("-o out --sizes nan,50,50", 2, "add up to 100"),
         ("-o out --seed -1", 2, "0 or more"),
-        ("-o out --pairs out/dev.jsonl", 2, "one of the splits"),
+        ("-o out --pairs out/dev.jsonl", 1, "also another output"),
     ],
 )
 def test_bad_options_change_no_file(cli, tmp_path, arguments, status, message):
