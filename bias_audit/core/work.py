@@ -24,17 +24,24 @@ _lock_of_locks = threading.Lock()
 
 
 def in_threads(
-    function: Callable[[Item], Outcome], items: Iterable[Item], most: int = THREADS
+    function: Callable[[Item], Outcome], items: Iterable[Item], most: int | None = None
 ) -> Iterator[Outcome]:
-    """Like `Executor.map`, but holding only a few items at once."""
-    with ThreadPoolExecutor(min(most, THREADS)) as pool:
-        pending: deque[Future[Outcome]] = deque()
+    """Like `Executor.map`, but holding only a few items at once.
+
+    Give the `most` that may run at once for a few large tasks. Those are all handed out at the
+    start, so that a slow one leaves no core idle.
+    """
+    pool = ThreadPoolExecutor(min(most or THREADS, THREADS))
+    pending: deque[Future[Outcome]] = deque()
+    try:
         for item in items:
             pending.append(pool.submit(copy_context().run, function, item))
-            if len(pending) > _ITEMS_AHEAD:
+            if most is None and len(pending) > _ITEMS_AHEAD:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def once(kept: dict[Any, Any], key: Hashable, compute: Callable[[], Outcome]) -> Outcome:

@@ -40,3 +40,10 @@ def test_threads_that_want_one_property_share_the_work():
 def test_two_objects_work_out_a_property_at_the_same_time():
     meeting = threading.Barrier(2, timeout=10)
     assert sorted(values_on_threads([Slow(meeting.wait), Slow(meeting.wait)])) == [0, 1]
+
+
+def test_a_slow_task_does_not_hold_up_the_later_ones(monkeypatch):
+    monkeypatch.setattr("bias_audit.core.work.THREADS", 2)
+    last_is_done = threading.Event()
+    tasks = [lambda: last_is_done.wait(10), *[dict] * 50, last_is_done.set]
+    assert next(in_threads(lambda task: task(), tasks, most=2))

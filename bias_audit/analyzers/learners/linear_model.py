@@ -145,10 +145,12 @@ def _put_rows(table: Floats, rows: Integers, values: Floats) -> None:
 def _errors(evidence: Floats, counts: Floats | Integers, log_priors: Floats) -> Floats:
     """Expected counts less observed ones. With the rows last, NumPy's loops are long and fast."""
     observed = counts.T.astype(np.float32, order="C")
-    odds = evidence.reshape(counts.shape).T + log_priors.T[:, :, None]
-    odds = np.exp(np.clip(odds, -40, 40, order="C"))
+    odds = evidence.reshape(counts.shape).T.copy()
+    odds += log_priors.T[:, :, None]
+    np.exp(odds.clip(-40, 40, out=odds), out=odds)
     odds *= observed.sum(axis=1, keepdims=True) / odds.sum(axis=1, keepdims=True)
-    return (odds - observed).T.reshape(evidence.shape)
+    odds -= observed
+    return odds.T.reshape(evidence.shape)
 
 
 def _batches(
