@@ -18,8 +18,7 @@ from tabulate import tabulate
 from bias_audit import read_corpus
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.reporting.summary import summarize
-from bias_audit.reporting.transfer import summarize_on
+from bias_audit.reporting.summary import summarize, summarize_on
 
 SCORED_PAIRS = 3_000
 KINDS = {

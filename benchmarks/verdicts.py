@@ -22,8 +22,7 @@ from bias_audit import read_corpus
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
 from bias_audit.reporting.choosing import own_values
-from bias_audit.reporting.summary import summarize
-from bias_audit.reporting.transfer import summarize_on
+from bias_audit.reporting.summary import summarize, summarize_on
 
 RUNS = {60: 100, 300: 100, 3_000: 40, 40_000: 10}
 KINDS = list(product((2, 3, 5), ("even", "skewed", "stray"), (None, "premise", "hypothesis")))

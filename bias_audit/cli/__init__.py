@@ -17,7 +17,9 @@ class Listed(NamedTuple):
 
 JOBS = {
     "Audit a corpus": {
-        "report": Listed("reporting.command:report", "Find the corpus's shortcuts, and rank them."),
+        "report": Listed(
+            "reporting.api:report_command", "Find the corpus's shortcuts, and rank them."
+        ),
         "leakage": Listed("leaks.commands:leakage", "Do dev and test repeat the training corpus?"),
     },
     "Look at one shortcut": {

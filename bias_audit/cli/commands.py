@@ -93,7 +93,7 @@ def command(
         _, *parameters = inspect.signature(steps, eval_str=True).parameters.values()
         groups = [each.annotation for each in parameters]
         own = [each for each in keywords_of(function) if each.option.names]
-        of_groups = [each for group in groups for each in _keywords_in(group)]
+        of_groups = [each for group in groups for each in keywords_in(group)]
         of_outputs = output_keywords(outputs, is_o_taken="output" in {k.name for k in own})
         keywords = {k.name: k for k in (*own, *of_groups, *of_outputs, *reading.KEYWORDS)}
 
@@ -149,9 +149,9 @@ def _inner_groups(group: type) -> dict[str, type]:
     return {name: t for name, t in inspect.get_annotations(group).items() if hasattr(t, "files")}
 
 
-def _keywords_in(group: type) -> Iterator[Keyword]:
+def keywords_in(group: type) -> Iterator[Keyword]:
     for inner in _inner_groups(group).values():
-        yield from _keywords_in(inner)
+        yield from keywords_in(inner)
     yield from (each._replace(default=None) for each in keywords_of(group))
 
 

@@ -147,9 +147,6 @@ class LeakageView(View):
             blocks += _example_blocks(each, self.examples, self._scheme)
         return blocks
 
-    def brief_blocks(self) -> list[Block]:  # OLD
-        return self._headlines()
-
     def section(self) -> Section:
         """For a report's page. With nothing that does harm, a few sentences say so."""
         if not self._does_harm:

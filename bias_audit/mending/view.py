@@ -98,8 +98,8 @@ class MendingView(View):
             "kept": len(self.corpus) if self.has_weights else int(mending.kept.sum()),
             "dropped": dict.fromkeys(REASONS, 0) if self.has_weights else counts,
             "weights": weights if self.has_weights else None,
-            "before": self.before.as_json(),
-            "after": self.after and self.after.as_json(),
+            "before": self.before.record(),
+            "after": self.after and self.after.record(),
             "proof": self.proof.as_json(),
             "proofs": [each.as_json() for each in self.proofs],
             "lost": {

@@ -1,6 +1,8 @@
 """The phrases that the methods of several analyses share."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os.path import commonprefix
 from typing import Any
 
 from bias_audit import __version__
@@ -21,6 +23,8 @@ NEAR_DUPLICATES = (
     "sentence of the other, either whole or once a word is left out of one or both, provided that "
     "three words remain."
 )
+
+_ENDING = re.compile(r"\.(jsonl?|[ct]sv|txt|parquet|arrow|xlsx|xml|gz|bz2|xz|zst|zip)\b", re.I)
 
 
 def joined(items: Iterable[str], word: str = "and") -> str:
@@ -44,6 +48,17 @@ def named(corpus: Corpus | Mapping[str, Any]) -> str:
     if skipped := sum(summary["skipped"].values()):
         size += f", after skipping {count(skipped, 'unusable row')}"
     return f"{files} ({size})"
+
+
+def split_names(corpora: Sequence[Corpus]) -> list[str]:
+    """What a paper calls them: `train` and `dev` for `snli_train.jsonl` and `snli_dev.jsonl`."""
+    names = [corpus.display_name for corpus in corpora]
+    stems = [_ENDING.sub("", name) for name in names]
+    if len(set(stems)) < len(set(names)):
+        return names
+    shared = re.sub(r"[^-_]*$", "", commonprefix(stems))  # noqa: RUF071
+    rests = [stem.removeprefix(shared) for stem in stems]
+    return rests if len(set(rests)) > 1 and all(rest[:1].isalpha() for rest in rests) else stems
 
 
 def points(number: float | str) -> str:

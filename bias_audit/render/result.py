@@ -20,7 +20,6 @@ from bias_audit.render.blocks import (
     Note,
     Paragraph,
     Signature,
-    for_one_screen,
     tidied,
 )
 from bias_audit.render.charts import Chart, chosen
@@ -317,7 +316,8 @@ class Result:
         from bias_audit.render import citations
 
         require_choice("format", format, METHODS_FORMATS)
-        paragraphs = filter(None, map(" ".join, self._view.methods(self._by)))
+        more = self._view.methods_of_details() if self._details else ()
+        paragraphs = filter(None, map(" ".join, [*self._view.methods(self._by), *more]))
         return citations.render(list(paragraphs), citations.references(), format)
 
     def __repr__(self) -> str:
@@ -349,7 +349,7 @@ class Result:
         from bias_audit.render import text
 
         blocks = [block for block in self._blocks() if with_notes or not isinstance(block, Note)]
-        return text.render(blocks if self._details else for_one_screen(blocks), colour)
+        return (text.render if self._details else text.render_one_screen)(blocks, colour)
 
     def _table(self) -> tuple[list[dict[str, Any]], list[str]]:
         records, columns = self._view.records(), self._view.record_columns()

@@ -17,16 +17,28 @@ from bias_audit.render.blocks import (
     Signature,
     Table,
     Weight,
+    for_one_screen,
     printable,
 )
 
-WIDTH = 100
+WIDTH, HEIGHT = 100, 60
+# Keeps the place of a star after a number, where tabulate would strip a space. No text has it.
+_SPACE = "\ufffe"
 # Among a terminal's 256 colours: blue for and orange against, from pale to dark.
 _FOR, _AGAINST = (195, 153, 117, 75), (230, 223, 215, 208)
 
 
 def render(blocks: Sequence[Block], colour: bool = False) -> str:
     return "\n\n".join(_block(block, colour) for block in blocks) + "\n"
+
+
+def render_one_screen(blocks: Sequence[Block], colour: bool = False) -> str:
+    """Advice makes way, the last first, where the rest leaves no room for it."""
+    blocks = for_one_screen(blocks)
+    advice = [block for block in blocks if isinstance(block, Advice)]
+    while advice and render(blocks).count("\n") > HEIGHT:
+        blocks.remove(advice.pop())
+    return render(blocks, colour)
 
 
 def _block(block: Block, colour: bool) -> str:
@@ -78,7 +90,7 @@ def _drawn(table: Table, columns: list[int], text_width: int) -> str:
         return [
             "\n".join(wrap(printable(row[column]), text_width))
             if is_header or column in table.text_columns
-            else printable(row[column])
+            else printable(row[column].rstrip()) + _SPACE * 2 * row[column].endswith("  ")
             for column in columns
         ]
 
@@ -90,7 +102,7 @@ def _drawn(table: Table, columns: list[int], text_width: int) -> str:
         disable_numparse=True,
         colalign=["left" if column in table.text_columns else "right" for column in columns],
     )
-    lines = [line.rstrip() for line in drawn.split("\n")]
+    lines = [line.replace(_SPACE, " ").rstrip() for line in drawn.split("\n")]
     lines.insert(max(header.count("\n") for header in headers) + 1, "-" * max(map(wcswidth, lines)))
     return "\n".join(lines)
 

@@ -86,6 +86,10 @@ class View(ABC):
         """What was done, as paragraphs of sentences. `@key` cites from `references.toml`."""
         raise UsageError(f"{self.analysis} has no methods paragraph.")
 
+    def methods_of_details(self) -> Iterable[Iterable[str]]:
+        """More paragraphs, on the tables that only `details` shows."""
+        return ()
+
     @abstractmethod
     def records(self) -> list[dict[str, Any]]:
         """The main table, unrounded, for CSV and frames."""

@@ -1,107 +1,108 @@
-"""`report`: every audit of one corpus, which is read and tokenised once."""
+"""`report` and its command: every audit of one corpus, which is read and tokenised once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
+import click
+
+from bias_audit.analyzers.options import Ngram, NgramFile, Top, WordPairs
 from bias_audit.analyzers.plain_views import view_of
-from bias_audit.analyzers.ranking import Top, parse_top
+from bias_audit.analyzers.ranking import parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.shortcuts.own_cues import CueLike
-from bias_audit.core.errors import UsageError, option, require_at_least, warn
-from bias_audit.core.files import PathLike, guards_inputs
-from bias_audit.data.corpus import Corpus
+from bias_audit.cli.commands import Run, command, keywords_in
+from bias_audit.cli.ending import LIMIT_PASSED, tell
+from bias_audit.cli.process import share_freed_memory
+from bias_audit.core.errors import UsageError, option, warn
+from bias_audit.core.options import By, Details, Option, public, python_only
+from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.parts import parts_by
-from bias_audit.data.readers.reading import CorpusLike, corpus_or_default, each_source, read_corpus
+from bias_audit.data.readers.reading import (
+    Audited,
+    CorpusLike,
+    corpus_or_default,
+    each_source,
+    read_corpus,
+)
 from bias_audit.data.schemes import require_names
 from bias_audit.leaks.leakage import find_leakage
 from bias_audit.leaks.view import LeakageView
+from bias_audit.models.stored.options import Probed
 from bias_audit.render.result import Result
-from bias_audit.reporting.choosing import (
-    chosen_names,
-    embeddings_of,
-    own_values,
-    require_tolerance,
-    word_lists,
-)
-from bias_audit.reporting.crossing import crossings_in
-from bias_audit.reporting.gate import Gate
-from bias_audit.reporting.part_comparison import compare_parts
-from bias_audit.reporting.part_comparison_view import PartComparisonView
-from bias_audit.reporting.summary import summarize
+from bias_audit.reporting import choosing
+from bias_audit.reporting.parts import compare_parts
+from bias_audit.reporting.parts_view import PartsView
+from bias_audit.reporting.splits_view import SplitsView
+from bias_audit.reporting.summary import Gate, summarize, summarize_on
 from bias_audit.reporting.summary_view import SummaryView
-from bias_audit.reporting.transfer import summarize_on
 from bias_audit.reporting.view import ReportView
 
 _MOST_EXAMPLES = 50  # keeps the page small
 
 
-@guards_inputs
+@public
 def report(
-    corpus: CorpusLike | None = None,
+    corpus: Audited = None,
     *,
-    only: str | Iterable[str] | None = None,
-    cues: Mapping[str, CueLike] | None = None,
-    word_pairs: PathLike | Iterable[tuple[str, str]] | None = None,
-    ngram: str | Iterable[str] = (),
-    ngram_file: PathLike | None = None,
-    encoder: str | None = None,
+    only: choosing.Only = None,
+    cues: choosing.Cues = None,
+    word_pairs: WordPairs = None,
+    ngram: Ngram = (),
+    ngram_file: NgramFile = None,
+    encoder: choosing.Encoder = None,
     top: Top = None,
-    eval: CorpusLike | None = None,
-    tolerance: float = 2,
-    fail_above: float | None = None,
-    fail_undecided: bool = False,
-    model: Any = None,
-    trained_on: CorpusLike | None = None,
-    details: bool = False,
-    by: str | None = None,
-    examples: int = 3,
+    eval: Annotated[
+        CorpusLike | None,
+        Option(
+            "--eval CORPUS",
+            "A dev or test split; one or several. The rules that `corpus` teaches are scored on "
+            "it, and its leaked pairs are counted.",
+            file="corpora",
+        ),
+    ] = None,
+    tolerance: choosing.Tolerance = choosing.TOLERANCE,
+    fail_above: Annotated[
+        float | None,
+        Option(
+            "--fail-above POINTS",
+            "Fail, with exit status 3, if a gain is shown to be above this.",
+            python='In Python, `to_dict()["gate"]["passed"]` is then false.',
+            least=0,
+        ),
+    ] = None,
+    fail_undecided: Annotated[
+        bool,
+        Option(
+            "--fail-undecided",
+            "Fail too unless every gain is shown to be under `fail_above`, or else `tolerance`.",
+        ),
+    ] = False,
+    model: Annotated[
+        Any, python_only("A model or its predictions, as for `probe.evaluate`, to probe as well.")
+    ] = None,
+    trained_on: Annotated[
+        CorpusLike | None,
+        Option(
+            "--trained-on CORPUS",
+            "The corpus that the model learnt from, whose cues its errors are checked against.",
+            default="`corpus` itself",
+            file="corpus",
+        ),
+    ] = None,
+    details: Details = False,
+    by: By = None,
+    examples: Annotated[
+        int,
+        Option("--examples N", f"How many pairs to show for a shortcut, up to {_MOST_EXAMPLES}."),
+    ] = 3,
 ) -> Result:
-    """Run every audit, and rank the shortcuts by their gain.
+    """Find the corpus's shortcuts, and rank them by their gain.
 
     A shortcut's gain is how much better than chance a rule does that uses only that shortcut: its
     balanced accuracy on held-out pairs, less that of chance, in percentage points. The shortcut is
-    `present` if the gain is significantly above 0, `absent` if the gain is shown to be under
-    `tolerance`, and otherwise `undecided`.
-
-    Parameters
-    ----------
-    corpus
-        Anything that `read_corpus` takes. By default, a small bundled example.
-    only
-        The shortcuts to look for, by the names of their functions. By default, all.
-    cues
-        Your own cues by name, each as for `cue_table`. They are ranked beside the others.
-    word_pairs
-        Your own opposites, as for `antonyms`.
-    ngram, ngram_file
-        Your own negating words, as for `negation`.
-    encoder
-        `hf:` and a Hugging Face model's name or folder. It adds a rule on that model's frozen
-        embedding of the hypothesis.
-    top
-        The subsets with the highest word overlap to look at too, as for `overlap`.
-    eval
-        A dev or test split, or a list of them. The rules that `corpus` teaches are scored on each,
-        and its leaked pairs are counted as by `leakage`.
-    tolerance
-        A gain under this many points is too small to matter.
-    fail_above
-        A limit in points. `to_dict()["gate"]["passed"]` is false if a gain is shown to be above it.
-    fail_undecided
-        Pass the gate only if every gain is shown to be under `fail_above`, or else `tolerance`.
-    model
-        A model or its predictions, as for `probe.evaluate`, to be probed on the corpus.
-    trained_on
-        The corpus that `model` learnt from, whose cues its errors are checked against. By default,
-        `corpus` itself.
-    details
-        Print each audit's tables under the summary. The page and the JSON always have them.
-    by
-        A column. The result then has a part for each of its values.
-    examples
-        How many example pairs to show for each shortcut, up to 50.
+    present if the gain is significantly above 0, absent if the gain is shown to be under
+    `tolerance`, and otherwise undecided.
 
     Returns
     -------
@@ -119,12 +120,11 @@ def report(
     0  negation  present         50.0
     """
     cues = dict(cues or {})
-    names = chosen_names(only, cues, encoder)
-    options = replace(word_lists(names, word_pairs, ngram, ngram_file), top=parse_top(top))
+    names = choosing.chosen_names(only, cues, encoder)
+    options = replace(choosing.word_lists(names, word_pairs, ngram, ngram_file), top=parse_top(top))
+    choosing.require_tolerance(tolerance)
     if not 0 <= examples <= _MOST_EXAMPLES:
         raise UsageError(f"{option('examples')} must be from 0 to {_MOST_EXAMPLES} in a report.")
-    require_tolerance(tolerance)
-    require_at_least("fail_above", fail_above or 0, 0)
     if trained_on is not None and model is None:
         raise UsageError(
             f"{option('trained_on')} is about a model, so it needs a model or its predictions."
@@ -133,58 +133,85 @@ def report(
     whole = corpus_or_default(corpus)
     training = whole if trained_on is None else read_corpus(trained_on)
     evals = [] if eval is None else list(map(read_corpus, each_source(eval)))
+    whole, *evals, training = named_apart([whole, *evals, training])
     require_names("Scoring the rules of one file on another", whole, *evals, alike_will_do=True)
-    parts, own = parts_by(whole, by), own_values(cues, whole, *evals, training)
+    parts, own = parts_by(whole, by), choosing.own_values(cues, whole, *evals, training)
     probe = None
     if model is not None:
         from bias_audit.probe.api import probe_view
 
         of_training = shortcuts_of(training, replace(options, top=None), own)
         probe = probe_view(model, whole, of_training, by)
-    options = replace(options, embeddings=embeddings_of(encoder, [whole, *evals]))
+    options = replace(options, embeddings=choosing.embeddings_of(encoder, [whole, *evals]))
 
-    def report_of(part: Corpus) -> ReportView:
+    def report_of(part: Corpus, others: Sequence[Corpus] = ()) -> ReportView:
         shortcuts = shortcuts_of(part, options, own, names)
-        views = {
-            name: view_of(name, shortcut, examples if shortcut.shows_examples else 0)
-            for name, shortcut in shortcuts.items()
-        }
-        summary = SummaryView(summarize(part, shortcuts, float(tolerance)), views)
-        return ReportView(part, views, summary, details, summary.warnings())
+        splits = _splits(part, others, shortcuts, float(tolerance), examples)
+        notes = [note for each in (splits.training, *splits.evals) for note in each.warnings()]
+        return ReportView(part, splits, notes)
 
-    view = _scored_on(evals, replace(report_of(whole), probe=probe), examples)
+    view = replace(report_of(whole, evals), probe=probe)
     if fail_above is not None or fail_undecided:
         limit = float(tolerance if fail_above is None else fail_above)
         view = replace(view, gate=Gate(view.summary.summary, limit, fail_undecided))
     if options.top and not any("top" in each.settings() for each in view.shortcuts.values()):
-        view = replace(
-            view, notes=[*view.notes, "--top does nothing for the audits that were chosen."]
-        )
+        unused = "--top does nothing for the audits that were chosen."
+        view = replace(view, notes=[*view.notes, unused])
     for note in view.notes:
         warn(note)
     view.warnings()
     of_parts = {name: report_of(part) for name, part in parts.items()}
-    return Result(_with_parts(of_parts, view) if of_parts else view, of_parts, by)
+    if of_parts:
+        view = replace(view, parts=_side_by_side(view, of_parts))
+    return Result(view, of_parts, by, details=details)
 
 
-def _scored_on(evals: Sequence[Corpus], view: ReportView, examples: int) -> ReportView:
+def _splits(
+    corpus: Corpus,
+    evals: Sequence[Corpus],
+    shortcuts: Mapping[str, Shortcut],
+    tolerance: float,
+    examples: int,
+) -> SplitsView:
+    views = {
+        name: view_of(name, shortcut, examples if shortcut.shows_examples else 0)
+        for name, shortcut in shortcuts.items()
+    }
+    training = SummaryView(summarize(corpus, shortcuts, tolerance), views)
     if not evals:
-        return view
-    summaries = summarize_on(evals, view.summary.summary, _shortcuts_in(view))
-    views = [SummaryView(each, view.shortcuts, is_own_corpus=False) for each in summaries]
-    notes = (note for each in views for note in each.warnings())
-    leakage = LeakageView(view.corpus, find_leakage(view.corpus, evals), examples)
-    return replace(view, evals=views, leakage=leakage, notes=[*view.notes, *notes])
+        return SplitsView(training)
+    summaries = summarize_on(evals, training.summary, shortcuts)
+    scored = [SummaryView(each, views, is_own_corpus=False) for each in summaries]
+    return SplitsView(training, scored, LeakageView(corpus, find_leakage(corpus, evals), examples))
 
 
-def _with_parts(parts: Mapping[str, ReportView], view: ReportView) -> ReportView:
-    corpora = {name: part.corpus for name, part in parts.items()}
-    alone = {name: part.summary for name, part in parts.items()}
-    summaries = {name: each.summary for name, each in alone.items()}
-    found = compare_parts(view.summary.summary, _shortcuts_in(view), summaries)
-    comparison = PartComparisonView(found, view.summary, alone)
-    return replace(view, parts=comparison, crossings=crossings_in(view.corpus, corpora))
+def _side_by_side(whole: ReportView, parts: Mapping[str, ReportView]) -> PartsView:
+    shortcuts = {name: view.shortcut for name, view in whole.shortcuts.items()}
+    alone = {name: part.summary.summary for name, part in parts.items()}
+    comparison = compare_parts(whole.summary.summary, shortcuts, alone)
+    return PartsView(comparison, whole.summary, alone, whole.part_names(parts))
 
 
-def _shortcuts_in(view: ReportView) -> dict[str, Shortcut]:
-    return {name: each.shortcut for name, each in view.shortcuts.items()}
+_OF_A_MODEL = ("model", "predictions", "trained_on")
+
+
+@command(
+    report,
+    first=["eval", "by", "only", "details", "result", "fail_above"],
+    sections={"Probing a model too (`bias-audit probe --help` has its other options)": _OF_A_MODEL},
+    hidden=[each.name for each in keywords_in(Probed) if each.name not in _OF_A_MODEL],
+    outputs=["pairs", "plot", "methods", "html"],
+)
+def report_command(run: Run, probed: Probed) -> None:
+    """With no CORPUS, this and the single audits run on a small bundled example.
+
+    \b
+      bias-audit report train.jsonl --eval test.jsonl
+      bias-audit report train.jsonl -o report.html
+    """
+    if not (probed.models.model or "encoder" in run.given):
+        share_freed_memory()
+    view = run.finish(model=probed.load(run, run.keywords["corpus"]))._view
+    if isinstance(view, ReportView) and (outcome := view.outcome):
+        tell(outcome.message)
+        click.get_current_context().exit(0 if outcome.gate.passed else LIMIT_PASSED)

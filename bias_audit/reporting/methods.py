@@ -1,19 +1,18 @@
 """The methods of a report."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from bias_audit.analyzers import methods as audits
-from bias_audit.analyzers.gain import judged_labels
 from bias_audit.analyzers.methods import definitions_and_rules
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.data.corpus import Corpus
 from bias_audit.leaks.wording import matching
-from bias_audit.probe.views.methods import probe
 from bias_audit.render import methods as wording
 from bias_audit.render.methods import joined, named, points
 from bias_audit.render.numbers import count
-from bias_audit.reporting.view import ReportView
+from bias_audit.reporting.parts import Comparison
+from bias_audit.reporting.summary import Gate, Summary
+from bias_audit.reporting.summary_view import SummaryView
 
 GAIN = (
     "A shortcut's gain is the balanced accuracy over chance of a rule that predicts the label from "
@@ -27,29 +26,19 @@ LUCK = (
 )
 
 
-def report(view: ReportView, by: str | None) -> list[Iterator[str]]:
-    """The gains, the comparisons, the tables of `details` and the probe each get a paragraph."""
-    figures = view.figures()
-    paragraphs = [_gains(view, figures["summary"]), _comparisons(view, figures, by)]
-    if view.details:
-        paragraphs.append(audits.statistics(list(view.shortcuts.values())))
-    if view.probe:
-        paragraphs.append(probe(view.probe))
-    return paragraphs
-
-
-def _gains(view: ReportView, summary: Mapping[str, Any]) -> Iterator[str]:
-    unchecked = {e["name"]: e["title"] for e in summary["shortcuts"] if e["verdict"] == NOT_CHECKED}
-    checked = {name: each for name, each in view.shortcuts.items() if name not in unchecked}
+def gains(view: SummaryView) -> Iterator[str]:
+    summary, corpus = view.summary, view.summary.corpus
+    unchecked = {each.name for each in summary.with_verdict(NOT_CHECKED)}
+    checked = {name: each for name, each in view.views.items() if name not in unchecked}
     shortcuts = count(len(checked), "shortcut")
-    yield f"We audited {named(view.corpus)} for {shortcuts} with {wording.PROGRAM}."
-    for reason, names in view.summary.not_checked().items():
-        yield f"We did not check {joined(unchecked[n].lower() for n in names)}, since {reason}."
-    yield wording.tokens(view.corpus)
+    yield f"We audited {named(corpus)} for {shortcuts} with {wording.PROGRAM}."
+    for reason, names in view.not_checked().items():
+        yield f"We did not check {joined(view.title(n).lower() for n in names)}, since {reason}."
+    yield wording.tokens(corpus)
     yield f"{GAIN} Gains were estimated by {audits.FOLDING}."
     yield from definitions_and_rules(checked)
-    yield from _rare_labels(view.corpus)
-    if len(view.shortcuts) > 1 and summary["together"]["gain_points"] is not None:
+    yield from _rare_labels(summary)
+    if view.shows_together:
         yield (
             "The gain of all shortcuts together is that of the rules' probabilities, stacked with "
             "non-negative weights [@breiman1996]."
@@ -60,15 +49,14 @@ def _gains(view: ReportView, summary: Mapping[str, Any]) -> Iterator[str]:
         "upper end is widened where a rule scores below chance or seldom answers. A shortcut is "
         "present if its gain is above zero by a two-sided t-test at the 5% level, after Holm's "
         "correction for the number of shortcuts [@holm1979]. Otherwise it is absent if its "
-        f"interval lies under {points(summary['tolerance'])} and the gain is not clearly below "
+        f"interval lies under {points(summary.tolerance)} and the gain is not clearly below "
         "zero, and undecided if not."
     )
 
 
-def _rare_labels(corpus: Corpus) -> Iterator[str]:
-    labels = judged_labels(corpus)
-    names = [name for name, is_out in zip(labels.names, labels.left_out, strict=True) if is_out]
-    if not labels.can_measure:
+def _rare_labels(summary: Summary) -> Iterator[str]:
+    names = summary.names_of(summary.labels.left_out)
+    if not summary.labels.can_measure:
         yield "No gain could be measured, since fewer than two labels have enough distinct pairs."
     elif names:
         yield (
@@ -77,14 +65,16 @@ def _rare_labels(corpus: Corpus) -> Iterator[str]:
         )
 
 
-def _comparisons(view: ReportView, figures: Mapping[str, Any], by: str | None) -> Iterator[str]:
-    if gate := figures["gate"]:
-        limit = points(gate["fail_above"])
+def comparisons(
+    gate: Gate | None, parts: Comparison | None, evals: Sequence[Corpus], by: str | None
+) -> Iterator[str]:
+    if gate:
+        limit = points(gate.fail_above)
         test = f"no gain is shown to be above {limit}, by Bonferroni-corrected intervals"
-        if gate["fail_undecided"]:
+        if gate.fail_undecided:
             test = f"every gain is shown to be under {limit}"
         yield f"The corpus passes if {test}."
-    if by:
+    if parts:
         yield (
             f'To compare the parts given by the column "{by}", each part was scored by the whole '
             "corpus's held-out predictions. Its gain was tested against that of the other parts, "
@@ -92,14 +82,14 @@ def _comparisons(view: ReportView, figures: Mapping[str, Any], by: str | None) -
             "A part's verdict follows from those gains. Each part was also audited as a corpus of "
             "its own."
         )
-        if any(part["phrases"] for part in figures.get("part_verdicts", ())):
+        if any(part.phrases for part in parts.part_verdicts):
             yield (
                 "Phrases of up to three words that a part uses significantly more than the others, "
                 "and over twice as often, were tested for a link with the label in that part, by "
                 "binomial tests that were corrected over all such phrases and parts."
             )
-    if evals := figures.get("evals"):
-        others = joined(named(each["corpus"]) for each in evals)
+    if evals:
+        others = joined(map(named, evals))
         yield (
             f"Each rule was also learnt from the whole corpus and scored on {others}; the variance "
             "of those gains is not doubled."

@@ -1,26 +1,47 @@
-"""The verdict on each of a corpus's shortcuts, and on the corpus."""
+"""The verdict on each shortcut and on all together: in a corpus, and in others that it teaches."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from bias_audit.analyzers.gain import Gain, JudgedLabels, gain_of, judged_labels
+from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core import stats
-from bias_audit.core.finding import PRESENT, UNDECIDED, Finding, judged
+from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED, Finding, judged
+from bias_audit.core.records import Points
 from bias_audit.core.work import in_threads, progress
-from bias_audit.data.arrays import Flags
+from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds, folds_of
-from bias_audit.reporting import together
 
 SHORTCUTS, MINOR, CLEAN = "shortcuts", "minor", "clean"
 
 _Z_FOR_POWER = 0.84  # so that the number of pairs that would decide does so 4 times in 5
+_PULL_TO_EQUAL = 1.0  # what keeps the rules' weights near 1 where the pairs say little
+_PAIRS_TO_FIT = 100_000
+
+
+class GainPoints(NamedTuple):
+    """How much better than chance a rule does that uses only one shortcut."""
+
+    gain_points: Annotated[
+        Points | None,
+        "The rule's balanced accuracy on pairs that it did not learn from, less that of chance.",
+    ]
+    gain_points_low: Annotated[Points | None, "The lower end of its 95% confidence interval."]
+    gain_points_high: Annotated[Points | None, "The upper end."]
+
+    @classmethod
+    def of(cls, gain: stats.Estimate | None) -> "GainPoints":
+        if gain is None:
+            return cls(None, None, None)
+        return cls(100 * gain.value, 100 * gain.low, 100 * gain.high)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,6 +96,11 @@ class Summary:
     def with_verdict(self, verdict: str) -> list[Ranked]:
         return [each for each in self.ranked if each.verdict == verdict]
 
+    def gain_of(self, name: str) -> stats.Estimate | None:
+        """For tables and charts, which show none for a shortcut that was not checked."""
+        found = next(each for each in self.ranked if each.name == name)
+        return None if found.verdict == NOT_CHECKED else found.gain
+
     @property
     def verdict(self) -> str:
         are_small = all(each.is_shown_under(self.tolerance) for each in self.ranked)
@@ -92,7 +118,45 @@ class Summary:
         return int(round(pairs, 1 - math.floor(math.log10(pairs))))
 
 
-class Scored(NamedTuple):
+@dataclass(frozen=True)
+class Gate:
+    """What a corpus's CI can ask: is any shortcut's gain above a limit?"""
+
+    summary: Summary
+    fail_above: Annotated[Points, "The limit."]
+    fail_undecided: Annotated[bool, "Whether the gate also fails where it cannot tell."]
+
+    @cached_property
+    def failed(self) -> list[Ranked]:
+        """Those that are above the limit by intervals that hold for all the shortcuts at once."""
+        return [
+            each
+            for each in self.summary.ranked
+            if each.corrected_gain and 100 * each.corrected_gain.low > self.fail_above
+        ]
+
+    @property
+    def undecided(self) -> list[Ranked]:
+        others = (each for each in self.summary.ranked if each not in self.failed)
+        return [each for each in others if not each.is_shown_under(self.fail_above)]
+
+    @property
+    def passed(self) -> Annotated[bool, "If false, the command exits with status 3."]:
+        cannot_tell = bool(self.undecided) or self.summary.labels.rare.any()
+        return not self.failed and not (self.fail_undecided and cannot_tell)
+
+    @property
+    def past_limit(self) -> Annotated[list[str], "The shortcuts shown to be above the limit."]:
+        return [each.name for each in self.failed]
+
+    @property
+    def too_small_to_tell(
+        self,
+    ) -> Annotated[list[str], "Those that may lie on either side of it, or were not checked."]:
+        return [each.name for each in self.undecided]
+
+
+class _Scored(NamedTuple):
     """One shortcut's rule on some pairs."""
 
     gain: Callable[[Flags], Gain]  # among the labels that it is given
@@ -109,9 +173,9 @@ def summarize(corpus: Corpus, shortcuts: Mapping[str, Shortcut], tolerance: floa
     """Each shortcut's gain and verdict, by cross-validation."""
     labels, folds = judged_labels(corpus), folds_of(corpus, 0)
 
-    def score(shortcut: Shortcut) -> Scored:
+    def score(shortcut: Shortcut) -> _Scored:
         _ = shortcut.held_out  # the slow part, done here so that it runs in the threads
-        return Scored(shortcut.gain, float(shortcut.applies(folds).mean()), shortcut.is_checked)
+        return _Scored(shortcut.gain, float(shortcut.applies(folds).mean()), shortcut.is_checked)
 
     scored = {}
     with progress("Auditing", len(shortcuts), " audits") as advance:
@@ -119,20 +183,62 @@ def summarize(corpus: Corpus, shortcuts: Mapping[str, Shortcut], tolerance: floa
             scored[name] = each
             advance(1)
     scores = [shortcut.held_out for shortcut in shortcuts.values()]
-    ranked, joint = rank(scored, labels, tolerance), None
-    if (counted := labels_of_strongest(ranked)) is not None:
-        predicted = together.cross_validated(scores, corpus.label_ids, counted, folds.scored_by)
-        sharing = sharing_for_gains(corpus, remembered_by(shortcuts.values(), folds))
+    ranked, joint = _rank(scored, labels, tolerance), None
+    if (counted := _labels_of_strongest(ranked)) is not None:
+        predicted = _combined_by_fold(scores, corpus.label_ids, counted, folds.scored_by)
+        sharing = sharing_for_gains(corpus, _remembered_by(shortcuts.values(), folds))
         joint = gain_of(predicted, sharing, counted, folds.scored_by)
     return Summary(corpus, ranked, joint, labels, tolerance)
 
 
-def remembered_by(shortcuts: Iterable[Shortcut], folds: Folds) -> Flags | None:
+def summarize_on(
+    evals: Sequence[Corpus], training: Summary, shortcuts: Mapping[str, Shortcut]
+) -> list[Summary]:
+    """A summary of each evaluated corpus. `shortcuts` are those of the training corpus."""
+    rules, sources = Rules.across([training.corpus, *evals], training.corpus, shortcuts)
+    learnt = rules.learn((sources == 0).astype(float), sources > 0)
+    taught = labels_among(rules.corpus, training.corpus)
+
+    def scored(name: str, corpus: Corpus, pairs: Flags) -> _Scored:
+        return _Scored(
+            gain=partial(learnt[name].gain, pairs),
+            coverage=float(learnt[name].applies[pairs].mean()),
+            is_checked=shortcuts[name].is_checked and shortcuts[name].on(corpus).is_checked,
+        )
+
+    def joint_gain(ranked: Sequence[Ranked], pairs: Flags) -> Gain | None:
+        if training.together is None or (labels := _labels_of_strongest(ranked)) is None:
+            return None
+        held_out, gold = [each.held_out for each in shortcuts.values()], training.corpus.label_ids
+        everyone = np.ones(len(gold), bool)
+        weights = _fit_weights(held_out, gold, training.together.labels, everyone)
+        predicted = _combined([e.scores for e in learnt.values()], weights, labels, pairs)
+        remembered = [each.remembered for each in learnt.values() if each.remembered is not None]
+        sharing = sharing_for_gains(rules.corpus, np.any(remembered, 0) if remembered else None)
+        luck = max(each.measured.luck for each in ranked if each.measured)
+        return gain_of(predicted, sharing.take(np.flatnonzero(pairs)), labels).with_luck(luck)
+
+    summaries = []
+    for number, corpus in enumerate(evals, 1):
+        pairs, labels = sources == number, labels_among(rules.corpus, corpus)
+        labels = labels._replace(
+            measurable=labels.measurable & taught.measurable,
+            common=labels.common & taught.common,
+        )
+        ranked = _rank(
+            {name: scored(name, corpus, pairs) for name in learnt}, labels, training.tolerance
+        )
+        joint = joint_gain(ranked, pairs)
+        summaries.append(Summary(corpus, ranked, joint, labels, training.tolerance))
+    return summaries
+
+
+def _remembered_by(shortcuts: Iterable[Shortcut], folds: Folds) -> Flags | None:
     flags = [each for shortcut in shortcuts if (each := shortcut.remembered(folds)) is not None]
     return np.logical_or.reduce(flags) if flags else None
 
 
-def rank(scored: Mapping[str, Scored], labels: JudgedLabels, tolerance: float) -> list[Ranked]:
+def _rank(scored: Mapping[str, _Scored], labels: JudgedLabels, tolerance: float) -> list[Ranked]:
     measured = [name for name, each in scored.items() if each.is_measured and labels.can_measure]
     gains = {name: _gain(scored[name], labels, len(measured)) for name in measured}
     return judged(
@@ -151,7 +257,7 @@ def rank(scored: Mapping[str, Scored], labels: JudgedLabels, tolerance: float) -
     )
 
 
-def _gain(scored: Scored, labels: JudgedLabels, among: int) -> Gain:
+def _gain(scored: _Scored, labels: JudgedLabels, among: int) -> Gain:
     """A shortcut may lead to a rare label only, and must not be hidden by leaving that out."""
     gain = scored.gain(labels.common)
     if not labels.rare.any():
@@ -161,6 +267,53 @@ def _gain(scored: Scored, labels: JudgedLabels, among: int) -> Gain:
     return with_rare if is_larger else gain
 
 
-def labels_of_strongest(ranked: Sequence[Ranked]) -> Flags | None:
+def _labels_of_strongest(ranked: Sequence[Ranked]) -> Flags | None:
     """Those that all the shortcuts together are measured over; None if none was measured."""
     return next((each.measured.labels for each in ranked if each.measured), None)
+
+
+def _fit_weights(scores: Sequence[Floats], gold: Integers, labels: Flags, pairs: Flags) -> Floats:
+    """How much each rule counts when all are taken together, fitted to these pairs.
+
+    This is stacking (Breiman 1996): least squares on the rules' held-out probabilities, with
+    weights that may not be negative. Each of `labels` counts the same.
+    """
+    from scipy.optimize import nnls
+
+    used = np.flatnonzero(pairs & labels[gold])
+    used = used[:: len(used) // _PAIRS_TO_FIT + 1]
+    counts = np.bincount(gold[used], minlength=len(labels))
+    scales = np.sqrt(len(used) / labels.sum() / counts[gold[used]])[:, None]
+    inputs = np.array([(_centred(each[used], labels) * scales).ravel() for each in scores])
+    targets = (_centred(np.eye(len(labels))[gold[used]], labels) * scales).ravel()
+    gram = np.einsum("in,jn->ij", inputs, inputs) + _PULL_TO_EQUAL * np.eye(len(scores))
+    moments = np.einsum("in,n->i", inputs, targets) + _PULL_TO_EQUAL
+    # The same least squares with a row for each shortcut, in place of one for each pair and label.
+    root = np.linalg.cholesky(gram)
+    weights, _ = nnls(root.T, np.linalg.solve(root, moments))
+    return weights
+
+
+def _combined(
+    scores: Sequence[Floats], weights: Floats, labels: Flags, pairs: Flags | Integers
+) -> Integers:
+    """The prediction for each of these pairs."""
+    total = sum(w * _centred(each[pairs], labels) for w, each in zip(weights, scores, strict=True))
+    return np.flatnonzero(labels)[np.argmax(total, axis=1)]
+
+
+def _combined_by_fold(
+    scores: Sequence[Floats], gold: Integers, labels: Flags, folds: Integers
+) -> Integers:
+    """Each fold by weights that were fitted to the others."""
+    predicted = np.zeros(len(gold), np.int64)
+    for fold in np.flatnonzero(np.bincount(folds)):
+        weights = _fit_weights(scores, gold, labels, folds != fold)
+        predicted[folds == fold] = _combined(scores, weights, labels, folds == fold)
+    return predicted
+
+
+def _centred(scores: Floats, labels: Flags) -> Floats:
+    """The probabilities among just these labels, less chance."""
+    own = scores[:, labels].astype(float)
+    return own / np.maximum(np.einsum("nl->n", own), 1e-30)[:, None] - 1 / own.shape[1]

@@ -1,9 +1,9 @@
-"""A report's summary: the headline, the ranked table and the advice."""
+"""A summary in words and as data: the headline, the ranked table, the advice and the gate."""
 
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
 from bias_audit.analyzers.gain import FEWEST_PAIRS
 from bias_audit.analyzers.registry import SHORTCUTS
@@ -11,13 +11,47 @@ from bias_audit.analyzers.shortcuts.embedded import ENCODER
 from bias_audit.analyzers.views import ShortcutView, own_lists
 from bias_audit.core.errors import listed
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED
+from bias_audit.core.records import INLINE, LogP, Points, Share
 from bias_audit.core.stats import Estimate
 from bias_audit.render import terms
-from bias_audit.render.blocks import Advice, Block, Hint, Table
-from bias_audit.render.numbers import MISSING, count, in_points, percent, pvalue, with_interval
-from bias_audit.reporting.summary import CLEAN, MINOR, Ranked, Summary
+from bias_audit.render.blocks import Advice, Hint, Table
+from bias_audit.render.charts import Intervals, Series
+from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.reporting.summary import CLEAN, MINOR, GainPoints, Gate, Ranked, Summary
 
 TOGETHER = "All together"
+COVERAGE = "Coverage is the share of pairs that the rule applies to."
+
+
+class ShortcutVerdict(NamedTuple):
+    name: Annotated[str, "Its name in `--only`."]
+    title: Annotated[str, "Its name in the tables."]
+    verdict: Annotated[str, "`present`, `absent`, `undecided` or `not_checked`."]
+    present: Annotated[bool, "Whether the verdict is `present`."]
+    gain: Annotated[GainPoints, INLINE]
+    gain_points_corrected_low: Annotated[
+        Points | None, "The lower end of an interval that holds for all shortcuts (Bonferroni)."
+    ]
+    gain_points_corrected_high: Annotated[Points | None, "The upper end."]
+    coverage: Annotated[Share, "The pairs that have its cue; 1 for a rule that reads every pair."]
+    log10_pvalue_holm: Annotated[LogP | None, "The test that the gain is above 0."]
+    pairs_to_decide: Annotated[int | None, "If undecided, about how many pairs would decide it."]
+    meaning: Annotated[str | None, "If it is present, what was found; `null` in `evals`."]
+    remedy: Annotated[str | None, "Likewise, what to do."]
+
+
+class CorpusVerdict(NamedTuple):
+    verdict: Annotated[str, "`shortcuts`, `minor`, `clean` or `undecided`."]
+    clean: Annotated[bool, "Every shortcut is shown to be absent, so `verdict` is `clean`."]
+    tolerance: Annotated[Points, "A gain under this is too small to matter."]
+    pairs_to_decide: Annotated[int | None, "About how many would decide the undecided shortcuts."]
+    shortcuts: Annotated[list[ShortcutVerdict], "The present ones first, the strongest at the top."]
+    together: Annotated[GainPoints, "The gain of all the rules combined."]
+
+
+class GateOutcome(NamedTuple):
+    gate: Annotated[Gate, INLINE]
+    message: Annotated[str, "The outcome as a sentence."]
 
 
 @dataclass(frozen=True)
@@ -38,21 +72,32 @@ class SummaryView:
         title = self.title(name)
         return title[0].lower() + title[1:]
 
-    def as_json(self) -> dict[str, Any]:
+    def record(self) -> CorpusVerdict:
         summary = self.summary
-        return {
-            "verdict": summary.verdict,
-            "clean": summary.verdict == CLEAN,
-            "tolerance": summary.tolerance,
-            "pairs_to_decide": summary.pairs_to_decide(summary.ranked),
-            "shortcuts": self.records(),
-            "together": in_points("gain_points", self.together),
-        }
+        return CorpusVerdict(
+            summary.verdict,
+            summary.verdict == CLEAN,
+            summary.tolerance,
+            summary.pairs_to_decide(summary.ranked),
+            list(map(self._record, summary.ranked)),
+            GainPoints.of(self.together),
+        )
 
-    def records(self) -> list[dict[str, Any]]:
-        return list(map(self._record, self.summary.ranked))
+    def outcome_of(self, gate: Gate) -> GateOutcome:
+        limit = f"the limit of {_points(gate.fail_above)}"
+        if gate.failed:
+            sentences = [f"Failed. Past {limit}: {self._named(gate.failed)}."]
+        elif gate.passed:
+            sentences = [f"Passed: no shortcut is clearly past {limit}."]
+        else:
+            sentences = [f"Failed: not every shortcut is shown to be under {limit}."]
+        if checked := [each for each in gate.undecided if each.verdict != NOT_CHECKED]:
+            sentences.append(f"The corpus is too small to tell for {self._named(checked)}.")
+        if unchecked := self.summary.with_verdict(NOT_CHECKED):
+            sentences.append(f"Not checked: {self._named(unchecked)}.")
+        return GateOutcome(gate, " ".join([*sentences, *self.rare_label_doubts()]))
 
-    def headline(self) -> str:
+    def headline(self, with_gains: bool = False) -> str:
         summary = self.summary
         if not summary.labels.can_measure:
             where = "" if self.is_own_corpus else ", in both corpora"
@@ -60,7 +105,7 @@ class SummaryView:
                 "Undecided: nothing can be told, since a gain needs two labels with at least "
                 f"{FEWEST_PAIRS} different pairs each{where}."
             )
-        return " ".join([self._finding(), *self._open_questions()])
+        return " ".join([self._finding(with_gains), *self._open_questions()])
 
     def not_checked(self) -> dict[str, list[str]]:
         """The names of such shortcuts, by the reason."""
@@ -82,37 +127,42 @@ class SummaryView:
 
     def table(self, brief: bool = False) -> Table:
         ranked = self.shown(brief)
-        rows = [
-            [self.title(each.name), each.verdict.replace("_", " "), *_cells(each)]
-            for each in ranked
-        ]
+        rows = [[self.title(each.name), verdict_in_words(each), *_cells(each)] for each in ranked]
         links = [each.name if self.is_own_corpus else "" for each in ranked]
-        if self._shows_together:
+        if self.shows_together:
             rows.append([TOGETHER, "", with_interval(self.together), "", ""])
             links.append("")
-        caption, key = "How far each shortcut alone predicts the label", self._key()
+        caption = "How far each shortcut alone predicts the label"
         if not self.is_own_corpus:
-            caption = f"The same rules, scored on {self.summary.corpus.name}"
-            key = "The columns are as in the first table. The intervals cover training's luck too."
-        reading = " ".join(
-            filter(None, [self._weaker_than(ranked), key, self._why_together_gains_less()])
-        )
+            caption = f"The same rules, scored on {self.summary.corpus.display_name}"
         headers = ["Shortcut", "Verdict", "Gain, points", "Coverage", "p, Holm"]
-        return Table(caption, headers, rows, reading, text_columns=(0, 1), links=links)
+        footnotes = [*self.what_gains_are(), COVERAGE, self.what_verdicts_are()]
+        footnotes += filter(None, [self.why_together_gains_less()])
+        return Table(caption, headers, rows, self.weaker_than(ranked), (0, 1), links, footnotes)
 
-    def advice(self, brief: bool = False) -> list[Block]:
-        """What each shortcut that is present means, and then the commands that help."""
+    def what_gains_are(self) -> list[str]:
+        return [
+            "Each shortcut is made into a rule that guesses the label from nothing else, and is "
+            "scored on pairs that it did not learn from.",
+            terms.GAIN,
+            terms.INTERVALS,
+            "Gains overlap, so they do not add up.",
+            *([f"'{TOGETHER}' is one rule that mixes them all."] if self.shows_together else []),
+        ]
+
+    def advice(self, brief: bool = False) -> list[Advice]:
+        """What each shortcut that is present means, and what to do about it."""
         present = [each for each in self.shown(brief) if each.is_present]
-        cards = (
-            Advice(
-                number, self.title(e.name), self._meaning(e), self.views[e.name].remedy(), e.name
-            )
-            for number, e in enumerate(present, 1)
-        )
-        hints = self._hints([each.name for each in self.summary.with_verdict(PRESENT)])
-        return [*cards, *map(Hint, hints)]
+        return [
+            Advice(n, self.title(e.name), self._meaning(e), self.views[e.name].remedy(), e.name)
+            for n, e in enumerate(present, 1)
+        ]
 
-    def titles_and_names(self, shortcuts: Sequence[Ranked]) -> str:
+    def hints(self) -> list[Hint]:
+        """Which commands help with the shortcuts that are present, the most useful first."""
+        return list(map(Hint, self._hints([e.name for e in self.summary.with_verdict(PRESENT)])))
+
+    def _named(self, shortcuts: Sequence[Ranked]) -> str:
         """Each by its title, and by its name too where that differs."""
         titles = {each.name: self.in_sentence(each.name) for each in shortcuts}
         return listed(
@@ -126,10 +176,10 @@ class SummaryView:
         return []
 
     @property
-    def _shows_together(self) -> bool:
+    def shows_together(self) -> bool:
         return len(self.summary.ranked) > 1 and self.together is not None
 
-    def _weaker_than(self, shown: Sequence[Ranked]) -> str:
+    def weaker_than(self, shown: Sequence[Ranked]) -> str:
         """A sentence on the shortcuts that a brief table has no row for."""
         weaker: dict[str, list[str]] = {}
         for each in self.summary.ranked:
@@ -137,28 +187,23 @@ class SummaryView:
                 is_measured = each.gain and each.verdict != NOT_CHECKED
                 gain = f", {with_interval(each.gain)}" if is_measured else ""
                 weaker.setdefault(self.views[each.name].shortcut.family, []).append(
-                    f"{self.in_sentence(each.name)} ({each.verdict.replace('_', ' ')}{gain})"
+                    f"{self.in_sentence(each.name)} ({verdict_in_words(each)}{gain})"
                 )
         return " ".join(
             f"Only the strongest measure of {family} has a row; the rest are {listed(others)}."
             for family, others in weaker.items()
         )
 
-    def _key(self) -> str:
-        together = f" '{TOGETHER}' is one rule that mixes them all." if self._shows_together else ""
+    def what_verdicts_are(self) -> str:
         return (
-            "Each shortcut is made into a rule that guesses the label from nothing else, and is "
-            f"scored on pairs that it did not learn from. {terms.GAIN} {terms.INTERVALS} Gains "
-            f"overlap, so they do not add up.{together} Coverage is the share of pairs that the "
-            "rule applies to. A shortcut is present if its gain is above 0 with p < 0.05, after "
-            "Holm's correction for the number of shortcuts. Otherwise it is absent if its whole "
-            f"interval lies under {self._tolerance()} and the gain is not clearly below 0, and "
-            "undecided if not."
+            "A shortcut is present if its gain is above 0 with p < 0.05, after Holm's correction "
+            "for the number of shortcuts. Otherwise it is absent if its whole interval lies under "
+            f"{self._tolerance()} and the gain is not clearly below 0, and undecided if not."
         )
 
-    def _why_together_gains_less(self) -> str:
+    def why_together_gains_less(self) -> str:
         gains = {each.name: each.gain.value for each in self.summary.ranked if each.gain}
-        if not (self._shows_together and self.together and gains):
+        if not (self.shows_together and self.together and gains):
             return ""
         best = max(gains, key=gains.__getitem__)
         if round(100 * self.together.value, 1) >= round(100 * gains[best], 1):
@@ -192,12 +237,12 @@ class SummaryView:
             return []
         return [
             f"In {self.summary.corpus.name}, a rule does clearly worse than chance on held-out "
-            f"pairs: {self.titles_and_names(shortcuts)}. Either the corpus was filtered, or "
+            f"pairs: {self._named(shortcuts)}. Either the corpus was filtered, or "
             "sentences that are much alike come with different labels. Both can hide a shortcut. "
             "To find out, score the rules on a separately written corpus; --eval does that."
         ]
 
-    def _finding(self) -> str:
+    def _finding(self, with_gains: bool) -> str:
         summary, present = self.summary, self.summary.with_verdict(PRESENT)
         number = len(summary.ranked) - len(summary.with_verdict(NOT_CHECKED))
         checked = f"{count(number, 'shortcut')} checked"
@@ -209,7 +254,13 @@ class SummaryView:
         found = f"Of the {checked}, {len(present)} {'is' if len(present) == 1 else 'are'} present."
         if summary.verdict == MINOR:
             return f"{found} All gains are minor: each is shown to be under {self._tolerance()}."
-        return f"{found} The strongest: {self.in_sentence(present[0].name)}."
+        strongest = self.in_sentence(present[0].name)
+        if not with_gains:
+            return f"{found} The strongest: {strongest}."
+        found += f" The strongest, {strongest}, gains {gain_in_words(present[0].gain)}"
+        if self.shows_together:
+            found += f", and all together gain {with_interval(self.together)}"
+        return f"{found}."
 
     def _open_questions(self) -> list[str]:
         summary, sentences = self.summary, []
@@ -238,42 +289,69 @@ class SummaryView:
         return meaning
 
     def _hints(self, names: Sequence[str]) -> list[str]:
-        """Which commands help with these shortcuts."""
-        hints = [self.views[name].hint() for name in names]
+        own = filter(None, (self.views[name].hint() for name in names))
+        return [self._next_steps(names), *own] if names else []
+
+    def _next_steps(self, names: Sequence[str]) -> str:
+        """No mended training corpus gave a better model, so it is the test corpus to mend."""
         # Rarer words would take over from the give-aways, so those are not mended alone.
         needed = {*names, *(["baseline"] if "ngrams" in names else [])}
         encoder = own_lists(self.views[name] for name in names).get(ENCODER)
         known = [*SHORTCUTS, *([ENCODER] if encoder else [])]
+        them = "this shortcut" if len(names) == 1 else "these shortcuts"
+        steps = [f"`bias-audit probe` tests whether a model relies on {them}."]
         if built_in := [name for name in known if name in needed]:
-            them = "this shortcut" if len(names) == 1 else "these shortcuts"
-            command = f"bias-audit mend --only {','.join(built_in)}"
+            command = "bias-audit mend TEST --trained-on TRAIN -o FILE"
+            command += f" --only {','.join(built_in)}" if 2 * len(built_in) <= len(known) else ""
             command += f" --encoder {shlex.quote(encoder)}" if encoder else ""
-            hints.insert(0, f"`{command}` removes {them} by dropping pairs.")
+            it = "it" if len(names) == 1 else "them"
+            steps.append(f"`{command}` makes a test corpus that does not reward {it}.")
         if not needed.issubset(known):
-            hints.append("In Python, `mend(cues=...)` removes a cue of your own by dropping pairs.")
-        return list(filter(None, hints))
+            steps.append(
+                "In Python, `mend(cues=...)` takes a cue of your own out of a test corpus."
+            )
+        return " ".join(steps)
 
     def _tolerance(self) -> str:
-        return points(self.summary.tolerance)
+        return _points(self.summary.tolerance)
 
-    def _record(self, each: Ranked) -> dict[str, Any]:
-        corrected = in_points("gain_points_corrected", each.corrected_gain)
-        del corrected["gain_points_corrected"]
-        remedy = " ".join([self.views[each.name].remedy(), *self._hints([each.name])])
-        is_explained = each.is_present and self.is_own_corpus
-        return {
-            "name": each.name,
-            "title": self.title(each.name),
-            "verdict": each.verdict,
-            "present": each.is_present,
-            **in_points("gain_points", each.gain),
-            **corrected,
-            "coverage": each.coverage,
-            "log10_pvalue_holm": each.corrected and each.corrected.log10_pvalue,
-            "pairs_to_decide": self.summary.pairs_to_decide([each]),
-            "meaning": self._meaning(each) if is_explained else None,
-            "remedy": remedy if is_explained else None,
-        }
+    def _record(self, each: Ranked) -> ShortcutVerdict:
+        meaning = remedy = None
+        if each.is_present and self.is_own_corpus:
+            meaning = self._meaning(each)
+            remedy = " ".join([self.views[each.name].remedy(), *self._hints([each.name])])
+        _, low, high = GainPoints.of(each.corrected_gain)
+        return ShortcutVerdict(
+            name=each.name,
+            title=self.title(each.name),
+            verdict=each.verdict,
+            present=each.is_present,
+            gain=GainPoints.of(each.gain),
+            gain_points_corrected_low=low,
+            gain_points_corrected_high=high,
+            coverage=each.coverage,
+            log10_pvalue_holm=each.corrected.log10_pvalue if each.corrected else None,
+            pairs_to_decide=self.summary.pairs_to_decide([each]),
+            meaning=meaning,
+            remedy=remedy,
+        )
+
+
+def gain_chart(title: str, groups: Sequence[str], gains: Series) -> Intervals:
+    return Intervals(title, "Gain over chance (points)", groups, gains, reference=0)
+
+
+def gain_in_words(gain: Estimate | None) -> str:
+    return with_interval(gain).replace(" [", " points [")
+
+
+def starred(gain: Estimate | None, has_star: bool) -> str:
+    """For a column in which some gains have a star, and all stay aligned."""
+    return with_interval(gain) + (" *" if has_star else "  ")
+
+
+def verdict_in_words(each: Ranked) -> str:
+    return each.verdict.replace("_", " ")
 
 
 def _cells(each: Ranked) -> list[str]:
@@ -282,5 +360,5 @@ def _cells(each: Ranked) -> list[str]:
     return [with_interval(each.gain), percent(each.coverage), pvalue(each.corrected)]
 
 
-def points(number: float) -> str:
+def _points(number: float) -> str:
     return f"{number:g} point{'' if number == 1 else 's'}"

@@ -1,45 +1,72 @@
 """The view of a report: every shortcut under one summary."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
+from bias_audit.analyzers.methods import statistics
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import free_name
 from bias_audit.analyzers.views import ShortcutView, own_lists
-from bias_audit.core.finding import NOT_CHECKED
-from bias_audit.core.stats import Estimate
+from bias_audit.core.records import IF_ANY, INLINE, as_json
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.families import repeats_in
 from bias_audit.data.originals import original_rows
-from bias_audit.data.sources import numbered_apart
-from bias_audit.leaks.view import LeakageView
 from bias_audit.render import terms
 from bias_audit.render.blocks import (
     Block,
     Examples,
     Heading,
+    Hint,
     Note,
     Page,
     Paragraph,
     Section,
     Signature,
-    Table,
 )
-from bias_audit.render.charts import Chart, Intervals, Series
-from bias_audit.render.corpus_names import short_names
-from bias_audit.render.numbers import count, with_interval
-from bias_audit.render.view import View, describe, json_of, signature_of, warnings_of
-from bias_audit.reporting.crossing import Crossings
-from bias_audit.reporting.crossing_view import crossing_blocks
-from bias_audit.reporting.figures import gains_in_parts
-from bias_audit.reporting.gate import Gate
-from bias_audit.reporting.gate_view import gate_json, gate_message
-from bias_audit.reporting.part_comparison_view import PartComparisonView
-from bias_audit.reporting.summary_view import TOGETHER, SummaryView
+from bias_audit.render.charts import Chart
+from bias_audit.render.numbers import count
+from bias_audit.render.view import (
+    ResultRecord,
+    View,
+    describe,
+    record_of,
+    signature_of,
+    warnings_of,
+)
+from bias_audit.reporting import methods
+from bias_audit.reporting.parts import Comparison
+from bias_audit.reporting.parts_view import PartsView
+from bias_audit.reporting.splits_view import EvalVerdict, SplitsView
+from bias_audit.reporting.summary import Gate
+from bias_audit.reporting.summary_view import CorpusVerdict, GateOutcome, SummaryView
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from bias_audit.probe.views.view import ProbeView
+
+_MORE = "--details has the evidence for each shortcut, and `-o report.html` draws it too."
+
+
+class ReportSummary(NamedTuple):
+    verdict: Annotated[CorpusVerdict, INLINE]
+    duplicate_pairs: Annotated[int, "The pairs whose two sentences repeat an earlier pair's."]
+    conflicting_pairs: Annotated[int, "The pairs whose sentences also occur with another label."]
+
+
+class ReportRecord(NamedTuple):
+    summary: Annotated[ReportSummary, "The verdicts on the corpus."]
+    gate: Annotated[GateOutcome | None, "`null` without `--fail-above` or `--fail-undecided`."]
+    evals: Annotated[
+        list[EvalVerdict] | None,
+        "For each `--eval` corpus, the verdicts on the main corpus's rules when scored there.",
+        IF_ANY,
+    ]
+    comparison: Annotated[Comparison | None, INLINE]
+    results: Annotated[
+        dict[str, ResultRecord], "Each shortcut's own result, and with a model that of `probe`."
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,31 +75,27 @@ class ReportView(View):
     title = "Bias audit"
 
     corpus: Corpus
-    shortcuts: Mapping[str, ShortcutView[Any]]
-    summary: SummaryView
-    details: bool
+    splits: SplitsView
     notes: Sequence[str] = ()
     gate: Gate | None = None
-    probe: View | None = None
-    evals: Sequence[SummaryView] = ()
-    parts: PartComparisonView | None = None
-    leakage: LeakageView | None = None
-    crossings: Crossings | None = None
+    probe: "ProbeView | None" = None
+    parts: PartsView | None = None
+
+    @property
+    def summary(self) -> SummaryView:
+        return self.splits.training
+
+    @property
+    def shortcuts(self) -> Mapping[str, ShortcutView[Any]]:
+        return self.summary.views
 
     @property
     def results(self) -> dict[str, View]:
         return {**self.shortcuts, **({"probe": self.probe} if self.probe else {})}
 
-    def methods(self, by: str | None) -> Any:
-        from bias_audit.reporting.methods import report  # OLD
-
-        return report(self, by)
-
-    def all_charts(self, parts: Mapping[str, Any], by: str | None) -> list[Chart]:
-        """A report compares its parts by the whole corpus's rules, and not by their own reports."""
-        first, *others = self.charts()
-        in_parts = gains_in_parts(self.figures(), self.part_names(parts)) if parts else []
-        return [first, *in_parts, *others]
+    @property
+    def outcome(self) -> GateOutcome | None:
+        return self.summary.outcome_of(self.gate) if self.gate else None
 
     def settings(self) -> dict[str, Any]:
         of_each = [view.settings() for view in self.shortcuts.values()]
@@ -81,175 +104,146 @@ class ReportView(View):
             "top": next(filter(None, (settings.get("top") for settings in of_each)), None),
             **own_lists(self.shortcuts.values()),
             "tolerance": f"{self.summary.summary.tolerance:g}",
-            "fail_above": self.gate and self.gate.limit,
-            "fail_undecided": True if self.gate and self.gate.is_strict else None,
-            "eval": [each.summary.corpus.name for each in self.evals],
+            "fail_above": self.gate and self.gate.fail_above,
+            "fail_undecided": True if self.gate and self.gate.fail_undecided else None,
+            "eval": [each.summary.corpus.name for each in self.splits.evals],
             **(self.probe.settings() if self.probe else {}),
         }
 
     def other_corpora(self) -> Sequence[Corpus]:
         of_results = (corpus for each in self.results.values() for corpus in each.other_corpora())
-        return [*of_results, *(each.summary.corpus for each in self.evals)]
+        return [*of_results, *(each.summary.corpus for each in self.splits.evals)]
+
+    def display_names(self) -> dict[str, str]:
+        return (self.probe.display_names() if self.probe else {}) | super().display_names()
 
     def warnings(self) -> Sequence[str]:
         return [*self.notes, *(note for view in self.results.values() for note in view.warnings())]
 
-    def figures(self) -> dict[str, Any]:
-        repeats = {
-            f"{name}_pairs": int(each.sum()) for name, each in repeats_in(self.corpus).items()
-        }
-        figures: dict[str, Any] = {
-            "summary": self.summary.as_json() | repeats,
-            "gate": self.gate and gate_json(self.gate, self.summary),
-        }
-        if self.leakage:
-            figures["evals"] = [
-                {"name": each.summary.corpus.name, "corpus": each.summary.corpus.summary()}
-                | each.as_json()
-                | {"leakage": leakage}
-                for each, leakage in zip(self.evals, self.leakage.figures().evals, strict=True)
-            ]
-        if self.crossings:
-            figures["duplicates_across_parts"] = [row._asdict() for row in self.crossings.rows]
-        if self.parts:
-            figures["part_comparison"] = self.parts.records()
-            figures["part_verdicts"] = self.parts.verdicts()
-        return figures | {"results": {name: json_of(view) for name, view in self.results.items()}}
+    def figures(self) -> ReportRecord:
+        return ReportRecord(
+            ReportSummary(self.summary.record(), *self._repeats()),
+            self.outcome,
+            self.splits.records(),
+            self.parts.comparison if self.parts else None,
+            {name: record_of(view) for name, view in self.results.items()},
+        )
 
     def records(self) -> list[dict[str, Any]]:
-        of_evals = (
-            record | {"eval": each.summary.corpus.name}
-            for each in self.evals
-            for record in each.records()
-        )
-        return [*self.summary.records(), *of_evals]
-
-    def blocks(self) -> list[Block]:
-        summary = self.summary
-        # Whoever names the shortcuts, or asks for details, is shown every one.
-        brief = not self.details and self.shortcuts.keys() >= SHORTCUTS.keys()
-        blocks: list[Block] = [Paragraph(summary.headline()), summary.table(brief)]
-        blocks += [*summary.advice(brief), *map(Paragraph, self._remarks())]
-        blocks += self._eval_blocks(brief)
-        if self.leakage:
-            of_leakage = self.leakage.blocks() if self.details else self.leakage.brief_blocks()
-            blocks += [Heading(self.leakage.title), *of_leakage]
-        for view in self.results.values():
-            if self.details or view is self.probe:
-                blocks += [Heading(_title_of(view)), *view.blocks()]
-        return blocks
-
-    def part_blocks(self, parts: Mapping[str, Any]) -> list[Block]:
-        return self._part_blocks(self.details)
+        records: list[dict[str, Any]] = as_json(self.summary.record().shortcuts)
+        for view in self.splits.evals:
+            name = view.summary.corpus.name
+            records += [each | {"eval": name} for each in as_json(view.record().shortcuts)]
+        return records
 
     def pair_blocks(self) -> Iterator["pd.DataFrame"]:
         added = self.corpus.files_and_rows()
         repeats = repeats_in(self.corpus)
-        if self.crossings:
-            repeats = repeats | {"in_other_part": self.crossings.crosses}
+        if self.parts:
+            repeats = repeats | {"in_other_part": self.parts.comparison.in_other_part}
         for view in self.results.values():
             for name, values in view.pair_columns().items():
                 added[free_name(name, [*added, *repeats])] = values
         return original_rows(self.corpus, added | repeats)
 
+    def brief(self, parts: Mapping[str, Any]) -> list[Block]:
+        summary = self.summary
+        by_family = self.shortcuts.keys() >= SHORTCUTS.keys()  # whoever names them sees each
+        compared: list[Block] = [self.splits.brief()] if self.splits.evals else []
+        compared += self._parts_and_models()
+        table = self.splits.brief_table(by_family)
+        return [
+            Paragraph(summary.headline()),
+            replace(table, footnotes=[terms.GAIN, terms.INTERVALS]) if compared[1:] else table,
+            *compared,
+            *summary.advice(by_family)[: 1 if compared else 2],
+            *map(Paragraph, self._remarks(with_zeros=False)),
+            Hint(" ".join([*(hint.text for hint in summary.hints()[:1]), _MORE])),
+        ]
+
+    def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
+        return [*self.splits.for_paper(), *self._parts_and_models()]
+
+    def blocks(self) -> list[Block]:
+        summary, leakage = self.summary, self.splits.leakage
+        blocks: list[Block] = [Paragraph(summary.headline()), summary.table(), *summary.advice()]
+        blocks += [*summary.hints(), *map(Paragraph, self._remarks()), *self.splits.blocks()]
+        for view in [*filter(None, [leakage]), *self.results.values()]:
+            blocks += [Heading(_title_of(view)), *view.blocks()]
+        return blocks
+
+    def part_blocks(self, parts: Mapping[str, Any]) -> list[Block]:
+        return self.parts.blocks() if self.parts else []
+
     def charts(self) -> list[Chart]:
+        """Parts are compared by the whole corpus's rules, and not by their own reports."""
+        in_parts = self.parts.charts_by_shortcut() if self.parts else ()
         of_each = (chart for view in self.results.values() for chart in view.charts())
-        of_leakage = self.leakage.charts()[:1] if self.leakage else []
-        return [self._gain_chart(self.evals), *of_each, *of_leakage]
+        of_leakage = self.splits.leakage.charts()[:1] if self.splits.leakage else []
+        return [self.splits.chart(), *in_parts, *of_each, *of_leakage]
+
+    def all_charts(self, parts: Mapping[str, Any], by: str | None) -> list[Chart]:
+        return self.charts()
 
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
-        summary, results = self.summary, self.results
+        summary, splits, results = self.summary, self.splits, self.results
         order = [each.name for each in summary.summary.ranked] + (["probe"] if self.probe else [])
         comparisons = []
-        if self.evals:
-            chart = self._gain_chart(self.evals)
-            comparisons.append(Section("evals", "Other corpora", self._eval_blocks(), [chart]))
-        if self.leakage:
-            comparisons.append(self.leakage.section())
+        if splits.leakage:
+            blocks = [replace(b, level=3) if isinstance(b, Heading) else b for b in splits.blocks()]
+            blocks.insert(0, Heading("Other corpora"))
+            comparisons.append(Section("evals", "Other corpora", blocks, [splits.chart()]))
+            comparisons.append(splits.leakage.section())
         if self.parts:
-            comparisons.append(
-                Section("parts", "Parts", self._part_blocks(True), self.parts.charts())
-            )
+            charts = self.parts.overview_charts()
+            comparisons.append(Section("parts", "Parts", self.parts.blocks(), charts))
         return Page(
             title=self.title,
-            subject=self.corpus.name,
+            subject=self.corpus.display_name,
             description=describe(self.corpus),
             notes=list(map(Note, warnings_of(self, by))),
             headline=summary.headline(),
-            summary=Section("summary", "Summary", [summary.table()], [self._gain_chart(())]),
-            advice=summary.advice(),
+            summary=Section("summary", "Summary", [summary.table()], [SplitsView(summary).chart()]),
+            advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
             sections=[_section(name, results[name]) for name in order],
             footer=[Paragraph(self._legend()), Signature(signature_of(self, by))],
         )
 
-    def _part_blocks(self, details: bool) -> list[Block]:
-        if not (self.parts and self.crossings):
-            return []
-        return [*self.parts.blocks(details), *crossing_blocks(self.crossings, self.parts.names)]
+    def methods(self, by: str | None) -> list[Iterator[str]]:
+        evals = [each.summary.corpus for each in self.splits.evals]
+        parts = self.parts.comparison if self.parts else None
+        comparisons = methods.comparisons(self.gate, parts, evals, by)
+        of_probe = self.probe.methods(None) if self.probe else ()
+        return [methods.gains(self.summary), comparisons, *map(iter, of_probe)]
 
-    def _eval_blocks(self, brief: bool = False) -> list[Block]:
-        blocks: list[Block] = [self._splits_table(brief)] if self.evals else []
-        names = numbered_apart([each.summary.corpus.name for each in self.evals])
-        for name, each in zip(names, self.evals, strict=True):
-            scored = each.summary.corpus
-            blocks += [
-                Heading(f"Scored on {name}"),
-                Paragraph(f"{describe(scored)} Each rule was learnt on {self.corpus.name}."),
-                Paragraph(each.headline()),
-                each.table(brief),
-            ]
-        return blocks
+    def methods_of_details(self) -> list[Iterator[str]]:
+        return [statistics(list(self.shortcuts.values()))]
+
+    def _parts_and_models(self) -> list[Block]:
+        of_parts = [self.parts.brief()] if self.parts else []
+        return [*of_parts, Paragraph(self.probe.headline)] if self.probe else [*of_parts]
+
+    def _repeats(self) -> list[int]:
+        return [int(flags.sum()) for flags in repeats_in(self.corpus).values()]
+
+    def _remarks(self, with_zeros: bool = True) -> list[str]:
+        duplicate, conflicting = self._repeats()
+        repeats = (
+            f"Pairs that repeat an earlier pair: {count(duplicate)}. Pairs that are also in the "
+            f"corpus with another label: {count(conflicting)}."
+        )
+        remarks = [repeats] if with_zeros or duplicate else []
+        return [*remarks, outcome.message] if (outcome := self.outcome) else remarks
 
     def _legend(self) -> str:
         scheme = self.corpus.scheme
         first, second = Examples("", [], scheme.sentences).initials
         return (
-            f"{terms.INTERVALS} In the examples, {first} is {scheme.the('premise')} and {second} "
-            f"is {scheme.the('hypothesis')}."
+            f"In the examples, {first} is {scheme.the('premise')} and {second} is "
+            f"{scheme.the('hypothesis')}."
         )
-
-    def _remarks(self) -> list[str]:
-        duplicate, conflicting = (count(flags.sum()) for flags in repeats_in(self.corpus).values())
-        repeats = (
-            f"Pairs that repeat an earlier pair: {duplicate}. Pairs that are also in the corpus "
-            f"with another label: {conflicting}."
-        )
-        return [repeats, gate_message(self.gate, self.summary)] if self.gate else [repeats]
-
-    def _splits_table(self, brief: bool) -> Table:
-        titles, gains = self._gains(self.evals, brief)
-        rows = [
-            [title, *map(with_interval, row)]
-            for title, *row in zip(titles, *gains.values(), strict=True)
-        ]
-        reading = (
-            f"The rules were learnt on {next(iter(gains))}, and scored there by cross-validation. "
-            f"{terms.INTERVALS}"
-        )
-        return Table("Gain on each corpus, points", ["Shortcut", *gains], rows, reading)
-
-    def _gain_chart(self, evals: Sequence[SummaryView]) -> Chart:
-        titles, gains = self._gains(evals)
-        return Intervals(
-            "Gain of each shortcut", "Gain over chance (points)", titles, gains, reference=0
-        )
-
-    def _gains(self, evals: Sequence[SummaryView], brief: bool = False) -> tuple[list[str], Series]:
-        """The shortcuts' titles, and their gains on this corpus and on each of `evals`."""
-        shown = {each.name for view in (self.summary, *evals) for each in view.shown(brief)}
-        names = [each.name for each in self.summary.summary.ranked if each.name in shown]
-        corpora = [self.corpus.name, *numbered_apart([each.summary.corpus.name for each in evals])]
-        series: dict[str, list[Estimate | None]] = {}
-        for corpus, view in zip(corpora, (self.summary, *evals), strict=True):
-            gains = {e.name: e.gain for e in view.summary.ranked if e.verdict != NOT_CHECKED}
-            heading = short_names(corpora)[corpus]
-            series[f"{heading}, scored" if heading in series else heading] = [
-                *map(gains.get, names),
-                view.together,
-            ]
-        return [*map(self.summary.title, names), TOGETHER], series
 
 
 def _section(name: str, view: View) -> Section:

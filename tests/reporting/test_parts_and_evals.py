@@ -23,7 +23,7 @@ def test_just_the_writers_who_plant_a_phrase_stand_out():
     assert len(comparison) == 90
     assert {row["part"] for row in comparison if row["stands_out"]} == {"w3", "w17"}
     assert [row["stands_out"] for row in comparison[:5]] == [True] * 4 + [False]
-    assert str(result).count("*") == 4
+    assert str(result.details).count("*") == 4
     phrases = {
         part["part"]: [(each["ngram"], each["label"]) for each in part["phrases"]]
         for part in result.to_dict()["part_verdicts"]
@@ -47,7 +47,8 @@ def writers():
         label = chooser.choice([C, E]) if writer == "w3" else label
         rows.append({"premise": p, "hypothesis": h, "label": label, "writer": writer})
     result = bias_audit.report(rows, by="writer", only="ngrams,negation")
-    return rows, {part["part"]: part for part in result.to_dict()["part_verdicts"]}, str(result)
+    parts = {part["part"]: part for part in result.to_dict()["part_verdicts"]}
+    return rows, parts, " ".join(str(result).split())
 
 
 def test_a_pet_phrase_is_named_whole_but_not_a_harmless_habit_or_a_common_cue(writers):
@@ -66,7 +67,8 @@ def test_random_labels_are_doubted_and_a_reversed_cue_is_not_taken_for_them(writ
     assert [name for name, part in parts.items() if part["verdict"] != "shortcuts"] == ["w3", "w4"]
     assert parts["w3"]["verdict"] == parts["w4"]["verdict"] == "undecided"
     assert "negation" in parts["w4"]["missed"]
-    assert "Check the labels of w3." in text
+    assert "Undecided parts: w3, w4. Unlike the rest: w4 (" in text
+    assert "Check the labels of w3," in text
 
 
 def test_a_small_part_has_the_verdict_of_the_gains_beside_it():
@@ -134,7 +136,7 @@ def test_a_rule_that_loses_on_the_other_corpus_is_not_called_absent():
     result = bias_audit.report(negating(C, 200, "a"), eval=negating(E, 200, "b"), only="negation")
     (scored,) = result.to_dict()["evals"]
     assert (scored["verdict"], scored["pairs_to_decide"]) == ("undecided", None)
-    assert "points the other way: negation." in " ".join(str(result).split())
+    assert "points the other way: negation." in " ".join(str(result.details).split())
 
 
 @pytest.mark.simulation
@@ -174,7 +176,8 @@ def test_an_own_cue_is_scored_on_the_others_too():
 
 def test_evaluated_corpora_of_one_name_each_get_a_column():
     frame = bias_audit.read_corpus(EXAMPLE).to_frame()
-    text = str(bias_audit.report(frame[::3], eval=[frame[1::3], frame[2::3]], only="length"))
+    result = bias_audit.report(frame[::3], eval=[frame[1::3], frame[2::3]], only="length")
+    text = str(result.details)
     header = text.partition("Gain on each corpus, points\n")[2].splitlines()[0]
-    assert header.split() == ["Shortcut", "DataFrame", "DataFrame", "(1)", "DataFrame", "(2)"]
+    assert header.split()[2:] == ["DataFrame", "DataFrame", "(1)", "DataFrame", "(2)"]
     assert "Scored on DataFrame (2)" in text
