@@ -18,6 +18,7 @@ REFERENCES = [sys.executable, str(Path(__file__).with_name("references.py"))]
 class Cost:
     seconds: float
     gigabytes: float
+    cores: float  # that it kept busy
     output: str
 
 
@@ -40,8 +41,9 @@ def run(command):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"Failed: {command}")
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * bytes_per_unit / 1e9, output)
+    seconds = time.perf_counter() - start
+    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return Cost(seconds, gigabytes, (usage.ru_utime + usage.ru_stime) / seconds, output)
 
 
 def side_by_side(commands, rounds):
@@ -51,6 +53,7 @@ def side_by_side(commands, rounds):
         name: Cost(
             statistics.median(each[name].seconds for each in runs),
             max(each[name].gigabytes for each in runs),
+            statistics.median(each[name].cores for each in runs),
             runs[0][name].output,
         )
         for name in commands
@@ -60,9 +63,10 @@ def side_by_side(commands, rounds):
 def show(costs, *baselines):
     from tabulate import tabulate
 
-    rows = [
-        [name, cost.seconds, cost.gigabytes, *(cost.seconds / costs[b].seconds for b in baselines)]
-        for name, cost in costs.items()
-    ]
-    headers = ["", "Seconds", "GB", *(f"/ {baseline}" for baseline in baselines)]
+    def row(name, cost):
+        ratios = (cost.seconds / costs[baseline].seconds for baseline in baselines)
+        return [name, cost.seconds, cost.gigabytes, cost.cores, *ratios]
+
+    rows = [row(*each) for each in costs.items()]
+    headers = ["", "Seconds", "GB", "Cores", *(f"/ {baseline}" for baseline in baselines)]
     print(tabulate(rows, headers, "github", floatfmt=".2f"), end="\n\n", flush=True)
