@@ -144,7 +144,9 @@ class Corpus:
         """In lower case."""
         if self.origin is not None:
             return self.origin.corpus.tokens.take(self.origin.sentences)
-        return self.cased_tokens.respelt(str.lower)
+        if "cased_tokens" in vars(self):  # which few audits need, and none should have to keep
+            return self.cased_tokens.respelt(str.lower)
+        return Tokens.from_texts(self.sentences, self.pretokenized, lower=True)
 
     def side(self, name: str) -> Integers:
         return self.premise_ids if name == "premise" else self.hypothesis_ids
@@ -164,7 +166,7 @@ class Corpus:
 
     def map_blocks(self, function: Callable[[Integers, Integers], Any]) -> list[Any]:
         """Apply `function(premise_ids, hypothesis_ids)` to a block of pairs at a time."""
-        lengths = self.cased_tokens.lengths
+        lengths = self.tokens.lengths
         blocks = blocks_of(lengths[self.premise_ids] + lengths[self.hypothesis_ids], _BLOCK_TOKENS)
         sides = ((self.premise_ids[block], self.hypothesis_ids[block]) for block in blocks)
         return list(in_threads(lambda ids: function(*ids), sides))

@@ -114,7 +114,7 @@ class Tokens:
         return cls(ids, offsets_of(np.fromiter(map(len, sentences), np.int64)), list(index))
 
     @classmethod
-    def from_texts(cls, texts: pa.Array, pretokenized: bool) -> Tokens:
+    def from_texts(cls, texts: pa.Array, pretokenized: bool, lower: bool = False) -> Tokens:
         """Arrow cuts the texts into chunks, and each distinct chunk is tokenised once."""
         blocks = [
             texts[part] for part in blocks_of(pc.binary_length(texts).to_numpy(), _BLOCK_BYTES)
@@ -126,6 +126,8 @@ class Tokens:
                 advance(len(offsets) - 1)
         spellings, spelling_ids = distinct(*(chunks.dictionary for _, chunks in split))
         known = cls.from_lists([tokenize(chunk, pretokenized) for chunk in spellings.to_pylist()])
+        if lower:
+            known = known.respelt(str.lower)
         starts = offsets_of(np.array([len(chunks.dictionary) for _, chunks in split]))
 
         def expand(block: int) -> tuple[Integers, Integers]:

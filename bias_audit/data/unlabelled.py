@@ -44,7 +44,7 @@ def with_unlabelled(corpus: Corpus) -> Corpus:
         origin=None,
     )
     # Fill the cached property, so that a large corpus is not tokenised again for a few more rows.
-    added = Tokens.from_texts(sentences, corpus.pretokenized).respelt(str.lower)
+    added = Tokens.from_texts(sentences, corpus.pretokenized, lower=True)
     vars(whole)["tokens"] = joined_tokens([corpus.tokens, added])
     return whole
 
