@@ -14,7 +14,8 @@ from bias_audit.cli import main
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ.pop("BIAS_AUDIT_CORPUS", None)
 
-collect_ignore = [] if find_spec("torch") else ["models"]
+_NEED_TORCH = ["models/huggingface", "models/infersent", "models/prompted", "training"]
+collect_ignore = [] if find_spec("torch") else _NEED_TORCH
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -1,87 +1,46 @@
-"""The options that name the models to run."""
+"""The options with which a command names several models to run, and loads them."""
 
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-import bias_audit
 from bias_audit.core.errors import UsageError, flag_of, warn
 from bias_audit.core.options import Option
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.unlabelled import has_labels
+from bias_audit.models.infersent.config import Pooling, Version
+from bias_audit.models.loaders import CHECKPOINT, LOADERS, load_model, loader_for
+from bias_audit.models.options import (
+    INFERSENT_VERSION,
+    MODEL,
+    POOLING,
+    PROMPT,
+    VECTORS,
+    BatchSize,
+    Calibrate,
+    Device,
+    Dtype,
+)
+from bias_audit.models.prompted.prompts import Prompt, prompt_for, read_prompt
 
-if TYPE_CHECKING:
-    from bias_audit.data.corpus import Corpus
 
-Device = Annotated[
-    str | None,
-    Option(
-        "--device NAME",
-        "Where to run the model: cpu, cuda, cuda:1 or mps.",
-        default="a GPU, if there is one",
-    ),
-]
+def _once_or_for_each(option: Option) -> Option:
+    how = "Give it once, or once for each `model` with - for none."
+    return option._replace(help=f"{option.help} {how}")
 
 
 class Models(NamedTuple):
-    model: Annotated[
-        tuple[str, ...],
-        Option(
-            "--model FILE|hf:NAME|lm:NAME",
-            "A checkpoint file, a Hugging Face classifier (hf:), or a language model to prompt "
-            "(lm:). NAME is a name on the hub or a folder.",
-        ),
-    ]
-    vectors: Annotated[
-        tuple[str, ...],
-        Option(
-            "--vectors FILE",
-            "A checkpoint's GloVe or fastText vectors. Give this and the next two options once "
-            "for all models, or once for each --model.",
-        ),
-    ]
+    model: Annotated[tuple[str, ...], MODEL]
+    vectors: Annotated[tuple[str, ...], _once_or_for_each(VECTORS)]
     infersent_version: Annotated[
-        tuple[int, ...],
-        Option(
-            "--infersent-version 1|2",
-            "A checkpoint's version of InferSent.",
-            default="what it records, or else 1 with GloVe vectors",
-        ),
+        tuple[Literal[Version, "-"], ...], _once_or_for_each(INFERSENT_VERSION)
     ]
-    pooling: Annotated[
-        tuple[str, ...],
-        Option(
-            "--pooling max|max-zero|mean",
-            "How a checkpoint pools its word states.",
-            default="what it records, or else max",
-        ),
-    ]
-    prompt: Annotated[
-        tuple[str, ...],
-        Option(
-            "--prompt FILE|NAME",
-            "The prompt of an lm: model: a TOML file, or nli, two-way-nli, fact-verification or "
-            "paraphrase.",
-            default="that of the corpus's task",
-        ),
-    ]
-    calibrate: Annotated[
-        bool,
-        Option(
-            "--calibrate", "Take out an lm: model's lean towards one answer, whatever the pair."
-        ),
-    ]
-    batch_size: Annotated[
-        int | None,
-        Option("--batch-size N", "How much a model takes at once; results do not depend on it."),
-    ]
-    dtype: Annotated[
-        Literal["float32", "bfloat16", "float16", "auto"] | None,
-        Option(
-            "--dtype",
-            "The type of a Hugging Face model's numbers.",
-            default="float32, unless it is quantized",
-        ),
-    ]
+    pooling: Annotated[tuple[Literal[Pooling, "-"], ...], _once_or_for_each(POOLING)]
+    prompt: Annotated[tuple[str, ...], PROMPT]
+    calibrate: Calibrate
+    batch_size: BatchSize
+    dtype: Dtype
     device: Device
 
     @property
@@ -89,7 +48,7 @@ class Models(NamedTuple):
         return [*self.model, *self.prompt, *(name for name in self.vectors if name != "-")]
 
     def load(
-        self, label_names: Sequence[Any], pretokenized: bool, corpus: "Corpus | None" = None
+        self, label_names: Sequence[Any], pretokenized: bool, corpus: Corpus | None = None
     ) -> list[Any]:
         """The models, with one for each prompt of a prompted model.
 
@@ -104,7 +63,7 @@ class Models(NamedTuple):
         loaded: list[Any] = []
         for name, names, own in zip(self.model, label_names, options, strict=False):
             own_prompts = prompts if own.pop("prompt", None) else []
-            model: Any = bias_audit.probe.load_model(
+            model: Any = load_model(
                 name,
                 model_label_names=names,
                 device=self.device,
@@ -115,22 +74,17 @@ class Models(NamedTuple):
             loaded += map(model.with_prompt, own_prompts) if len(own_prompts) > 1 else [model]
         return loaded
 
-    def _checked_prompts(self, corpus: "Corpus | None") -> list[Any]:
-        from bias_audit.data.unlabelled import has_labels
-        from bias_audit.models.loaders import loader_for
-        from bias_audit.models.prompted.prompts import prompt_for, read_prompt
-
-        prompts: list[Any] = list(map(read_prompt, self.prompt))
+    def _checked_prompts(self, corpus: Corpus | None) -> list[Prompt]:
+        prompts = list(map(read_prompt, self.prompt))
         is_prompted = any(loader_for(name).takes("prompt") for name in self.model)
         if is_prompted and corpus is not None and has_labels(corpus):
-            for prompt in prompts or [None]:
+            chosen: Sequence[Prompt | None] = prompts
+            for prompt in chosen or [None]:
                 prompt_for(corpus, prompt)
         return prompts
 
     def _options_of_each(self, pretokenized: bool) -> list[dict[str, Any]]:
         """An option that is given once goes to those of the models that can use it."""
-        from bias_audit.models.loaders import CHECKPOINT, LOADERS, loader_for
-
         if not self.model and (self.batch_size is not None or self.device is not None):
             warn("--batch-size and --device do nothing without --model.")
         loaders = list(map(loader_for, self.model))

@@ -1,4 +1,4 @@
-"""Count a model's right answers on a corpus whose labels may be another scheme's."""
+"""The corpora of a training run: what is learnt, with which weights, and what is scored."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,109 @@ import numpy as np
 from bias_audit.core.errors import BiasAuditError, listed, option, shortened, warn
 from bias_audit.core.stats import Clusters, Effect
 from bias_audit.data.arrays import Flags, Floats, Integers, distinct
-from bias_audit.data.corpus import Corpus
-from bias_audit.data.schemes import OTHER_TASK, scheme_of
+from bias_audit.data.corpus import Corpus, named_apart
+from bias_audit.data.folds import premise_ranks
+from bias_audit.data.parts import pairs_of
+from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
+from bias_audit.data.schemes import OTHER_TASK, require_names, scheme_of
+from bias_audit.probe.groups import clusters_of
+
+HELD_OUT = "held out"
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Corpora:
+    whole: Corpus
+    training: Corpus  # the whole, less any pairs that are held out as dev
+    dev: Corpus
+    evals: Sequence[Corpus]
+    weight_column: str | None
+    weights: Floats | None  # of the training pairs
+
+    @property
+    def is_dev_held_out(self) -> bool:
+        return self.training is not self.whole
+
+    @property
+    def scored(self) -> list[Corpus]:
+        return [self.dev, *self.evals]
+
+    @property
+    def names(self) -> list[str]:
+        """Of the scored corpora."""
+        return [HELD_OUT if self.is_dev_held_out else self.dev.name, *(c.name for c in self.evals)]
+
+
+def read_corpora(
+    corpus: CorpusLike,
+    dev: CorpusLike | None,
+    eval: CorpusLike | None,
+    weight_column: str | None,
+    seed: int,
+) -> Corpora:
+    """With no `dev`, some of the corpus is held out."""
+    sources = [
+        corpus,
+        *([] if dev is None else [dev]),
+        *([] if eval is None else each_source(eval)),
+    ]
+    whole, *scored = named_apart([read_corpus(source) for source in sources])
+    if len(whole.label_names) < 2:
+        raise BiasAuditError(f"{whole.name} has only one label, so there is nothing to learn.")
+    require_names("Scoring a model on another file", whole, *scored, alike_will_do=True)
+    training, picking, *evals = (
+        (*hold_out(whole, seed), *scored) if dev is None else (whole, *scored)
+    )
+    weights = None if weight_column is None else _weights_of(training, whole, weight_column)
+    return Corpora(whole, training, picking, evals, weight_column, weights)
+
+
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+    """Training and dev parts that share no premise."""
+    ranks = premise_ranks(corpus, seed)
+    distinct = int(ranks.max()) + 1
+    if distinct < 2:
+        raise BiasAuditError(
+            f"{corpus.name} has one premise, so none can be held out. Add {option('dev')}."
+        )
+    share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(corpus))
+    is_dev = ranks < max(share * distinct, 1)
+    return corpus.take(~is_dev), corpus.take(is_dev)
+
+
+def _weights_of(training: Corpus, whole: Corpus, column: str) -> Floats:
+    """With a mean of 1, so that their scale does not act as a learning rate."""
+    weights = _weights_in(whole, column)[pairs_of(training, whole)]
+    if not weights.any():
+        raise BiasAuditError(f"Every training pair of {whole.name} has the weight 0.")
+    return weights / weights.mean()
+
+
+def _weights_in(corpus: Corpus, column: str) -> Floats:
+    cells, ids = distinct(*(source.column(column) for source in corpus.rows.sources))
+    texts, ids = cells.to_pylist(), ids[corpus.pair_rows.among_all_rows()]
+    weights = np.array(list(map(_number, texts)))[ids]
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        file, row = (values[bad[0]] for values in corpus.files_and_rows().values())
+        raise BiasAuditError(
+            f"{file}, row {row}: the column {column} has '{shortened(texts[ids[bad[0]]])}'. "
+            "Give every pair a weight, as a number that is 0 or more."
+        )
+    return weights
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return float("nan")
 
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Counts a model's right answers on a corpus whose labels may be another scheme's."""
+
     corpus: Corpus
     clusters: Clusters
     agrees: Flags  # a row for each of the corpus's labels, and a column for each output
@@ -25,7 +122,7 @@ class Scorer:
         return int(is_right.sum()), Effect.mean(is_right, self.clusters).design_effect
 
 
-def scorer_for(corpus: Corpus, clusters: Clusters, outputs: Sequence[str]) -> Scorer:
+def scorer_for(corpus: Corpus, outputs: Sequence[str]) -> Scorer:
     """If the model or the corpus is two-way, then both are taken as two-way."""
     model, scale = scheme_of(outputs), corpus.scheme
     if model.is_two_way and scale.is_inference:
@@ -54,24 +151,4 @@ def scorer_for(corpus: Corpus, clusters: Clusters, outputs: Sequence[str]) -> Sc
     if model.task != scale.task:
         matches = listed(f"{each}={predicted[each]}" for each in outputs if each in predicted)
         notes.append(f"On {corpus.name}, the model's labels are matched as {matches}.")
-    return Scorer(corpus, clusters, agrees, list(map(warn, notes)))
-
-
-def weights_in(corpus: Corpus, column: str) -> Floats:
-    cells, ids = distinct(*(source.column(column) for source in corpus.rows.sources))
-    texts, ids = cells.to_pylist(), ids[corpus.pair_rows.among_all_rows()]
-    weights = np.array(list(map(_number, texts)))[ids]
-    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
-        file, row = (values[bad[0]] for values in corpus.files_and_rows().values())
-        raise BiasAuditError(
-            f"{file}, row {row}: the column {column} has '{shortened(texts[ids[bad[0]]])}'. "
-            "Give every pair a weight, as a number that is 0 or more."
-        )
-    return weights
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return float("nan")
+    return Scorer(corpus, clusters_of(corpus), agrees, list(map(warn, notes)))

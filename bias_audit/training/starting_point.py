@@ -1,36 +1,29 @@
-"""The model that training starts from: a new one, or a checkpoint with a head for the task."""
+"""The model that training starts from, new or a checkpoint, with a head and word vectors."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
 from bias_audit.core.errors import BiasAuditError, listed, option, require_choice, warn
-from bias_audit.core.files import PathLike
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import OTHER_TASK, require_names, scheme_of
 from bias_audit.data.tokens import Tokens
 from bias_audit.models.device import choose_device
 from bias_audit.models.infersent.checkpoints import Checkpoint
-from bias_audit.models.infersent.model import InferSent, check_choices, load_infersent, open_vectors
-from bias_audit.models.infersent.network import ARCHITECTURES, Config, Network
+from bias_audit.models.infersent.config import Config
+from bias_audit.models.infersent.model import InferSent, load_infersent, open_vectors
+from bias_audit.models.infersent.network import Network
 from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import as_rows, vector_coverage, with_markers, words_of
 from bias_audit.models.labels import are_numbers
-from bias_audit.models.loaders import CHECKPOINT, LoadOptions, loader_for
-from bias_audit.training.recipe import Recipe
+from bias_audit.models.loaders import CHECKPOINT, loader_for
+from bias_audit.training.recipe import Recipe, Start
 
-
-@dataclass(frozen=True)
-class Start:
-    init: PathLike | None
-    freeze_encoder: bool
-    options: LoadOptions
-    recipe: Recipe
-    asked: Mapping[str, Any]  # `arch` and the settings that the user gave, without any default
+_NEW_VECTOR_SPREAD = 0.3
 
 
 def starting_model(start: Start, whole: Corpus, corpora: Sequence[Corpus]) -> InferSent:
@@ -63,8 +56,6 @@ def starting_model(start: Start, whole: Corpus, corpora: Sequence[Corpus]) -> In
 
 def _new_model(start: Start, whole: Corpus, corpora: Sequence[Corpus]) -> InferSent:
     arch, options, recipe = start.asked.get("arch") or "infersent", start.options, start.recipe
-    require_choice("arch", arch, ARCHITECTURES)
-    check_choices(options)
     if arch == "bow":
         require_choice("pooling", options.pooling or "mean", ["mean"])
     vector_file = open_vectors(options)
@@ -168,9 +159,6 @@ def _refuse_changes(model: InferSent, asked: Mapping[str, Any], settings: Sequen
             )
 
 
-_NEW_VECTOR_SPREAD = 0.3
-
-
 def with_words(
     model: InferSent, corpora: Sequence[Corpus], learn_new_words: bool
 ) -> tuple[Checkpoint, dict[Corpus, Tokens], list[str]]:
@@ -200,15 +188,7 @@ def with_words(
     all_rows = {corpus: as_rows(tokens, checkpoint.words) for corpus, tokens in marked.items()}
 
     def coverage_of(corpus: Corpus, name: str) -> tuple[float, list[str]]:
-        has_file = model.vector_file is not None
-        return vector_coverage(
-            name,
-            checkpoint,
-            words[corpus],
-            corpus,
-            known=checkpoint.words,
-            has_vector_file=has_file,
-        )
+        return vector_coverage(name, corpus, words[corpus], checkpoint.words, model.lacking_file)
 
     coverage, shortfall = coverage_of(corpora[0], model.name)
     if coverage == 0:

@@ -1,16 +1,22 @@
-"""A training run, epoch by epoch."""
+"""A training run in words, tables and a figure, and its methods paragraph."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from bias_audit.data.corpus import Corpus
+from bias_audit.data.corpus import Corpus, named_apart
+from bias_audit.data.sources import display_name_of
+from bias_audit.models.methods import POOLINGS
 from bias_audit.render import terms
-from bias_audit.render.blocks import Block, Table
+from bias_audit.render.blocks import Block, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Curves
-from bias_audit.render.corpus_names import short_names
+from bias_audit.render.methods import PROGRAM, SHARED_SENTENCES, joined, named
 from bias_audit.render.numbers import MISSING, count, flat, percent, with_interval
 from bias_audit.render.view import View
-from bias_audit.training.history import Epoch, History, best_epoch
+from bias_audit.training.corpora import HELD_OUT
+from bias_audit.training.history import History, TrainingFigures
+
+_OPTIMIZERS = {"adam": "Adam [@kingma2015]", "sgd": "stochastic gradient descent"}
 
 
 class TrainingView(View):
@@ -18,85 +24,181 @@ class TrainingView(View):
     title = "Training"
 
     def __init__(self, history: History) -> None:
-        self.history, self.corpus = history, history.corpus
-        self.scored, self.epochs = history.scored, history.epochs
-
-    def methods(self, by: str | None) -> Any:
-        from bias_audit.models.methods import train  # OLD
-
-        return [train(self)]
+        self.history, self.corpora, self.corpus = history, history.corpora, history.corpora.whole
+        self.epochs = history.figures.epochs
+        self.best = self.epochs[history.figures.best_epoch]
 
     def settings(self) -> dict[str, Any]:
         return self.history.settings
 
     def other_corpora(self) -> Sequence[Corpus]:
-        return [corpus for _, corpus in self.scored]
+        return self.corpora.scored
+
+    def display_names(self) -> dict[str, str]:
+        init = self.history.start.init
+        files = [] if init is None else [os.fspath(init)]
+        return super().display_names() | {name: display_name_of(name) for name in files}
 
     def warnings(self) -> Sequence[str]:
         return self.history.warnings
 
-    def figures(self) -> dict[str, Any]:
-        def scores(epoch: Epoch) -> dict[str, Any]:
-            dev, *others = (
-                {
-                    "name": name,
-                    "pairs": len(corpus),
-                    "accuracy": share.value,
-                    "interval": share.interval,
-                }
-                for (name, corpus), share in zip(
-                    self.scored, self.history.accuracies(epoch), strict=True
-                )
-            )
-            return {"dev": dev, "eval": others}
+    def figures(self) -> TrainingFigures:
+        return self.history.figures
 
-        return {
-            "best_epoch": best_epoch(self.epochs)["epoch"],
-            "epochs": [_progress_of(epoch) | scores(epoch) for epoch in self.epochs],
-        }
+    def brief(self, parts: Mapping[str, Any]) -> list[Block]:
+        return [self._verdict(), self._before_and_after(), self._next_step()]
 
     def blocks(self) -> list[Block]:
-        best = best_epoch(self.epochs)
-        rows = [
-            [
-                f"{epoch['epoch']} (kept)" if epoch is best else str(epoch["epoch"]),
-                MISSING if epoch["loss"] is None else f"{epoch['loss']:.3f}",
-                percent(epoch["train_accuracy"]).rstrip("%"),
-                *map(with_interval, self.history.accuracies(epoch)),
-            ]
-            for epoch in self.epochs
-        ]
-        dev_name, dev = self.scored[0]
-        reading = (
-            f"Epoch {best['epoch']} did best on dev ({dev_name}, {count(len(dev), 'pair')}) and is "
-            "the model kept. Epoch 0 is before training. Loss and Train are the mean loss and the "
-            f"accuracy on the training pairs, taken during the epoch. {terms.INTERVALS}"
-        )
-        headers = ["Epoch", "Loss", "Train", *self._names()]
-        return [Table("Accuracy after each epoch, %", headers, rows, reading)]
+        return [self._verdict(), self._each_epoch(), self._next_step()]
 
     def records(self) -> list[dict[str, Any]]:
+        names = self._names_in_data()
         return [
-            _progress_of(epoch) | {"corpus": name} | flat("accuracy", accuracy)
+            {
+                "epoch": epoch.epoch,
+                "learning_rate": epoch.learning_rate,
+                "loss": epoch.loss,
+                "train_accuracy": epoch.train_accuracy,
+                "corpus": name,
+                **flat("accuracy", accuracy),
+            }
             for epoch in self.epochs
-            for name, accuracy in zip(self._names(), self.history.accuracies(epoch), strict=True)
+            for name, accuracy in zip(names, epoch.accuracies, strict=True)
         ]
 
     def charts(self) -> list[Chart]:
-        curves = zip(*map(self.history.accuracies, self.epochs), strict=True)
+        curves = zip(*(epoch.accuracies for epoch in self.epochs), strict=True)
         series = dict(zip(self._names(), curves, strict=True))
         return [
             Curves("Accuracy in training", "Epoch", "Accuracy", range(len(self.epochs)), series)
         ]
 
+    def methods(self, by: str | None) -> list[Iterable[str]]:
+        return [_methods(self.history)]
+
+    def _verdict(self) -> Paragraph:
+        pairs = count(self.best.dev.pairs, "pair")
+        where = "held out" if self.corpora.is_dev_held_out else f"of {self._dev_name}"
+        trained = "Trained" if self.history.start.init is None else "Fine-tuned"
+        return Paragraph(
+            f"{trained} on {self.corpus.display_name}, the model is right on "
+            f"{percent(self.best.dev.estimate)} of the {pairs} {where}. Epoch "
+            f"{self.best.epoch} of {len(self.epochs) - 1} did best there, and is the one kept."
+        )
+
+    def _before_and_after(self) -> Table:
+        names = [f"{self._dev_name} (dev)", *self._names()[1:]]
+        rows = [
+            [name, count(len(corpus)), with_interval(before), with_interval(after)]
+            for name, corpus, before, after in zip(
+                names,
+                self.corpora.scored,
+                self.epochs[0].accuracies,
+                self.best.accuracies,
+                strict=True,
+            )
+        ]
+        return Table(
+            "Accuracy before and after training, %",
+            ["Corpus", "Pairs", "Before", "After"],
+            rows,
+            "Dev chose the epoch, so its figure may be a little high.",
+            footnotes=[terms.INTERVALS],
+        )
+
+    def _each_epoch(self) -> Table:
+        rows = [
+            [
+                f"{epoch.epoch} (kept)" if epoch is self.best else str(epoch.epoch),
+                MISSING if epoch.loss is None else f"{epoch.loss:.3f}",
+                percent(epoch.train_accuracy).rstrip("%"),
+                *map(with_interval, epoch.accuracies),
+            ]
+            for epoch in self.epochs
+        ]
+        return Table(
+            "Accuracy after each epoch, %",
+            ["Epoch", "Loss", "Train", *self._names()],
+            rows,
+            "Epoch 0 is before training. Loss and Train are the mean loss and the accuracy on the "
+            "training pairs, taken during the epoch.",
+            footnotes=[terms.INTERVALS],
+        )
+
+    def _next_step(self) -> Hint:
+        text = "To see which shortcuts it learnt, run `probe` with --model and --trained-on."
+        if self.best.epoch == self.history.start.recipe.epochs:
+            text = f"The last epoch did best, so more --epochs may help. {text}"
+        return Hint(text)
+
+    @property
+    def _dev_name(self) -> str:
+        return HELD_OUT if self.corpora.is_dev_held_out else self.corpora.dev.display_name
+
     def _names(self) -> list[str]:
-        """A name for each scored corpus. They head columns, so no two may be alike."""
-        paths = [name for name, _ in self.scored[1:]]
-        names = ["Dev"]
-        for number, name in enumerate(map(short_names(paths).__getitem__, paths), 1):
-            names.append(f"{name} ({number})" if name in names else name)
-        return names
+        return _after_dev(corpus.display_name for corpus in self.corpora.evals)
+
+    def _names_in_data(self) -> list[str]:
+        """A program must be able to foresee these, so whole paths tell files of one name apart."""
+        evals = named_apart(self.corpora.evals)
+        files = {source.name for corpus in evals for source in corpus.rows.sources}
+        are_apart = len(set(map(display_name_of, files))) == len(files)
+        return _after_dev(corpus.display_name if are_apart else corpus.name for corpus in evals)
 
 
-def _progress_of(epoch: Epoch) -> dict[str, Any]:
-    return {key: value for key, value in epoch.items() if key not in ("right", "design_effects")}
+def _after_dev(evals: Iterable[str]) -> list[str]:
+    """A name for each scored corpus. They head columns, so no two may be alike."""
+    names = ["Dev"]
+    for number, name in enumerate(evals, 1):
+        names.append(f"{name} ({number})" if name in names else name)
+    return names
+
+
+def _methods(history: History) -> Iterator[str]:
+    corpora, init, figures = history.corpora, history.start.init, history.figures
+    start = "" if init is None else f", starting from {display_name_of(os.fspath(init))},"
+    yield f"We trained a sentence-pair classifier{start} on {named(corpora.whole)} with {PROGRAM}."
+    yield from _network(history)
+    yield _optimisation(history)
+    premise = corpora.whole.scheme.noun("premise")
+    held_out = f"{count(len(corpora.dev), 'pair')} that were held out by {premise}"
+    yield (
+        f"Of {count(len(figures.epochs) - 1, 'epoch')}, we kept epoch {figures.best_epoch}, which "
+        f"was the most accurate on {held_out if corpora.is_dev_held_out else named(corpora.dev)}."
+    )
+    if corpora.evals:
+        yield f"The model was also scored on {joined(map(named, corpora.evals))}."
+    yield "Accuracies have 95% Wilson intervals [@wilson1927]."
+    yield SHARED_SENTENCES
+
+
+def _network(history: History) -> Iterator[str]:
+    config, pooling = history.config, POOLINGS[history.config.pooling]
+    source = "learnt" if history.vector_file is None else f"fixed, from {history.vector_file}"
+    vectors = f"{config.word_dim}-dimensional word vectors ({source})"
+    if config.arch == "infersent":
+        yield (
+            f"As in InferSent [@conneau2017], a BiLSTM with {config.width} units in each "
+            f"direction and {pooling} encodes each sentence from {vectors}."
+        )
+    else:
+        yield f"Each sentence is encoded by {pooling} of its {vectors}."
+    yield (
+        "The two sentence vectors, their absolute difference and their product go to a classifier "
+        f"with two {config.head} hidden layers of {config.head_width} units."
+    )
+    if history.start.freeze_encoder:
+        yield "Only that classifier was trained."
+
+
+def _optimisation(history: History) -> str:
+    recipe, column = history.start.recipe, history.corpora.weight_column
+    weighted = f', weighted by the column "{column}",' if column else ""
+    norm = recipe.max_grad_norm
+    clipping = f", with gradients clipped to a norm of {norm:g}" if norm else ""
+    return (
+        f"We minimised the cross-entropy{weighted} by {_OPTIMIZERS[recipe.optimizer]} in batches "
+        f"of {recipe.batch_size}{clipping} (seed {recipe.seed}). The learning rate began at "
+        f"{recipe.learning_rate:g}, was multiplied by {recipe.decay:g} after each epoch, and was "
+        f"divided by {recipe.shrink:g} whenever the development accuracy did not improve."
+    )

@@ -166,7 +166,7 @@ def test_json_is_the_same_bytes_in_every_process_and_on_any_number_of_cores():
     ("arguments", "unwanted"),
     [
         (["--help"], "numpy"),
-        (["train", "--help"], "numpy"),
+        (["train", "--help"], "torch|pandas|matplotlib|nltk"),
         (["antonyms"], "pandas|scipy.stats|torch"),
     ],
 )

@@ -79,7 +79,7 @@ def test_a_model_is_named_by_its_own_folder(cli, folder, tmp_path, monkeypatch):
         bias_audit.core.files.note_input(model.paths[0])
         return model
 
-    monkeypatch.setattr(bias_audit.probe, "load_model", load_model)
+    monkeypatch.setattr("bias_audit.models.command_options.load_model", load_model)
     cli("explain", folder / "private-a/pairs.jsonl", "--model=hf:x", "--row=1", "-o", "page.html")
     page = text_of(tmp_path / "page.html")
     assert "The answer of hf:bert" in page

@@ -28,7 +28,7 @@ from bias_audit.models.huggingface.running import (
     require_finite,
 )
 from bias_audit.models.labels import labels_from_user, output_labels
-from bias_audit.models.loaders import LoadOptions
+from bias_audit.models.options import LoadOptions
 from bias_audit.models.protocol import Classifier, ModelSettings, Pairs, Scores
 
 _BATCH_SIZE = 64

@@ -13,7 +13,7 @@ from bias_audit.core.work import progress
 from bias_audit.data.arrays import Floats
 from bias_audit.models.huggingface.pretrained import Pretrained, load_pretrained
 from bias_audit.models.huggingface.running import MODEL_ERRORS, batches_of, one_line, require_finite
-from bias_audit.models.loaders import LoadOptions
+from bias_audit.models.options import LoadOptions
 
 _BATCH_SIZE, _TOKENISED_AT_ONCE = 64, 20_000
 

@@ -18,7 +18,7 @@ from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.core.files import note_input
 from bias_audit.models.device import choose_device
 from bias_audit.models.huggingface.running import hf_memory_explained, one_line
-from bias_audit.models.loaders import LoadOptions
+from bias_audit.models.options import LoadOptions
 
 _PREFIX = "base_model.model."
 _OUTPUT_LAYER = re.compile(

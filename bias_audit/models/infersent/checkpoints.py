@@ -16,7 +16,8 @@ from bias_audit import __version__
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.core.files import PathLike, replacing
 from bias_audit.data.schemes import NLI
-from bias_audit.models.infersent.network import ARCHITECTURES, HEADS, POOLINGS, Config, Network
+from bias_audit.models.infersent.config import Config
+from bias_audit.models.infersent.network import Network
 from bias_audit.models.infersent.unpickling import OTHER_MODELS, StandIn, load_inert
 
 FORMAT = "bias-audit checkpoint"
@@ -106,12 +107,7 @@ def _read_own(content: dict[str, Any], path: PathLike) -> Checkpoint:
             f"to {FORMAT_VERSION}. Upgrade bias-audit."
         )
     config, words = Config(**content["design"]), list(content["words"])
-    is_sound = (
-        (config.arch in ARCHITECTURES and config.head in HEADS and config.pooling in POOLINGS)
-        and all(isinstance(label, str) for label in config.label_names)
-        and content["vectors"].shape == (len(words), config.word_dim)
-    )
-    if not is_sound:
+    if not config.is_known or content["vectors"].shape != (len(words), config.word_dim):
         raise ValueError("unknown settings")
     network = _network_with(config, content["weights"])
     return Checkpoint(

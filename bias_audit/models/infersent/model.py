@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
-from bias_audit.core.errors import BiasAuditError, flag_of, option, require_choice, warn
+from bias_audit.core.errors import BiasAuditError, flag_of, option, warn
 from bias_audit.core.files import note_input
 from bias_audit.data.arrays import Floats
 from bias_audit.data.readers.label_names import LabelNames
@@ -20,7 +20,7 @@ from bias_audit.data.tokens import Tokens
 from bias_audit.models.device import choose_device, memory_explained
 from bias_audit.models.infersent.checkpoints import Checkpoint, read_checkpoint
 from bias_audit.models.infersent.encoding import SENTENCES_AT_ONCE, encode, logits_of
-from bias_audit.models.infersent.network import POOLINGS, shares_of_maxima
+from bias_audit.models.infersent.network import shares_of_maxima
 from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import (
     MARKERS,
@@ -31,7 +31,7 @@ from bias_audit.models.infersent.words import (
     words_of,
 )
 from bias_audit.models.labels import are_numbers, labels_from_user, names_of_numbers, output_labels
-from bias_audit.models.loaders import LoadOptions
+from bias_audit.models.options import LoadOptions
 from bias_audit.models.protocol import (
     Classifier,
     ModelSettings,
@@ -220,20 +220,16 @@ class InferSent(Classifier):
             )
         return [warn(f"{fault}. As in its own code, what has no vector is dropped.")]
 
+    @property
+    def lacking_file(self) -> str | None:
+        """The name of the word vectors that it was trained with, unless it has a file of them."""
+        return None if self.vector_file else self.checkpoint.vector_file
+
     def _coverage(self, words: Tokens, rows: Tokens, pairs: Pairs) -> tuple[float, list[str]]:
-        has_file = self.vector_file is not None
-        return vector_coverage(
-            self.name,
-            self.checkpoint,
-            words,
-            pairs,
-            known=rows.vocabulary,
-            has_vector_file=has_file,
-        )
+        return vector_coverage(self.name, pairs, words, rows.vocabulary, self.lacking_file)
 
 
 def load_infersent(name: str, options: LoadOptions, notes: list[str]) -> InferSent:
-    check_choices(options)
     note_input(name)
     checkpoint, overridden = _configured(read_checkpoint(name), name, options)
     vector_file = open_vectors(options)
@@ -253,13 +249,6 @@ def load_infersent(name: str, options: LoadOptions, notes: list[str]) -> InferSe
         notes=[*notes, *overridden],
         paths=(Path(name).absolute(), *(vector_file.paths if vector_file else ())),
     )
-
-
-def check_choices(options: LoadOptions) -> None:
-    if options.infersent_version is not None:
-        require_choice("infersent_version", options.infersent_version, MARKERS)
-    if options.pooling is not None:
-        require_choice("pooling", options.pooling, POOLINGS)
 
 
 def open_vectors(options: LoadOptions) -> VectorFile | None:

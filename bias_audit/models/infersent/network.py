@@ -1,39 +1,12 @@
 """The InferSent network (Conneau et al. 2017), and the same head over averaged word vectors."""
 
-from dataclasses import dataclass
-
 import torch
 from torch import Tensor, nn
 
 from bias_audit.data.arrays import Floats
+from bias_audit.models.infersent.config import Config
 
-ARCHITECTURES = ("infersent", "bow")
-HEADS = ("linear", "tanh")
-POOLINGS = ("max", "max-zero", "mean")
 _LENGTH_GROUPS = 3
-
-
-@dataclass(frozen=True)
-class Config:
-    """Everything but the weights. An encoder with no head has no `label_names`.
-
-    Checkpoints keep these fields under their names.
-    """
-
-    arch: str
-    word_dim: int
-    width: int
-    pooling: str
-    head: str
-    head_width: int
-    label_names: tuple[str, ...]
-    infersent_version: int
-    lowercase: bool = False
-    pretokenized: bool = False  # how the training text was split
-
-    @property
-    def sentence_dim(self) -> int:
-        return self.word_dim if self.arch == "bow" else 2 * self.width
 
 
 class Network(nn.Module):

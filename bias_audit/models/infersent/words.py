@@ -7,8 +7,7 @@ import pyarrow as pa
 
 from bias_audit.core.errors import BiasAuditError, listed, option, warn
 from bias_audit.data.tokens import Tokens
-from bias_audit.models.infersent.checkpoints import Checkpoint
-from bias_audit.models.infersent.network import Config
+from bias_audit.models.infersent.config import Config
 from bias_audit.models.protocol import Pairs
 
 MARKERS = {1: ("<s>", "</s>"), 2: ("<p>", "</p>")}
@@ -59,17 +58,12 @@ def _as_moses(words: list[str]) -> list[str]:
 
 
 def vector_coverage(
-    name: str,
-    checkpoint: Checkpoint,
-    words: Tokens,
-    pairs: Pairs,
-    *,
-    known: list[str],
-    has_vector_file: bool,
+    name: str, pairs: Pairs, words: Tokens, known: list[str], lacking_file: str | None
 ) -> tuple[float, list[str]]:
     """The share of the pairs' tokens that are `known`, and a warning if that is poor.
 
-    `words` are the tokens of the pairs' sentences.
+    `words` are the tokens of the pairs' sentences. `lacking_file` has the vectors that the model
+    was trained with, if it was not given again.
     """
     uses = np.bincount(np.append(pairs.premise_ids, pairs.hypothesis_ids), minlength=len(words))
     counts = np.bincount(words.ids, np.repeat(uses, words.lengths), len(words.vocabulary))
@@ -77,11 +71,11 @@ def vector_coverage(
     missing = counts * np.array([word not in known_words for word in words.vocabulary], bool)
     coverage = float(1 - missing.sum() / max(counts.sum(), 1))
     commonest = listed(repr(words.vocabulary[i]) for i in np.argsort(-missing)[:5] if missing[i])
-    if coverage < 1 and not has_vector_file and checkpoint.vector_file is not None:
+    if coverage < 1 and lacking_file is not None:
         raise BiasAuditError(
             f"{name} holds only the word vectors that its training met, and this text has other "
             f"words, such as {commonest}. Give {option('vectors')} the file that it was trained "
-            f"with, {checkpoint.vector_file}."
+            f"with, {lacking_file}."
         )
     if coverage >= _POOR_COVERAGE:
         return coverage, []

@@ -26,7 +26,7 @@ from bias_audit.models.huggingface.running import (
     failure_explained,
     require_finite,
 )
-from bias_audit.models.loaders import LoadOptions
+from bias_audit.models.options import LoadOptions
 from bias_audit.models.prompted.encoding import PromptEncoder
 from bias_audit.models.prompted.lean import check_lean, reference_pairs
 from bias_audit.models.prompted.likelihood import (
@@ -154,9 +154,8 @@ class Prompted(Classifier):
         return means - means.mean()
 
 
-def load_prompted(
-    name: str, prompt: Prompt | None, options: LoadOptions, notes: list[str]
-) -> Prompted:
+def load_prompted(name: str, options: LoadOptions, notes: list[str]) -> Prompted:
+    prompt = None if options.prompt is None else read_prompt(options.prompt)
     pretrained = load_pretrained(name, options, _language_model_class)
     if pretrained.network.main_input_name != "input_ids":
         raise _takes_no_prompt(name, pretrained.config)

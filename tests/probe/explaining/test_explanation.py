@@ -10,7 +10,6 @@ from helpers import C, E, N, jsonl, records, write
 from wcwidth import wcswidth
 from weighted_words import WeightedWords
 
-import bias_audit
 from bias_audit import probe
 from bias_audit.cli.old_outputs import _wants_colour
 
@@ -22,7 +21,7 @@ COLOUR = re.compile("\x1b\\[[0-9;]*m")
 @pytest.fixture
 def explain(cli, tmp_path, monkeypatch):
     """The command, with a model that needs no torch."""
-    monkeypatch.setattr(bias_audit.probe, "load_model", lambda *_, **__: MODEL)
+    monkeypatch.setattr("bias_audit.models.command_options.load_model", lambda *_, **__: MODEL)
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
     write(tmp_path / "pairs.jsonl", jsonl(records(PAIRS)))

@@ -87,6 +87,15 @@ def test_both_encoders_equal_a_plain_lstm(
     )
 
 
+def test_a_dash_gives_one_model_no_value(cli, checkpoint, vectors):
+    corpus = write(checkpoint.with_name("corpus"), "a b\tb a\tentailment\n")
+    models = [f"--model={checkpoint}", f"--model={checkpoint}", f"--vectors={vectors}"]
+    options = ["--infersent-version=-", "--infersent-version=2", "--pooling=mean", "--pooling=-"]
+    result = json.loads(cli("probe", corpus, *models, *options, "--format=json").stdout)
+    settings = [model["settings"] for model in result["models"]]
+    assert [(s["infersent_version"], s["pooling"]) for s in settings] == [(1, "mean"), (2, "max")]
+
+
 def test_a_large_corpus_is_scored_in_blocks_with_the_same_logits(checkpoint, vectors, monkeypatch):
     model = probe.load_model(checkpoint, vectors=vectors)
     sides = ["a", "a b", "c", "b b", "a"], ["c a", "b", "c", "a", "c a"]

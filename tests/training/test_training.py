@@ -8,7 +8,7 @@ from helpers import LABELS, ROOT, C, E, N, jsonl, records, write
 
 import bias_audit
 from bias_audit import BiasAuditError, probe
-from bias_audit.training.trainer import hold_out
+from bias_audit.training.corpora import hold_out
 
 TINY = {"width": 8, "head_width": 16, "word_dim": 8, "learning_rate": 0.02, "epochs": 3}
 

@@ -1,3 +1,5 @@
+"""Fixtures: a checkpoint as the original InferSent writes it, and word vectors for it."""
+
 import numpy as np
 import pytest
 import torch

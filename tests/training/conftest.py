@@ -1,0 +1,1 @@
+from upstream_files import checkpoint, table, upstream, vectors  # noqa: F401
