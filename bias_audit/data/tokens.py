@@ -17,13 +17,7 @@ import pyarrow.compute as pc
 
 from bias_audit.core.errors import BiasAuditError, option, shortened
 from bias_audit.core.work import cached_property, in_threads, progress
-from bias_audit.data.arrays import (
-    Flags,
-    Integers,
-    blocks_of,
-    distinct,
-    offsets_of,
-)
+from bias_audit.data.arrays import Flags, Integers, blocks_of, distinct, offsets_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

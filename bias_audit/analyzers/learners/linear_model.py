@@ -20,6 +20,7 @@ _BATCH_ROWS = (700, 800, 4_000, 4_000)
 _PASSES = (6, 6, 7, 2)
 _FEWEST_STEPS = 40
 
+# For calibration.
 _SCALES = np.append(0.01, np.geomspace(1 / 16, 32, 46)).astype(np.float32)
 _SHARES_OF_STRONG = (0.25, 0.5, 0.75, 1.0)
 _EVIDENCE_FOR_STRONG = 6.0  # the log likelihood that mixing in the strong evidence must gain

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import softmax
 
 from bias_audit.analyzers.learners import linear_model
-from bias_audit.analyzers.learners.linear_model import calibrated_odds
 from bias_audit.analyzers.learners.ngram_matrix import ngram_matrix, tokens_of
 from bias_audit.data.arrays import (
     Flags,
@@ -55,7 +54,7 @@ def predict(corpus: Corpus, side: str, folds: Folds, seed: int) -> Predictions:
     fit = linear_model.fit(
         _features(tokens, uses), rows, labels, size, folds, linear_model.FOR_MANY_FEATURES, seed
     )
-    odds = calibrated_odds(fit, labels, folds)
+    odds = linear_model.calibrated_odds(fit, labels, folds)
     probabilities = softmax(odds, axis=1).clip(_LEAST_PROBABILITY)
 
     is_taught = np.zeros((len(folds), len(tokens)), bool)
