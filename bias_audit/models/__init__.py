@@ -1,1 +1,1 @@
-"""Things that predict or learn: word vectors, checkpoints, InferSent and its training."""
+"""Models: what one is, the kinds that can be loaded, a user's own, and saved predictions."""

@@ -1,4 +1,4 @@
-"""Choose between the CPU and a GPU, and explain when its memory runs out."""
+"""Choose a device, and explain when its memory runs out. All that runs on PyTorch shares this."""
 
 import re
 from collections.abc import Iterator

@@ -130,8 +130,7 @@ class OwnModel(Model):
                 f"{self._source} failed on a list of premises and a list of hypotheses: {error}. "
                 f"{_FOR_ONE_PAIR}"
             ) from error
-        rows = returned.to_numpy() if hasattr(returned, "columns") else returned
-        rows = rows.tolist() if hasattr(rows, "tolist") else rows
+        rows = self._as_rows(returned)
         if isinstance(rows, str | Mapping) or not np.iterable(rows):
             raise BiasAuditError(
                 f"{self._source} must return a list with an answer for each of the {len(pairs):,} "
@@ -145,6 +144,13 @@ class OwnModel(Model):
                 f"pairs' order, with None for one that has no answer. {_FOR_ONE_PAIR}"
             )
         return values
+
+    def _as_rows(self, returned: Any) -> Any:
+        """An array, a tensor or a frame as lists. A frame may name its columns by the labels."""
+        if hasattr(returned, "columns") and hasattr(returned, "to_numpy"):
+            has_names = set(returned.columns) == set(self._own_names)
+            returned = (returned[self._own_names] if has_names else returned).to_numpy()
+        return returned.tolist() if hasattr(returned, "tolist") else returned
 
     def _read(self, values: Sequence[Any], corpus: Corpus) -> Predictions:
         answers = answers_in(values, self._source, own_names=self._own_names)

@@ -50,32 +50,30 @@ def read_corpora(
     seed: int,
 ) -> Corpora:
     """With no `dev`, some of the corpus is held out."""
-    sources = [
-        corpus,
-        *([] if dev is None else [dev]),
-        *([] if eval is None else each_source(eval)),
-    ]
-    whole, *scored = named_apart([read_corpus(source) for source in sources])
+    given = [] if dev is None else [dev]
+    given += [] if eval is None else each_source(eval)
+    whole, *scored = named_apart([read_corpus(source) for source in (corpus, *given)])
     if len(whole.label_names) < 2:
         raise BiasAuditError(f"{whole.name} has only one label, so there is nothing to learn.")
     require_names("Scoring a model on another file", whole, *scored, alike_will_do=True)
-    training, picking, *evals = (
-        (*hold_out(whole, seed), *scored) if dev is None else (whole, *scored)
-    )
+    training = whole
+    if dev is None:
+        training, held_out = hold_out(whole, seed)
+        scored.insert(0, held_out)
     weights = None if weight_column is None else _weights_of(training, whole, weight_column)
-    return Corpora(whole, training, picking, evals, weight_column, weights)
+    return Corpora(whole, training, scored[0], scored[1:], weight_column, weights)
 
 
 def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
     """Training and dev parts that share no premise."""
     ranks = premise_ranks(corpus, seed)
-    distinct = int(ranks.max()) + 1
-    if distinct < 2:
+    premises = int(ranks.max()) + 1
+    if premises < 2:
         raise BiasAuditError(
             f"{corpus.name} has one premise, so none can be held out. Add {option('dev')}."
         )
     share = min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(corpus))
-    is_dev = ranks < max(share * distinct, 1)
+    is_dev = ranks < max(share * premises, 1)
     return corpus.take(~is_dev), corpus.take(is_dev)
 
 

@@ -17,8 +17,13 @@ from bias_audit.models.infersent.checkpoints import Checkpoint
 from bias_audit.models.infersent.config import Config
 from bias_audit.models.infersent.model import InferSent, load_infersent, open_vectors
 from bias_audit.models.infersent.network import Network
-from bias_audit.models.infersent.vectors import VectorFile
-from bias_audit.models.infersent.words import as_rows, vector_coverage, with_markers, words_of
+from bias_audit.models.infersent.words import (
+    VectorFile,
+    as_rows,
+    vector_coverage,
+    with_markers,
+    words_of,
+)
 from bias_audit.models.labels import are_numbers
 from bias_audit.models.loaders import CHECKPOINT, loader_for
 from bias_audit.training.recipe import Recipe, Start

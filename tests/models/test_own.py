@@ -5,8 +5,9 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import LABELS, C, E, N
+from helpers import LABELS, C, E, N, jsonl, records, write
 
 import bias_audit
 from bias_audit import BiasAuditError, probe
@@ -61,6 +62,16 @@ def test_a_function_is_explained_if_it_gives_scores():
     assert words.set_index("word").importance["not"] == pytest.approx(0.8 - 0.3)
     with pytest.raises(BiasAuditError, match="fears_not has no list of label_names"):
         probe.explain(fears_not, PAIRS)
+
+
+def test_a_frame_of_scores_is_read_by_the_names_of_its_columns():
+    def model(premises, hypotheses):
+        return pd.DataFrame(shares(premises, hypotheses), columns=LABELS)[[N, C, E]]
+
+    model.label_names = LABELS
+    assert probe.evaluate(model, PAIRS).to_dict()["models"][0]["accuracy"] == 3 / 5
+    (pair,) = probe.explain(model, PAIRS, row=2).to_dict()["pairs"]
+    assert (pair["predicted_label"], pair["probability"]) == (C, pytest.approx(0.8))
 
 
 class Rules:
@@ -124,6 +135,16 @@ def test_stored_predictions_are_shown_by_their_file_or_their_whole_column(tmp_pa
     file.write_text(f"prediction,meta/llama\n{E},{C}\n{N},{C}\n")
     assert probe.load_predictions(file).display_name == "answers.csv"
     assert probe.load_predictions(file, prediction_column="meta/*").display_name == "meta/llama"
+
+
+def test_a_column_of_several_files_is_shown_with_its_file_and_no_folder(cli, tmp_path):
+    corpus = write(tmp_path / "corpus.jsonl", jsonl(records(PAIRS)))
+    (tmp_path / "private").mkdir()
+    files = [tmp_path / "private" / name for name in ("a.csv", "b.csv")]
+    answers = "id,bert\n" + "".join(f"{row},{E}\n" for row in range(len(PAIRS)))
+    flags = ["--id-column=none", *(f"--predictions={write(file, answers)}" for file in files)]
+    shown = cli("probe", corpus, *flags, "--prediction-column=bert", "--format=markdown").stdout
+    assert "a.csv: bert" in shown and "private" not in shown
 
 
 def test_models_that_would_look_alike_are_numbered():

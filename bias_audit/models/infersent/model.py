@@ -21,9 +21,9 @@ from bias_audit.models.device import choose_device, memory_explained
 from bias_audit.models.infersent.checkpoints import Checkpoint, read_checkpoint
 from bias_audit.models.infersent.encoding import SENTENCES_AT_ONCE, encode, logits_of
 from bias_audit.models.infersent.network import shares_of_maxima
-from bias_audit.models.infersent.vectors import VectorFile
 from bias_audit.models.infersent.words import (
     MARKERS,
+    VectorFile,
     as_rows,
     vector_coverage,
     with_markers,

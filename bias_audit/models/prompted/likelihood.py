@@ -141,7 +141,7 @@ def _takes(model: Any, keyword: str) -> bool:
 
 
 def _cache_name(model: Any) -> str:
-    return "cache" if _takes(model, "cache") else "past_key_values"  # as older releases call it
+    return "cache" if _takes(model, "cache") else "past_key_values"  # as in transformers 5.15
 
 
 def _is_plain(cache: Any) -> bool:

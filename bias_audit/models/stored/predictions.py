@@ -68,8 +68,8 @@ class StoredPredictions(Model):
 
     @property
     def display_name(self) -> str:
-        """Any other name is that of a column or a run, where a slash marks no folder."""
-        return display_name_of(self.name) if self.name == self.file.name else self.name
+        """The rest of a name is that of a column or a run, where a slash marks no folder."""
+        return self.name.replace(self.file.name, display_name_of(self.file.name), 1)
 
     @property
     def paths(self) -> tuple[Path, ...]:

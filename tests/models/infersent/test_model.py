@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 from bias_audit import BiasAuditError, probe
 from bias_audit.models.infersent import encoding as prediction
 from bias_audit.models.infersent.network import Network
-from bias_audit.models.infersent.vectors import VectorFile
-from bias_audit.models.infersent.words import words_of
+from bias_audit.models.infersent.words import VectorFile, words_of
 from bias_audit.models.protocol import as_texts
 
 CHECKPOINTS = [
