@@ -28,7 +28,7 @@ JOBS = {
     },
     "Mend a corpus": {
         "mend": Listed(
-            "mending.command:mend", "Drop the pairs that give labels away, and test it."
+            "mending.api:mend_command", "Drop the pairs that give labels away, and test it."
         ),
         "split": Listed("leaks.commands:split", "Make train, dev and test that do not leak."),
     },

@@ -1,35 +1,38 @@
-"""`mend`: drop or weight pairs until the shortcuts stop working, and test that."""
+"""`mend`, the function and the command: drop or weight pairs until the shortcuts stop working."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
-from bias_audit.analyzers.plain_views import view_of
+from bias_audit.analyzers.options import Ngram, NgramFile, WordPairs
 from bias_audit.analyzers.selection import shortcuts_of
-from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.shortcuts.own_cues import CueLike
-from bias_audit.core.errors import UsageError, option, require_at_least, require_choice, warn
-from bias_audit.core.files import PathLike, guarding, guards_inputs
-from bias_audit.data.corpus import Corpus
+from bias_audit.cli.commands import Run, command
+from bias_audit.cli.process import share_freed_memory
+from bias_audit.core.errors import UsageError, option, warn
+from bias_audit.core.files import PathLike, guarding
+from bias_audit.core.options import Details, Option, Seed, public
+from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.originals import Added
-from bias_audit.data.readers.reading import CorpusLike, each_source, read_corpus
+from bias_audit.data.readers.reading import CorpusLike, GivenCorpus, each_source, read_corpus
 from bias_audit.data.writers.rows import check_output, rows_as_given, write_rows
-from bias_audit.mending.jobs import mend_test, mend_training
-from bias_audit.mending.joint_overlap import JOINT_OVERLAP
-from bias_audit.mending.judge import JUDGES
-from bias_audit.mending.outcome import METHODS, Mending, Settings
+from bias_audit.mending.features import JOINT_OVERLAP
+from bias_audit.mending.outcome import Mending, Method, Settings
+from bias_audit.mending.procedure import mend_test, mend_training
+from bias_audit.mending.proof import JUDGES
 from bias_audit.mending.view import MendingView
 from bias_audit.render.result import Result
 from bias_audit.reporting.choosing import (
+    TOLERANCE,
+    Cues,
+    Encoder,
+    Only,
+    Tolerance,
     chosen_names,
     embeddings_of,
     own_values,
     require_tolerance,
     word_lists,
 )
-from bias_audit.reporting.summary import Summary
-from bias_audit.reporting.summary_view import SummaryView
 
 
 class MendResult(Result):
@@ -41,53 +44,65 @@ class MendResult(Result):
         return rows_as_given(*_rows_left(self._view.mending))
 
 
-@guards_inputs
+@public
 def mend(
-    corpus: CorpusLike,
-    output: PathLike | None = None,
+    corpus: GivenCorpus,
+    output: Annotated[
+        PathLike | None,
+        Option(
+            "-o --output FILE",
+            "Write the kept rows here. With the ending of `corpus` they are copied as they are; "
+            ".jsonl, .json, .csv, .tsv, .parquet or .arrow asks for that form.",
+            required=True,
+            file="output",
+        ),
+    ] = None,
     *,
-    trained_on: CorpusLike | None = None,
-    eval: CorpusLike | None = None,
-    only: str | Iterable[str] | None = None,
-    cues: Mapping[str, CueLike] | None = None,
-    word_pairs: PathLike | Iterable[tuple[str, str]] | None = None,
-    ngram: str | Iterable[str] = (),
-    ngram_file: PathLike | None = None,
-    encoder: str | None = None,
-    method: str = "balance",
-    weights: bool = False,
-    tolerance: float = 2,
-    seed: int = 0,
+    trained_on: Annotated[
+        CorpusLike | None,
+        Option(
+            "--trained-on CORPUS",
+            "Mend `corpus` as a test corpus, for models that were trained on this one.",
+            default="it is a training corpus",
+            file="corpus",
+        ),
+    ] = None,
+    eval: Annotated[
+        CorpusLike | None,
+        Option(
+            "--eval CORPUS",
+            "Test the mended training corpus on this one, and drop the pairs that repeat it; one "
+            "or several.",
+            default="some premises are held out",
+            file="corpora",
+        ),
+    ] = None,
+    only: Only = None,
+    cues: Cues = None,
+    word_pairs: WordPairs = None,
+    ngram: Ngram = (),
+    ngram_file: NgramFile = None,
+    encoder: Encoder = None,
+    method: Annotated[
+        Method,
+        Option(
+            "--method",
+            "How to choose the pairs: by balancing every feature over the labels, as in Wu et al. "
+            "2022, or as in Le Bras et al. 2020, on the embeddings if there is an `encoder`.",
+        ),
+    ] = "balance",
+    weights: Annotated[
+        bool, Option("--weights", "Keep every row, and add a column of weights.")
+    ] = False,
+    tolerance: Tolerance = TOLERANCE,
+    seed: Seed = 0,
+    details: Details = False,
 ) -> MendResult:
     """Drop the pairs that give labels away, and test on other pairs whether that worked.
 
-    Duplicate, conflicting and leaked pairs are dropped too. The test compares the shortcuts' gains
-    in the mended corpus with those in the original, and in a random subset of the same size.
-
-    Parameters
-    ----------
-    corpus
-        Anything that `read_corpus` takes. It is a training corpus, unless `trained_on` is given.
-    output
-        The file for the kept rows. With the ending of the input they are copied as they are, and
-        `.jsonl`, `.json`, `.csv`, `.tsv`, `.parquet` or `.arrow` asks for that form.
-    trained_on
-        Mend `corpus` as a test corpus, for models that were trained on this one.
-    eval
-        A corpus, or a list of them, to test the mended training corpus on. Pairs that repeat theirs
-        are dropped. By default some premises of `corpus` are held out for the test.
-    only, cues, word_pairs, ngram, ngram_file, encoder
-        The shortcuts to remove, as for `report`.
-    method
-        `balance`, which keeps as many pairs as it can while no feature goes with a label;
-        `z-filter` (Wu et al. 2022); or `aflite` (Le Bras et al. 2020), which runs on the
-        embeddings if there is an `encoder`.
-    weights
-        Keep every pair, and add a column of weights.
-    tolerance
-        The target: each rule that is tested should be within this many points of chance.
-    seed
-        The same seed gives the same rows.
+    Duplicate, conflicting and leaked pairs go too. The test has two judges that the mending never
+    used, and its target is for every rule to be within `tolerance` of chance. Mending can cost many
+    pairs, and a model that is trained on the rest usually gets worse on ordinary data.
 
     Returns
     -------
@@ -110,9 +125,9 @@ def mend(
     settings = Settings(method, weights, float(tolerance), seed)
     _require_sense(settings, is_test=trained_on is not None, has_eval=eval is not None)
 
-    whole = read_corpus(corpus)
-    others = [] if eval is None else list(map(read_corpus, each_source(eval)))
-    others += [] if trained_on is None else [read_corpus(trained_on)]
+    sources = [] if eval is None else each_source(eval)
+    sources = [corpus, *sources] if trained_on is None else [corpus, trained_on]
+    whole, *others = named_apart(list(map(read_corpus, sources)))
     if output is not None:
         check_output(output, whole, others, with_added=weights)
     options = replace(options, embeddings=embeddings_of(encoder, [whole, *others]))
@@ -124,21 +139,31 @@ def mend(
     else:
         mending = mend_test(whole, others[0], shortcuts, settings)
 
-    before = _summary_view(mending.before, shortcuts)
-    after = _summary_view(mending.after, mending.shortcuts_after) if mending.after else None
-    view = MendingView(mending, before, after)
-    for note in [*before.warnings(), *view.proof.warnings()]:
+    view = MendingView(mending)
+    for note in view.warnings():
         warn(note)
-    view.warnings()
     if output is not None:
         _write(mending, output)
     with guarding([] if output is None else [output]):
-        return MendResult(view)
+        return MendResult(view, details=details)
+
+
+@command(
+    mend,
+    first=["output", "trained_on", "eval", "only", "weights", "details"],
+    outputs=["pairs", "plot", "methods", "html"],
+)
+def mend_command(run: Run) -> None:
+    """\b
+    bias-audit mend test.jsonl -o fair.jsonl --trained-on train.jsonl
+    bias-audit mend train.jsonl -o mended.jsonl --eval dev.jsonl
+    """
+    if "encoder" not in run.given:
+        share_freed_memory()
+    run.finish()
 
 
 def _require_sense(settings: Settings, is_test: bool, has_eval: bool) -> None:
-    require_choice("method", settings.method, METHODS)
-    require_at_least("seed", settings.seed, 0)
     require_tolerance(settings.tolerance)
     if settings.weights and settings.method != "balance":
         raise UsageError(
@@ -153,10 +178,6 @@ def _require_sense(settings: Settings, is_test: bool, has_eval: bool) -> None:
                 f"{keyword} is for a training corpus, and {option('trained_on')} makes this a "
                 "test corpus. Leave one of them out."
             )
-
-
-def _summary_view(summary: Summary, shortcuts: Mapping[str, Shortcut]) -> SummaryView:
-    return SummaryView(summary, {name: view_of(name, each, 0) for name, each in shortcuts.items()})
 
 
 def _rows_left(mending: Mending) -> tuple[Corpus, Added]:

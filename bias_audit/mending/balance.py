@@ -5,6 +5,7 @@ pair's cost is the sum of the multipliers of its features, and the higher the co
 chance of being kept.
 """
 
+from collections import deque
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -13,7 +14,6 @@ from scipy.special import expit
 
 from bias_audit.core.work import in_threads
 from bias_audit.data.arrays import Flags, Floats, blocks_of
-from bias_audit.mending.descent import minimized
 from bias_audit.mending.features import Features
 
 # Near 0 the chances are 0 or 1, which keeps the most pairs. Weights need no such hard line.
@@ -30,6 +30,7 @@ _MOST_OVERSHOOT = 0.3  # a few tuning pairs can by chance ask for any amount
 _GAIN_PER_OVERSHOOT, _AIM_BELOW = 1.3, 0.04
 _FIRST_STEPS, _LATER_STEPS = 25, 12
 _BLOCK_ENTRIES = 1_000_000
+_MEMORY, _MOST_HALVINGS = 10, 12  # of L-BFGS
 
 
 class Balancer:
@@ -136,3 +137,44 @@ def tuned_overshoots(
             fall = max(at_first[name] - miss, at_first[name] / 2)
             overshoots[name] = min(tried[name] * at_first[name] / fall, _MOST_OVERSHOOT)
     return overshoots
+
+
+def minimized(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int) -> Floats:
+    """By L-BFGS. `loss` is convex, and gives its value and its gradient.
+
+    SciPy's hands long vectors to BLAS, whose sums depend on its threads, and the last digits would
+    then decide whether a few pairs are kept.
+    """
+    point, (value, gradient) = start, loss(start)
+    history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
+    for _ in range(steps):
+        move = -_scaled_by_curvature(gradient, history)
+        for _ in range(_MOST_HALVINGS):
+            new_value, new_gradient = loss(point + move)
+            if new_value < value + 1e-4 * _dot(gradient, move):
+                break
+            move /= 2
+        else:
+            break
+        if _dot(move, new_gradient - gradient) > 0:
+            history.append((move, new_gradient - gradient))
+        point, value, gradient = point + move, new_value, new_gradient
+    return point
+
+
+def _scaled_by_curvature(gradient: Floats, history: deque[tuple[Floats, Floats]]) -> Floats:
+    """The two-loop recursion (Nocedal 1980)."""
+    direction, shares = gradient.copy(), []
+    for move, change in reversed(history):
+        shares.append(_dot(move, direction) / _dot(move, change))
+        direction -= shares[-1] * change
+    if history:
+        move, change = history[-1]
+        direction *= _dot(move, change) / _dot(change, change)
+    for (move, change), share in zip(history, reversed(shares), strict=True):
+        direction += (share - _dot(change, direction) / _dot(move, change)) * move
+    return direction
+
+
+def _dot(first: Floats, second: Floats) -> float:
+    return float(np.einsum("i,i", first, second))

@@ -1,17 +1,28 @@
 """What the shortcuts say about each pair, in the form that the methods of mending work on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
+from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shortcut import CategoryShortcut
 from bias_audit.analyzers.shortcuts.embedded import Embedded
-from bias_audit.data.arrays import Flags, Floats, Integers
+from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords, word_runs
+from bias_audit.data.arrays import Flags, Floats, Integers, decile_edges, first_of_each
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.families import pair_ids
+from bias_audit.data.folds import Folds
+from bias_audit.data.schemes import spelling
 
+JOINT_OVERLAP = "joint_overlap"
+OVERLAPS: tuple[str, ...] = ("overlap", "content", "order", "changes")
+
+_STEM_LETTERS, _DECILES, _RUNS = 4, 10, (2, 3)
 _PAIRS_TO_FIT = 50_000
 
 
@@ -60,13 +71,34 @@ class Features:
         categories = (each.toarray() for each in self.categories().values())
         return np.hstack([*categories, *self.probabilities().values()], dtype=np.float32)
 
-    def joint_probabilities(self, pool: Flags) -> Floats:
-        """Each label's, by a logistic regression on the rules' log probabilities in the pool."""
+    def expert(self, pool: Flags, corpus: Corpus, start: int = 0) -> "Expert":
+        """For a corpus whose pairs begin at `start` among the joined ones.
+
+        A duplicate was scored by rules that had met its first copy, so it takes that one's scores.
+        """
+        firsts = start + first_of_each(pair_ids(corpus))[pair_ids(corpus)]
+        joined_labels = list(map(spelling, self.rules.corpus.label_names))
+        own_labels = [joined_labels.index(spelling(label)) for label in corpus.label_names]
+        return Expert(list(self.scores.values()), self.labels, pool, firsts, own_labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Expert:
+    """All the shortcuts jointly: a logistic regression on their rules' log probabilities."""
+
+    scores: Sequence[Floats]
+    labels: Integers
+    pool: Flags  # the pairs that it learns from
+    rows: Integers  # the pairs that it is asked about
+    columns: Sequence[int]  # and the labels
+
+    @cached_property
+    def probabilities(self) -> Floats:
         from scipy.optimize import minimize
 
-        pairs, logs = np.flatnonzero(pool), np.log(np.clip(list(self.scores.values()), 1e-6, 1))
-        pairs = np.random.default_rng(0).permutation(pairs)[:_PAIRS_TO_FIT]
-        inputs, gold = logs[:, pairs].astype(float), np.eye(self.label_count)[self.labels[pairs]]
+        logs, size = np.log(np.clip(self.scores, 1e-6, 1)), self.scores[0].shape[1]
+        pairs = np.random.default_rng(0).permutation(np.flatnonzero(self.pool))[:_PAIRS_TO_FIT]
+        inputs, gold = logs[:, pairs].astype(float), np.eye(size)[self.labels[pairs]]
 
         def odds(parameters: Floats, inputs: Floats) -> Floats:
             weights, intercepts = np.split(parameters, [len(inputs)])
@@ -78,10 +110,62 @@ class Features:
             slopes = np.append(np.einsum("snl,nl->s", inputs, errors), errors.sum(axis=0))
             return np.square(parameters).sum() / 2 - (fitted * gold).sum(), slopes + parameters
 
-        start = np.zeros(len(logs) + self.label_count)
-        return softmax(odds(minimize(loss, start, jac=True, method="L-BFGS-B").x, logs), axis=1)
+        best = minimize(loss, np.zeros(len(logs) + size), jac=True, method="L-BFGS-B").x
+        own = softmax(odds(best, logs), axis=1)[self.rows][:, self.columns]
+        return own / own.sum(axis=1, keepdims=True)
 
 
 def _one_hot(categories: Integers) -> csr_array:
     starts = np.arange(len(categories) + 1, dtype=np.int32)
     return csr_array((np.ones(len(categories), bool), categories.astype(np.int32), starts))
+
+
+@dataclass(frozen=True, eq=False)
+class JointOverlap(ReadsContentWords):
+    """For `balance` alone: a logistic regression on the deciles of several measures of overlap.
+
+    Pairs that are balanced in a share of words can still give their labels away by the counts
+    behind it, by the share the other way round, by longer runs, or by words' endings.
+    """
+
+    @cached_property
+    def measures(self) -> Floats:
+        """A row for each: the share of a sentence's stems that the other has, and the number that
+        it lacks, for each sentence. Likewise for content words, and for runs of words.
+        """
+        tokens = self.corpus.tokens
+        tables = [
+            tokens.keeping(kind).respelt(lambda word: word[:_STEM_LETTERS]).counts.astype(bool)
+            for kind in (tokens.is_word, self.is_content)
+        ]
+        tables += [word_runs(self.corpus, length) for length in _RUNS]
+
+        def of_block(*sides: Integers) -> Floats:
+            rows = []
+            for premises, hypotheses in ([table[side] for side in sides] for table in tables):
+                shared = np.diff(premises.multiply(hypotheses).indptr)
+                for stems in map(np.diff, (premises.indptr, hypotheses.indptr)):
+                    rows += [shared / stems.clip(1), stems - shared]
+            return np.array(rows, np.float32)
+
+        return np.hstack(self.corpus.map_blocks(of_block))
+
+    def predict(self, folds: Folds) -> Floats:
+        deciles = [
+            np.searchsorted(decile_edges(row[folds.may_teach]), row) for row in self.measures
+        ]
+        columns = (np.transpose(deciles) + _DECILES * np.arange(len(deciles))).ravel()
+        starts = np.arange(0, len(columns) + 1, len(deciles))
+        features = csr_array((np.ones(len(columns), bool), columns, starts))
+        labels, size = self.corpus.label_ids, len(self.corpus.label_names)
+        pairs, schedule = np.arange(len(labels)), linear_model.FOR_MANY_FEATURES
+        return linear_model.fit(features, pairs, labels, size, folds, schedule).balanced()
+
+
+def with_joint_overlap(rules: Rules) -> Rules:
+    """Only where every kind of overlap is to go, so that no more is removed than was asked."""
+    content = rules.shortcuts.get("content")
+    if not (isinstance(content, ReadsContentWords) and rules.shortcuts.keys() >= set(OVERLAPS)):
+        return rules
+    joint = JointOverlap(rules.corpus, content.common_words)
+    return replace(rules, shortcuts={**rules.shortcuts, JOINT_OVERLAP: joint})

@@ -1,13 +1,15 @@
-"""The methods of `mend`."""
+"""The methods paragraphs of `mend`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bias_audit.analyzers.methods import definitions_and_rules
-from bias_audit.mending.joint_overlap import OVERLAPS
-from bias_audit.mending.judge import JUDGES, uncounted_judges
+from bias_audit.analyzers.shortcuts.embedded import Embedded
+from bias_audit.analyzers.views import ShortcutView
+from bias_audit.mending.features import OVERLAPS
+from bias_audit.mending.outcome import Mending
+from bias_audit.mending.proof import JUDGES
 from bias_audit.mending.published import MOST_TO_TRAIN_ON
-from bias_audit.mending.view import MendingView
 from bias_audit.render import methods as wording
 from bias_audit.render.methods import joined, named, points
 from bias_audit.render.numbers import count
@@ -30,72 +32,67 @@ _FILTERS = {
 }
 
 
-def mend(view: MendingView) -> list[Iterator[str]]:
-    settings, figures = view.settings(), view.figures()
-    return [_shortcuts(view, settings), _filter(view, settings, figures), _proof(view, settings)]
+def paragraphs(mending: Mending, views: Mapping[str, ShortcutView[Any]]) -> list[Iterator[str]]:
+    return [_shortcuts(mending, views), _filter(mending), _proof(mending)]
 
 
-def _shortcuts(view: MendingView, settings: Mapping[str, Any]) -> Iterator[str]:
-    role = "test" if "trained_on" in settings else "training"
+def _shortcuts(mending: Mending, views: Mapping[str, ShortcutView[Any]]) -> Iterator[str]:
+    role = "test" if mending.proof.is_of_test else "training"
     yield (
-        f"We mended the {role} corpus {named(view.corpus)} with {wording.PROGRAM} (seed "
-        f"{settings['seed']}), aiming to remove {count(len(settings['only']), 'shortcut')}."
+        f"We mended the {role} corpus {named(mending.corpus)} with {wording.PROGRAM} (seed "
+        f"{mending.settings.seed}), aiming to remove {count(len(views), 'shortcut')}."
     )
-    yield wording.tokens(view.corpus)
+    yield wording.tokens(mending.corpus)
     yield GAIN
-    yield from definitions_and_rules(view.before.views)
+    yield from definitions_and_rules(views)
 
 
-def _filter(
-    view: MendingView, settings: Mapping[str, Any], figures: Mapping[str, Any]
-) -> Iterator[str]:
-    weights = figures["weights"]
-    counts = weights["zero"] if weights else figures["dropped"]
+def _filter(mending: Mending) -> Iterator[str]:
+    counts, weighting, shortcuts = mending.left_out, mending.weighting, mending.shortcuts
     reasons = [
-        count(counts["duplicate"], "duplicate"),
-        f"{count(counts['conflicting'], 'pair')} whose copies differ in label",
+        count(counts.duplicate, "duplicate"),
+        f"{count(counts.conflicting, 'pair')} whose copies differ in label",
     ]
-    if others := view.other_corpora():
+    if others := mending.other_corpora:
         of_others = joined(map(named, others), "or")
-        reasons.append(f"{count(counts['leaked'], 'pair')} that (nearly) repeat one of {of_others}")
-    yield f"We first {'gave a weight of 0 to' if weights else 'dropped'} {joined(reasons)}."
-    if not view.mending.had_shortcuts:
+        reasons.append(f"{count(counts.leaked, 'pair')} that (nearly) repeat one of {of_others}")
+    yield f"We first {'gave a weight of 0 to' if weighting else 'dropped'} {joined(reasons)}."
+    if not mending.had_shortcuts:
         yield "No shortcut was shown to matter, so nothing more was changed."
-    elif weights:
+    elif weighting:
         yield f"The remaining pairs were weighted {_BALANCE}"
     else:
         features = "the shortcuts' categories and their rules' probabilities in place of embeddings"
-        if "encoder" in settings:
-            features = f"the embeddings of {view.corpus.scheme.the('hypothesis')}"
-        yield _FILTERS[settings["method"]].format(features=features)
-    is_balanced = view.mending.had_shortcuts and settings["method"] == "balance"
-    if is_balanced and set(OVERLAPS) <= set(settings["only"]):
+        if any(isinstance(each, Embedded) for each in shortcuts.values()):
+            features = f"the embeddings of {mending.corpus.scheme.the('hypothesis')}"
+        yield _FILTERS[mending.settings.method].format(features=features)
+    is_balanced = mending.had_shortcuts and mending.settings.method == "balance"
+    if is_balanced and shortcuts.keys() >= set(OVERLAPS):
         yield (
             "One more feature was a logistic regression on the deciles of several measures of "
             "overlap at once: the shares and counts of word stems, and of runs of two and three "
             "words, that the sentences have in common or lack."
         )
-    is_tuned = is_balanced and "trained_on" not in settings
-    has_word_model = any(each.shortcut.is_word_model for each in view.before.views.values())
-    if is_tuned and has_word_model:
+    is_tuned = is_balanced and not mending.proof.is_of_test
+    if is_tuned and any(each.is_word_model for each in shortcuts.values()):
         yield (
             "Where a model of the words still beat chance after that, the words that it had "
             "found were left leaning the other way, by an amount that was tuned on held-out pairs."
         )
-    if weights:
-        size = count(round(weights["effective_sample_size"]), "pair")
+    if weighting:
+        size = count(round(weighting.effective_sample_size), "pair")
         yield f"The effective sample size [@kish1965] is {size}."
     else:
-        yield f"This left {count(figures['kept'], 'pair')}."
+        yield f"This left {count(mending.kept.sum(), 'pair')}."
 
 
-def _proof(view: MendingView, settings: Mapping[str, Any]) -> Iterator[str]:
+def _proof(mending: Mending) -> Iterator[str]:
     control = "a random subset with as many pairs of each label"
-    if settings["weights"]:
+    if mending.weighting:
         control = "the corpus with the same weights shuffled within each label"
     versions = f"the original corpus, the mended one, and {control}"
-    others = [named(corpus) for corpus in view.other_corpora()]
-    if "trained_on" in settings:
+    others = [named(corpus) for corpus in mending.other_corpora]
+    if mending.proof.is_of_test:
         yield (
             f"To test the result, the rules were learnt from {others[0]} and scored on {versions}. "
             "The pairs were chosen by these same rules, so their gains are no independent evidence."
@@ -103,19 +100,19 @@ def _proof(view: MendingView, settings: Mapping[str, Any]) -> Iterator[str]:
     else:
         scored = joined(others) if others else "held-out pairs that played no part in the mending"
         yield f"To test the result, the rules were learnt from {versions}, and scored on {scored}."
-    uncounted = uncounted_judges(settings["only"])
+    uncounted = mending.proof.mended.uncounted
     first, second = (", which the verdict leaves out" if j in uncounted else "" for j in JUDGES)
     yield (
         "Two judges that the mending does not use were trained and scored in the same way. One is "
         "a logistic regression on the character 3- and 4-grams of "
-        f"{view.corpus.scheme.the('hypothesis')}{first}. The other is gradient-boosted trees on "
+        f"{mending.corpus.scheme.the('hypothesis')}{first}. The other is gradient-boosted trees on "
         "the character n-grams that the sentences share, within and across words, and on how far "
         f"shared words move{second}."
     )
     yield LUCK
     yield (
         "The aim is met if every gain's 95% interval, which allows for pairs that share a sentence "
-        f"[@aronow2015], lies within {points(settings['tolerance'])} of chance. It is not met if "
-        "some gain is shown to lie further out, after Bonferroni's correction. Nothing is claimed "
-        "about rules other than these."
+        f"[@aronow2015], lies within {points(mending.settings.tolerance)} of chance. It is not met "
+        "if some gain is shown to lie further out, after Bonferroni's correction. Nothing is "
+        "claimed about rules other than these."
     )

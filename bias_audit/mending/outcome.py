@@ -1,52 +1,91 @@
-"""What a mending did with each pair, and how it came out."""
+"""What a mending did with each pair, how its proof came out, and what the corpus lost."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from bias_audit.analyzers.gain import FEWEST_PAIRS
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
+from bias_audit.analyzers.rules import effective_size
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.data.arrays import Floats, Integers
+from bias_audit.core import stats
+from bias_audit.core.finding import UNDECIDED
+from bias_audit.core.records import ByLabel, Share
+from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
-from bias_audit.mending import losses
-from bias_audit.mending.chance import generator_for
-from bias_audit.mending.proof import (
-    MENDED,
-    MET,
-    NOT_MET,
-    TOO_LITTLE_LEFT,
-    UNDECIDED,
-    Proof,
-    arms_of,
-)
+from bias_audit.mending.features import Expert
+from bias_audit.mending.proof import MET, NOT_MET, TOO_LITTLE_LEFT, Proof
 from bias_audit.reporting.summary import Summary, summarize
 
-METHODS = ("balance", "z-filter", "aflite")
-REASONS = ("duplicate", "conflicting", "leaked", "shortcut")
-KEPT = len(REASONS)
+Method = Literal["balance", "z-filter", "aflite"]
+
 SMALLEST_SHARE_LEFT = 0.1  # of each label
+_LISTED_NGRAMS, _FEWEST_WITH_NGRAM, _CLEAR_Z = 10, 20, 3
 
 
 class Settings(NamedTuple):
-    method: str
+    method: Method
     weights: bool
     tolerance: float
     seed: int
 
+    def generator(self, purpose: str) -> np.random.Generator:
+        """Not `default_rng(seed)`, whose numbers may be those that the corpus was sampled with."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+
+class PairsByReason(NamedTuple):
+    duplicate: Annotated[int, "They repeat an earlier pair."] = 0
+    conflicting: Annotated[int, "They have a copy with another label."] = 0
+    leaked: Annotated[int, "They have a copy or a near-copy in the other corpus."] = 0
+    shortcut: Annotated[int, "They add to a shortcut."] = 0
+
+
+REASONS = PairsByReason._fields
+KEPT = len(REASONS)
+
+
+class Weighting(NamedTuple):
+    effective_sample_size: Annotated[float, "How many unweighted pairs the corpus is worth."]
+    zero: Annotated[PairsByReason, "The pairs that got the weight 0."]
+
+
+class LabelLeft(NamedTuple):
+    before: Annotated[int, "The label's pairs."]
+    after: Annotated[float, "Those that were kept. With `--weights`, the sum of their weights."]
+
+
+class WordsLeft(NamedTuple):
+    original: Annotated[int, "In the corpus as it was."]
+    mended: Annotated[int, "In the kept pairs."]
+    random_subset: Annotated[int, "In as many pairs, drawn at random."]
+
+
+class ThinnedNgram(NamedTuple):
+    ngram: Annotated[str, "A word or phrase of the hypothesis."]
+    pairs: Annotated[int, "The pairs that had it."]
+    kept_share: Annotated[Share, "How many of those were kept."]
+
+
+class Thinning(NamedTuple):
+    labels: Annotated[ByLabel[LabelLeft], "What is left of each label."]
+    vocabulary: Annotated[WordsLeft, "The number of distinct words."]
+    ngrams: Annotated[list[ThinnedNgram], "Up to ten that were thinned out most."]
+
 
 @dataclass(frozen=True, eq=False)
 class Mending:
-    """Each array has an entry for each pair of the corpus."""
+    """Each array has an entry for each pair. What only some outputs show is found on first use."""
 
     before: Summary
     shortcuts: Mapping[str, Shortcut]
     settings: Settings
     plain_reasons: Integers  # an index into REASONS for those that need no model, or KEPT
     kept: Floats  # 0 or 1, and with weights anything between
-    probabilities: Floats  # of each label, by all the shortcuts jointly
+    expert: Expert
     had_shortcuts: bool
     proofs: Sequence[Proof]  # one for each evaluated corpus
 
@@ -60,14 +99,25 @@ class Mending:
         return np.where(is_dropped, REASONS.index("shortcut"), self.plain_reasons)
 
     @property
+    def left_out(self) -> PairsByReason:
+        """The pairs that were dropped, or got the weight 0."""
+        return PairsByReason(*np.bincount(self.reasons, minlength=KEPT)[:KEPT].tolist())
+
+    @property
     def weights(self) -> Floats:
         """`kept`, scaled to a mean of 1."""
         return self.kept / max(self.kept.mean(), 1e-30)
 
+    @property
+    def weighting(self) -> Weighting | None:
+        if not self.settings.weights:
+            return None
+        return Weighting(effective_size(self.kept), self.left_out)
+
     @cached_property
     def left(self) -> Corpus:
         """The kept pairs, or a sample that is drawn by the weights."""
-        draws = generator_for(self.settings.seed, "sample").random(len(self.kept))
+        draws = self.settings.generator("sample").random(len(self.kept))
         return self.corpus.take(draws * self.kept.max() < self.kept)
 
     @cached_property
@@ -75,11 +125,14 @@ class Mending:
         """The one that came out worst, which decides."""
 
         def badness(proof: Proof) -> tuple[int, float]:
-            arm = proof.arms[MENDED]
-            rank = (MET, UNDECIDED, NOT_MET).index(arm.verdict(self.settings.tolerance))
-            return rank, arm.bound if arm.judged else 0
+            verdict = proof.mended.verdict(self.settings.tolerance)
+            return (MET, UNDECIDED, NOT_MET).index(verdict), proof.mended.bound
 
         return max(self.proofs, key=badness)
+
+    @property
+    def other_corpora(self) -> list[Corpus]:
+        return [each.other for each in self.proofs if each.other is not None]
 
     @cached_property
     def verdict(self) -> str:
@@ -87,7 +140,7 @@ class Mending:
         least = np.maximum(SMALLEST_SHARE_LEFT * usable, FEWEST_PAIRS)
         if (self.left.count_labels() < least)[self.before.labels.common].any():
             return TOO_LITTLE_LEFT
-        return self.proof.arms[MENDED].verdict(self.settings.tolerance)
+        return self.proof.mended.verdict(self.settings.tolerance)
 
     @cached_property
     def shortcuts_after(self) -> dict[str, Shortcut]:
@@ -100,11 +153,48 @@ class Mending:
         return summarize(self.left, self.shortcuts_after, self.settings.tolerance)
 
     @cached_property
-    def vocabulary(self) -> dict[str, int]:
-        """The number of distinct words in each arm."""
-        arms = arms_of(self.corpus, self.kept, self.plain_reasons == KEPT, self.settings.seed)
-        return {name: losses.vocabulary_size(self.corpus, each > 0) for name, each in arms.items()}
+    def lost(self) -> Thinning:
+        corpus, names = self.corpus, self.corpus.label_names
+        weights = self.weights if self.settings.weights else self.kept
+        after = np.bincount(corpus.label_ids, weights, len(names)).tolist()
+        labels = zip(names, map(LabelLeft, corpus.count_labels().tolist(), after), strict=True)
+        control = shuffled(self.kept, corpus, self.plain_reasons == KEPT, self.settings)
+        arms = np.ones(len(corpus), bool), self.kept > 0, control > 0
+        words = WordsLeft(*(_vocabulary_size(corpus, pairs) for pairs in arms))
+        return Thinning(dict(labels), words, _thinned_most(corpus, self.kept))
 
-    @cached_property
-    def thinned(self) -> list[losses.Thinned]:
-        return losses.thinned_most(self.corpus, self.kept)
+
+def shuffled(kept: Floats, corpus: Corpus, usable: Flags, settings: Settings) -> Floats:
+    """The random subset: the mending's weights, shuffled among each label's usable pairs."""
+    generator, weights = settings.generator("random_subset"), np.zeros(len(corpus))
+    for label in range(len(corpus.label_names)):
+        own = usable & (corpus.label_ids == label)
+        weights[own] = generator.permutation(kept[own])
+    return weights
+
+
+def _vocabulary_size(corpus: Corpus, pairs: Flags) -> int:
+    """The distinct words in both sentences of these pairs."""
+    is_used = np.zeros(len(corpus.sentences), bool)
+    is_used[corpus.premise_ids[pairs]] = is_used[corpus.hypothesis_ids[pairs]] = True
+    tokens = corpus.tokens
+    occurs = np.zeros(len(tokens.vocabulary), bool)
+    occurs[tokens.ids[np.repeat(is_used, tokens.lengths)]] = True
+    return int((occurs & tokens.is_word).sum())
+
+
+def _thinned_most(corpus: Corpus, kept: Floats) -> list[ThinnedNgram]:
+    """The n-grams of the hypothesis whose kept share lies most clearly under that of all pairs."""
+    found = pair_ngrams(corpus, Search())
+    pairs, left = found.matrix.sum(axis=0), kept @ found.matrix
+    z = stats.z_scores(left, pairs, np.clip(kept.mean(), 1e-9, 1 - 1e-9))
+    columns = np.flatnonzero((pairs >= _FEWEST_WITH_NGRAM) & (z < -_CLEAR_Z))
+    listed: list[ThinnedNgram] = []
+    seen: set[str] = set()
+    for column in columns[np.argsort(z[columns], kind="stable")].tolist():
+        words = found.words(column)
+        if seen.isdisjoint(words) and len(listed) < _LISTED_NGRAMS:
+            seen.update(words)
+            share = left[column] / pairs[column]
+            listed.append(ThinnedNgram(" ".join(words), int(pairs[column]), share))
+    return sorted(listed, key=lambda each: each.kept_share)

@@ -1,21 +1,46 @@
-"""The view of a mending: what was dropped, whether it worked, and what it cost."""
+"""The view of a mending: whether it worked, what was dropped, and what that cost."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.rules import effective_size
+from bias_audit.analyzers.plain_views import view_of
+from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.views import own_lists
+from bias_audit.core.errors import listed
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import original_rows
-from bias_audit.mending.outcome import KEPT, REASONS, Mending
-from bias_audit.mending.proof_view import ProofView
+from bias_audit.mending import methods
+from bias_audit.mending.features import OVERLAPS
+from bias_audit.mending.outcome import (
+    KEPT,
+    REASONS,
+    SMALLEST_SHARE_LEFT,
+    Mending,
+    PairsByReason,
+    Thinning,
+    Weighting,
+)
+from bias_audit.mending.proof import (
+    ARMS,
+    JUDGE,
+    JUDGES,
+    MET,
+    NOT_MET,
+    PAIR_JUDGE,
+    TOO_LITTLE_LEFT,
+    Arm,
+    Proof,
+    unmended_for,
+)
 from bias_audit.render import terms
 from bias_audit.render.blocks import (
     Block,
     Heading,
+    Hint,
     Note,
     Page,
     Paragraph,
@@ -23,21 +48,41 @@ from bias_audit.render.blocks import (
     Signature,
     Table,
 )
-from bias_audit.render.charts import Chart
+from bias_audit.render.charts import Chart, Intervals
+from bias_audit.render.methods import joined
 from bias_audit.render.numbers import count, percent, with_interval
 from bias_audit.render.view import View, describe, signature_of, warnings_of
-from bias_audit.reporting.summary_view import SummaryView
+from bias_audit.reporting.summary import Summary
+from bias_audit.reporting.summary_view import CorpusVerdict, SummaryView
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_AUDITS = "The audit before and after"
-_MEANINGS = {
-    "duplicate": "repeats an earlier pair",
-    "conflicting": "has a copy with another label",
-    "leaked": "has a copy or a near-copy in the other corpus",
-    "shortcut": "adds to a shortcut",
+_JUDGE_TITLES = {JUDGE: "Judge", PAIR_JUDGE: "Pair judge"}
+_RULES_ON_A_SCREEN, _RULES_IN_A_SENTENCE = 16, 4
+_WITHIN, _LOST = "Within the mended corpus", "What was lost"
+_LEFT_OUT = {
+    "duplicate": "for repeating an earlier pair",
+    "conflicting": "for a copy with another label",
+    "leaked": "for a copy or near-copy in the other corpus",
+    "shortcut": "for helping a shortcut",
 }
+
+
+class MendingRecord(NamedTuple):
+    verdict: Annotated[
+        str,
+        "Whether the proof's rules, and no others, are within the tolerance of chance: `met`, "
+        "`not_met`, `undecided` or `too_little_left`.",
+    ]
+    kept: Annotated[int, "The rows of the mended corpus. With `--weights` that is all pairs."]
+    dropped: Annotated[PairsByReason, "The other pairs."]
+    weights: Annotated[Weighting | None, "`null` without `--weights`."]
+    before: Annotated[CorpusVerdict, "Cross-validation within the corpus, which is not the proof."]
+    after: Annotated[CorpusVerdict | None, "The same in what was kept, unless that is too little."]
+    proof: Annotated[Proof, "The worst of `proofs`, which gives the verdict."]
+    proofs: Annotated[list[Proof], "One for each `--eval` corpus, or else just one."]
+    lost: Annotated[Thinning, "What the corpus lost."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,30 +91,18 @@ class MendingView(View):
     title = "Mending"
 
     mending: Mending
-    before: SummaryView
-    after: SummaryView | None
 
     @property
     def corpus(self) -> Corpus:  # type: ignore[override]
         return self.mending.corpus
 
-    @property
-    def proof(self) -> ProofView:
-        """The proof that the verdict rests on: with several evaluated corpora, the worst."""
-        return ProofView(self.mending, self.before, self.mending.proof)
+    @cached_property
+    def before(self) -> SummaryView:
+        return _summary_view(self.mending.before, self.mending.shortcuts)
 
     @property
-    def proofs(self) -> list[ProofView]:
-        return [ProofView(self.mending, self.before, each) for each in self.mending.proofs]
-
-    @property
-    def has_weights(self) -> bool:
-        return self.mending.settings.weights
-
-    def methods(self, by: str | None) -> Any:
-        from bias_audit.mending.methods import mend  # OLD
-
-        return mend(self)
+    def proof(self) -> "ProofView":
+        return ProofView(self.mending, self.before)
 
     def settings(self) -> dict[str, Any]:
         settings, others = self.mending.settings, [each.name for each in self.other_corpora()]
@@ -78,155 +111,179 @@ class MendingView(View):
             "weights": settings.weights or None,
             "only": list(self.mending.shortcuts),
             **own_lists(self.before.views.values()),
-            "trained_on" if self.proof.is_of_test else "eval": others,
+            "trained_on" if self.mending.proof.is_of_test else "eval": others,
             "tolerance": f"{settings.tolerance:g}",
             "seed": settings.seed,
         }
 
     def other_corpora(self) -> Sequence[Corpus]:
-        return [each.other for each in self.mending.proofs if each.other is not None]
+        return self.mending.other_corpora
 
     def warnings(self) -> Sequence[str]:
-        of_shortcuts = (note for each in self.mending.shortcuts.values() for note in each.warnings)
-        return [*self.before.warnings(), *of_shortcuts, *self.proof.warnings()]
+        notes = self.before.warnings()
+        notes += [note for each in self.mending.shortcuts.values() for note in each.warnings]
+        if self.mending.verdict in (NOT_MET, TOO_LITTLE_LEFT):
+            notes.append("Do not call the output mended: the proof does not show that it is.")
+        return notes
 
-    def figures(self) -> dict[str, Any]:
-        mending, counts = self.mending, self._counts()
-        weights = {"effective_sample_size": effective_size(mending.kept), "zero": counts}
-        return {
-            "verdict": mending.verdict,
-            "kept": len(self.corpus) if self.has_weights else int(mending.kept.sum()),
-            "dropped": dict.fromkeys(REASONS, 0) if self.has_weights else counts,
-            "weights": weights if self.has_weights else None,
-            "before": self.before.record(),
-            "after": self.after and self.after.record(),
-            "proof": self.proof.as_json(),
-            "proofs": [each.as_json() for each in self.proofs],
-            "lost": {
-                "labels": {
-                    name: {"before": int(before), "after": float(after)}
-                    for name, before, after in self._labels()
-                },
-                "vocabulary": mending.vocabulary,
-                "ngrams": [each._asdict() for each in mending.thinned],
-            },
-        }
+    def methods(self, by: str | None) -> list[Iterator[str]]:
+        return methods.paragraphs(self.mending, self.before.views)
+
+    def figures(self) -> MendingRecord:
+        mending, weighting, after = self.mending, self.mending.weighting, self.mending.after
+        return MendingRecord(
+            mending.verdict,
+            len(self.corpus) if weighting else int(mending.kept.sum()),
+            PairsByReason() if weighting else mending.left_out,
+            weighting,
+            self.before.record(),
+            _summary_view(after, mending.shortcuts_after).record() if after else None,
+            mending.proof,
+            list(mending.proofs),
+            mending.lost,
+        )
 
     def records(self) -> list[dict[str, Any]]:
-        return [record for each in self.proofs for record in each.records()]
-
-    def charts(self) -> list[Chart]:
-        return [each.chart() for each in self.proofs]
-
-    def blocks(self) -> list[Block]:
         return [
-            Paragraph(self._headline()),
-            self._dropped(),
-            *(each.table() for each in self.proofs),
-            Heading(_AUDITS),
-            self._audits(),
-            Heading("What was lost"),
-            *self._losses(),
+            {"eval": proof.eval, "corpus": name, "pairs": arm.pairs, "rule": rule}
+            | arm.points(rule)._asdict()
+            for proof in self.mending.proofs
+            for name, arm in zip(ARMS, proof.arms, strict=True)
+            for rule in [*JUDGES, *(each.name for each in self.mending.before.ranked)]
         ]
-
-    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
-        return Page(
-            title=self.title,
-            subject=self.corpus.name,
-            description=describe(self.corpus),
-            notes=list(map(Note, warnings_of(self))),
-            headline=self._headline(),
-            summary=Section(
-                "proof", "Proof", [each.table() for each in self.proofs], self.charts()
-            ),
-            advice=[],
-            remarks=[],
-            comparisons=[],
-            sections=[
-                Section("report", _AUDITS, [self._audits()], []),
-                Section("lost", "What was lost", [self._dropped(), *self._losses()], []),
-            ],
-            footer=[Signature(signature_of(self))],
-        )
 
     def pair_blocks(self) -> Iterator["pd.DataFrame"]:
         mending, reasons = self.mending, self.mending.reasons
         added = self.corpus.files_and_rows() | {
-            "kept": (reasons == KEPT) | self.has_weights,
+            "kept": (reasons == KEPT) | mending.settings.weights,
             "reason": np.array([*REASONS, ""], object)[reasons],
         }
-        if self.has_weights:
+        if mending.settings.weights:
             added["weight"] = mending.weights
-        for name, column in zip(self.corpus.label_names, mending.probabilities.T, strict=True):
+        probabilities = mending.expert.probabilities
+        for name, column in zip(self.corpus.label_names, probabilities.T, strict=True):
             added[f"shortcut_probability_{name}"] = column
         return original_rows(self.corpus, added)
 
-    def _counts(self) -> dict[str, int]:
-        counts = np.bincount(self.mending.reasons, minlength=KEPT)[:KEPT]
-        return dict(zip(REASONS, counts.tolist(), strict=True))
+    def charts(self) -> list[Chart]:
+        return list(map(self.proof.chart, self.mending.proofs))
+
+    def brief(self, parts: Mapping[str, Any]) -> list[Block]:
+        more = "every proof, and " * (len(self.mending.proofs) > 1) + "what was lost"
+        return [
+            Paragraph(self._headline()),
+            self.proof.table(self.mending.proof, _RULES_ON_A_SCREEN),
+            Hint(" ".join([*self._advice(), f"--details or --result proof.html shows {more}."])),
+        ]
+
+    def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
+        return [Paragraph(self._headline()), self.proof.table(self.mending.proof)]
+
+    def blocks(self) -> list[Block]:
+        within = self._within()
+        return [
+            Paragraph(self._headline()),
+            *map(self.proof.table, self.mending.proofs),
+            *map(Hint, self._advice()),
+            Heading(_LOST),
+            *self._losses(),
+            *([Heading(_WITHIN), within] if within else []),
+        ]
+
+    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+        tables, within = list(map(self.proof.table, self.mending.proofs)), self._within()
+        return Page(
+            title=self.title,
+            subject=self.corpus.display_name,
+            description=describe(self.corpus),
+            notes=list(map(Note, warnings_of(self))),
+            headline=self._headline(),
+            summary=Section("proof", "Proof", tables, self.charts()),
+            advice=[],
+            remarks=self._advice(),
+            comparisons=[],
+            sections=[
+                Section("lost", _LOST, self._losses(), []),
+                *([Section("within", _WITHIN, [within], [])] if within else []),
+            ],
+            footer=[Signature(signature_of(self))],
+        )
 
     def _headline(self) -> str:
         mending, pairs = self.mending, count(len(self.corpus), "pair")
-        if self.has_weights:
-            size = count(round(effective_size(mending.kept)))
-            done = (
+        counts = mending.left_out._asdict().items()
+        reasons = [f"{count(number)} {_LEFT_OUT[reason]}" for reason, number in counts if number]
+        if mending.weighting:
+            size = count(round(mending.weighting.effective_sample_size))
+            done = [
                 f"Weighted all {pairs}. The effective sample size is {size}: they are worth as "
-                "much as that many unweighted pairs."
-            )
+                "much as that many unweighted pairs.",
+                *([f"The weight 0 went to {joined(reasons)}."] if reasons else []),
+            ]
         else:
-            done = f"Kept {count(mending.kept.sum())} of {pairs} ({percent(mending.kept.mean())})."
+            done = [
+                f"Kept {count(mending.kept.sum())} of {pairs} ({percent(mending.kept.mean())}).",
+                *([f"Dropped {joined(reasons)}."] if reasons else []),
+            ]
         if not mending.had_shortcuts:
-            done += " No shortcut was shown to matter, so nothing was done about shortcuts."
-        return f"{done} {self.proof.conclusion()}"
+            done.append("No shortcut was shown to matter, so nothing was done about shortcuts.")
+        return " ".join([self.proof.conclusion(), *done])
 
-    def _dropped(self) -> Table:
-        rows = [[name, _MEANINGS[name], count(n)] for name, n in self._counts().items() if n]
-        caption = "Pairs of weight 0" if self.has_weights else "Dropped pairs"
-        return Table(caption, ["Reason", "The pair", "Pairs"], rows, text_columns=(0, 1))
+    def _advice(self) -> list[str]:
+        """As in docs/mending.md."""
+        mending = self.mending
+        if mending.verdict == TOO_LITTLE_LEFT:
+            return ["Mend only some shortcuts, or write new pairs."]
+        if not mending.had_shortcuts:
+            return []
+        if mending.proof.is_of_test:
+            return [
+                "Score your model on the kept pairs and on all of them. Do not read its drop as "
+                "what it owed to shortcuts: the kept pairs are harder in other ways too."
+            ]
+        advice = (
+            "Expect a model that learns from the output to get worse on ordinary data. For a "
+            "fairer score at no such cost, mend the test corpus, with this one as --trained-on."
+        )
+        if mending.shortcuts.keys() & set(OVERLAPS):
+            advice += " --only baseline,ngrams,premise removes less, and cost least on SNLI."
+        return [advice]
 
-    def _audits(self) -> Table:
-        views = [self.before, *filter(None, [self.after])]
-        gains = [{each.name: each.gain for each in view.summary.ranked} for view in views]
-        rows = [
-            [self.before.title(name), *(with_interval(own[name]) for own in gains)]
-            for name in gains[0]
-        ]
-        sample = " 'After' is on a sample drawn by the weights." if self.has_weights else ""
+    def _within(self) -> Table | None:
+        if (after := self.mending.after) is None:
+            return None
+        rows = [[self.before.title(each.name), with_interval(each.gain)] for each in after.ranked]
+        pairs = "a sample drawn by the weights" if self.mending.weighting else "the kept pairs"
         return Table(
-            "Gain of each shortcut within the corpus, by cross-validation, points",
-            ["Shortcut", *["Before", "After"][: len(views)]],
+            f"Cross-validation within {pairs}, which is not the proof",
+            ["Shortcut", "Cross-validated gain, points"],
             rows,
-            "This table is not the proof, because the mending used these very labels to choose "
-            "the pairs. That can push a gain below 0 and hide a shortcut, so the interval of a "
-            f"gain that is clearly below 0 also reaches as far above 0. {terms.INTERVALS}{sample}",
+            "Here each rule both learns from and is scored on mended pairs, as in a report on the "
+            "output, whose figures differ a little since it finds its own folds and common words. "
+            "The mending used these very labels to choose the pairs. That can push a gain below 0 "
+            "and hide a shortcut, so the interval of a gain that is clearly below 0 also reaches "
+            "as far above 0.",
+            footnotes=[terms.INTERVALS],
         )
 
-    def _labels(self) -> Iterator[tuple[str, Any, Any]]:
-        mending, corpus = self.mending, self.corpus
-        kept = mending.weights if self.has_weights else mending.kept
-        after = np.bincount(corpus.label_ids, kept, len(corpus.label_names))
-        return zip(corpus.label_names, corpus.count_labels(), after, strict=True)
-
     def _losses(self) -> list[Block]:
-        mending = self.mending
+        lost, has_weights = self.mending.lost, self.mending.settings.weights
 
         def shown(left: float) -> str:
             """A mean weight, or the share of the pairs that were kept."""
-            return f"{left:.2f}" if self.has_weights else percent(left)
+            return f"{left:.2f}" if has_weights else percent(left)
 
         labels = [
             [name, count(before), count(round(after)), shown(after / before)]
-            for name, before, after in self._labels()
+            for name, (before, after) in lost.labels.items()
         ]
-        scale = 1 / max(mending.kept.mean(), 1e-30) if self.has_weights else 1
-        kept, share = (
-            ("Total weight", "Mean weight") if self.has_weights else ("Kept", "Share kept")
-        )
+        scale = 1 / max(self.mending.kept.mean(), 1e-30) if has_weights else 1
+        kept, share = ("Total weight", "Mean weight") if has_weights else ("Kept", "Share kept")
         ngrams = [
             [f"'{each.ngram}'", count(each.pairs), shown(scale * each.kept_share)]
-            for each in mending.thinned
+            for each in lost.ngrams
         ]
-        original, mended, random_subset = map(count, mending.vocabulary.values())
+        original, mended, random_subset = map(count, lost.vocabulary)
         words = (
             f"Of {original} distinct words, {mended} are left. A random subset of the same size "
             f"has {random_subset}."
@@ -234,6 +291,162 @@ class MendingView(View):
         caption = f"Words and phrases of {self.corpus.scheme.the('hypothesis')} that lost the most"
         return [
             Table("Pairs by label", ["Label", "Pairs", kept, share], labels),
-            *([] if self.has_weights else [Paragraph(words)]),
+            *([] if has_weights else [Paragraph(words)]),
             Table(caption, ["N-gram", "Pairs", share], ngrams),
         ]
+
+
+@dataclass(frozen=True)
+class ProofView:
+    """The original, the mended corpus and a random subset, side by side."""
+
+    mending: Mending
+    titles: SummaryView  # only for what each shortcut is called
+
+    def conclusion(self) -> str:
+        """Of the proof that decides."""
+        mending, proof, arm = self.mending, self.mending.proof, self.mending.proof.mended
+        limit = f"{mending.settings.tolerance:g} points of chance"
+        where = self._on(proof) and f"{self._on(proof)}, the worst of {len(mending.proofs)} corpora"
+        if mending.verdict == TOO_LITTLE_LEFT:
+            return (
+                f"Too little is left: under {SMALLEST_SHARE_LEFT:.0%} of some label's pairs, or "
+                "just a few. So nothing is claimed. The shortcuts give away too many labels to be "
+                "removed by dropping pairs."
+            )
+        if mending.verdict == NOT_MET:
+            beyond = sorted(arm.beyond(mending.settings.tolerance), key=arm.reach, reverse=True)
+            gains = (f"{self._noun(name)} ({100 * arm.gains[name].value:+.1f})" for name in beyond)
+            return (
+                f"The target was not met{where}. Rules that are clearly not within {limit}: "
+                f"{listed(gains, _RULES_IN_A_SENTENCE)}."
+            )
+        if arm.strongest is None:
+            return f"Undecided{where}: too few pairs can be scored, so nothing is claimed."
+        rules = f"the proof's {count(len(arm.judged), 'rule')}"
+        if arm.uncounted:
+            rules += f", leaving out {joined(map(self._noun, arm.uncounted))},"
+        if mending.verdict == MET:
+            met = "The target was met" + (" on every corpus" if where else "")
+            sentences = [f"{met}: each of {rules} is shown to be within {limit}."]
+        else:
+            sentences = [
+                f"Undecided{where}: the target is for every rule to be within {limit}, and the "
+                f"intervals of {rules} reach as far as {arm.bound:.1f}."
+            ]
+            if mending.had_shortcuts and proof.original.strongest:
+                now, was = (abs(each.gain.gain_points or 0) for each in (arm, proof.original))
+                sentences.append(
+                    f"The strongest rule is {now:.1f} points from chance, and the strongest before "
+                    f"the mending was {was:.1f}."
+                )
+        sentences.append("That says nothing of other rules.")
+        if arm.unchecked:
+            blind = listed(map(self._noun, arm.unchecked))
+            sentences.append(f"These cannot read the language, and so prove nothing: {blind}.")
+        return " ".join(sentences)
+
+    def table(self, proof: Proof, most_rules: int | None = None) -> Table:
+        def cell(arm: Arm, rule: str) -> str:
+            return ("* " if rule in arm.idle else "") + with_interval(arm.estimate(rule))
+
+        rules = self._rules()
+        worst = sorted(rules, key=lambda rule: (rule not in JUDGES, -proof.mended.reach(rule)))
+        shown = [rule for rule in rules if rule in worst[:most_rules]]
+        sizes = ["Pairs scored" if proof.is_of_test else "Pairs trained on"]
+        sizes += [count(arm.pairs) for arm in proof.arms]
+        rows = [[self._title(rule), *(cell(arm, rule) for arm in proof.arms)] for rule in shown]
+        reading = self._experiment(proof)
+        if hidden := len(rules) - len(shown):
+            reading += f" Not shown: {count(hidden, 'rule')} nearer to chance after the mending."
+        has_star = any(rule in arm.idle for arm in proof.arms for rule in shown)
+        return Table(
+            f"Proof{self._on(proof)}: gain over chance, points",
+            ["Rule", *self._arm_titles()],
+            [sizes, *rows],
+            reading,
+            footnotes=list(self._footnotes(has_star)),
+        )
+
+    def chart(self, proof: Proof) -> Chart:
+        rules, idle = self._rules(), {rule for arm in proof.arms for rule in arm.idle}
+        series = {
+            title: list(map(arm.estimate, rules))
+            for title, arm in zip(self._arm_titles(), proof.arms, strict=True)
+        }
+        titles = [self._title(rule) + (" *" if rule in idle else "") for rule in rules]
+        axis = "Gain over chance (points)" + ("; * is 0 where nothing was learnt" if idle else "")
+        return Intervals(f"Gain of each rule{self._on(proof)}", axis, titles, series, reference=0)
+
+    def _experiment(self, proof: Proof) -> str:
+        other = proof.other.display_name if proof.other else None
+        if proof.is_of_test:
+            return (
+                f"The rules were learnt from {other} and are scored on each column's pairs. The "
+                "mending chose its pairs so that those rules would be at chance."
+            )
+        scored = count(proof.scored_pairs, "pair")
+        text = f"The rules learn from each column's pairs, and are scored on {scored} "
+        if other:
+            text += f"of {other}, which were not mended."
+        else:
+            text += (
+                "that were held out from the mending and its tuning. Afterwards those pairs were "
+                "mended in the same way and added to the output."
+            )
+        if proof.left_out:
+            text += (
+                f" That leaves out {count(proof.left_out, 'pair')} whose label is too rare, there "
+                "or in training, and chance is among the other labels."
+            )
+        return text
+
+    def _footnotes(self, has_star: bool) -> Iterator[str]:
+        yield from ("Each rule guesses the label from one shortcut.", terms.GAIN, terms.INTERVALS)
+        if self.mending.settings.weights:
+            yield "The shuffled weights show what uneven weights do by themselves."
+        else:
+            yield "The random subset shows what a smaller size does by itself."
+        yield (
+            "The judges are checks that the mending did not use. The judge reads runs of letters "
+            f"in {self.mending.corpus.scheme.the('hypothesis')}, and the pair judge reads the runs "
+            "that the sentences share and how far words move."
+        )
+        for judge in JUDGES:
+            if missing := unmended_for(judge, self.mending.shortcuts):
+                yield (
+                    f"{self._noun(judge).capitalize()} is not held to the target, since the "
+                    f"mending left out {listed(missing)}."
+                )
+        if has_star:
+            yield (
+                "A star marks a rule that found nothing to learn; its interval shows how large a "
+                "gain could go unnoticed in this many pairs."
+            )
+
+    def _on(self, proof: Proof) -> str:
+        is_one_of_several = len(self.mending.proofs) > 1
+        return f" on {proof.other.display_name}" if proof.other and is_one_of_several else ""
+
+    def _arm_titles(self) -> list[str]:
+        if self.mending.settings.weights:
+            return ["Original", "Weighted", "Weights shuffled"]
+        return ["Original", "Mended", "Random subset"]
+
+    def _rules(self) -> list[str]:
+        """The judges, and then the shortcuts from the strongest before the mending."""
+        original = self.mending.proof.original
+        ranked = sorted(original.shortcuts, key=lambda each: -(each.gain.gain_points or 0))
+        return [*JUDGES, *(each.name for each in ranked)]
+
+    def _title(self, rule: str) -> str:
+        return _JUDGE_TITLES.get(rule) or self.titles.title(rule)
+
+    def _noun(self, rule: str) -> str:
+        if rule in JUDGES:
+            return f"the {self._title(rule).lower()}"
+        return self.titles.in_sentence(rule)
+
+
+def _summary_view(summary: Summary, shortcuts: Mapping[str, Shortcut]) -> SummaryView:
+    return SummaryView(summary, {name: view_of(name, each, 0) for name, each in shortcuts.items()})

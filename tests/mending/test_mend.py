@@ -12,7 +12,7 @@ from scipy.optimize import rosen, rosen_der
 import bias_audit
 from bias_audit import BiasAuditError
 from bias_audit.analyzers.rules import effective_size
-from bias_audit.mending.descent import minimized
+from bias_audit.mending.balance import minimized
 
 
 def corpus(seed, size, planted=True, labels=(C, E)):
@@ -233,7 +233,7 @@ def test_each_evaluated_corpus_has_its_own_proof():
         [15, -15], abs=3
     )
     assert [each["scored_pairs"] for each in proofs] == [2000, 2000]
-    assert "leaves out 300 pairs" in " ".join(str(result).split())
+    assert "leaves out 300 pairs" in " ".join(str(result.details).split())
 
 
 def test_a_cue_that_was_planted_with_the_same_seed_is_balanced():

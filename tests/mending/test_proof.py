@@ -6,8 +6,7 @@ import pytest
 from helpers import C, E
 
 import bias_audit
-from bias_audit.mending.judge import comparisons
-from bias_audit.mending.trees import Trees
+from bias_audit.mending.judges import Trees, comparisons
 
 
 def proof_of_original(training, scored, shortcut):
@@ -87,7 +86,7 @@ def test_the_pair_judge_sees_what_no_shortcut_does_and_decides_the_verdict():
     result = bias_audit.mend(test, trained_on=training, only="overlap,baseline")
     text = " ".join(str(result).split())
     assert result.to_dict()["verdict"] == "undecided"
-    assert "Each of the proof's 3 rules, leaving out the pair judge, is shown" in text
+    assert "the intervals of the proof's 3 rules, leaving out the pair judge, reach" in text
     assert "That says nothing of other rules." in text
 
 

@@ -11,17 +11,15 @@ from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.core.work import in_threads
-from bias_audit.data.arrays import Flags, Floats, Integers, first_of_each
+from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.families import pair_ids, repeats_in
+from bias_audit.data.families import repeats_in
 from bias_audit.data.folds import folds_of, sentences_to_keep_apart
 from bias_audit.data.matching import is_leaked
-from bias_audit.data.schemes import require_names, spelling
+from bias_audit.data.schemes import require_names
 from bias_audit.mending import balance, proof
-from bias_audit.mending.chance import generator_for
-from bias_audit.mending.features import Features
-from bias_audit.mending.joint_overlap import JOINT_OVERLAP, with_joint_overlap
-from bias_audit.mending.outcome import KEPT, REASONS, Mending, Settings
+from bias_audit.mending.features import JOINT_OVERLAP, Features, with_joint_overlap
+from bias_audit.mending.outcome import KEPT, REASONS, Mending, Settings, shuffled
 from bias_audit.mending.published import aflite, z_filter
 from bias_audit.reporting.summary import SHORTCUTS, summarize
 
@@ -41,7 +39,7 @@ def mend_training(
     reasons = _plain_reasons(corpus, evals)
     before = summarize(corpus, shortcuts, settings.tolerance)
     usable, rules = reasons == KEPT, Rules(corpus, shortcuts, before.labels.common)
-    tuning, held_out = _tuning_and_held_out(corpus, settings.seed)
+    tuning, held_out = _tuning_and_held_out(corpus, settings)
     if evals:
         held_out[:] = False
     pool = usable & ~tuning & ~held_out
@@ -51,17 +49,26 @@ def mend_training(
     if has_shortcuts:
         kept *= _kept_by_method(features, pool, tuning & usable, settings)
 
-    arms = proof.arms_of(corpus, np.where(held_out, 0, kept), usable & ~held_out, settings.seed)
-    arms[proof.ORIGINAL][held_out] = 0
+    judged, is_own, tests = rules, np.ones(len(corpus), bool), [held_out & usable]
     if evals:
-        joined, sources = Rules.across([corpus, *evals], corpus, shortcuts)
-        arms = {name: _placed(weights, sources == 0) for name, weights in arms.items()}
-        tests = [(each, sources == number) for number, each in enumerate(evals, 1)]
-        proofs = proof.prove_training(joined, arms, tests)
-    else:
-        proofs = proof.prove_training(rules, arms, [(None, held_out & usable)])
-    joint = _joint_probabilities(features, pool, corpus)
-    return Mending(before, shortcuts, settings, reasons, kept, joint, has_shortcuts, proofs)
+        judged, sources = Rules.across([corpus, *evals], corpus, shortcuts)
+        is_own, tests = sources == 0, [sources == number + 1 for number in range(len(evals))]
+
+    def trained_on(weights: Floats) -> list[proof.Arm]:
+        return proof.trained_arms(judged, _placed(weights, is_own), tests)
+
+    everything, mended = (~held_out).astype(float), np.where(held_out, 0, kept)
+    control = shuffled(mended, corpus, usable & ~held_out, settings)
+    original = trained_on(everything)
+    others = [
+        original if np.array_equal(w, everything) else trained_on(w) for w in (mended, control)
+    ]
+    proofs = [
+        proof.proof_of_training(judged, arms, scored, evaluated)
+        for evaluated, scored, *arms in zip(evals or [None], tests, original, *others, strict=True)
+    ]
+    expert = features.expert(pool, corpus)
+    return Mending(before, shortcuts, settings, reasons, kept, expert, has_shortcuts, proofs)
 
 
 def mend_test(
@@ -87,7 +94,7 @@ def mend_test(
 
     def scored_on(weights: Floats | Flags) -> proof.Arm:
         pairs = _placed(weights, is_own) > 0
-        return proof.arm_of(rules, learnt, pairs, int(pairs.sum()))
+        return proof.scored_arm(rules, learnt, pairs, int(pairs.sum()))
 
     usable = reasons == KEPT
     pool, as_it_is = _placed(usable, is_own), scored_on(usable)
@@ -95,10 +102,11 @@ def mend_test(
     kept = usable.astype(float)
     if has_shortcuts:
         kept *= _kept_by_method(features, pool, None, settings)[is_own]
-    arms = proof.arms_of(corpus, kept, usable, settings.seed)
-    found = proof.Proof({name: scored_on(each) for name, each in arms.items()}, training)
-    joint = _joint_probabilities(features, pool, corpus, start=len(training))
-    return Mending(before, shortcuts, settings, reasons, kept, joint, has_shortcuts, [found])
+    original = as_it_is if usable.all() else scored_on(np.ones(len(corpus)))
+    control = scored_on(shuffled(kept, corpus, usable, settings))
+    found = proof.Proof(original, scored_on(kept), control, training, scored_pairs=None)
+    expert = features.expert(pool, corpus, start=len(training))
+    return Mending(before, shortcuts, settings, reasons, kept, expert, has_shortcuts, [found])
 
 
 def _plain_reasons(corpus: Corpus, others: Sequence[Corpus]) -> Integers:
@@ -138,12 +146,12 @@ def _placed(values: NDArray[Any], where: Flags) -> NDArray[Any]:
     return placed
 
 
-def _tuning_and_held_out(corpus: Corpus, seed: int) -> tuple[Flags, Flags]:
+def _tuning_and_held_out(corpus: Corpus, settings: Settings) -> tuple[Flags, Flags]:
     """Pairs for tuning and for the proof, from a fold, so that no premise is in two places."""
-    fold = np.flatnonzero(folds_of(corpus, seed).scored_by == 0)
-    is_tuning = folds_of(corpus.take(fold), seed).scored_by < 2  # two fifths of the fold
+    fold = np.flatnonzero(folds_of(corpus, settings.seed).scored_by == 0)
+    is_tuning = folds_of(corpus.take(fold), settings.seed).scored_by < 2  # two fifths of the fold
     premises = sentences_to_keep_apart(corpus)[0]
-    sizes, generator = np.bincount(premises), generator_for(seed, "held out")
+    sizes, generator = np.bincount(premises), settings.generator("held out")
 
     def with_their_premises(pairs: Integers) -> Flags:
         chosen = generator.permutation(np.unique(premises[pairs]))
@@ -171,7 +179,7 @@ def _kept_by_method(
     features: Features, pool: Flags, tuning: Flags | None, settings: Settings
 ) -> Floats:
     """1 or 0 for each pair, or its weight. After the tuning, the tuning pairs join the pool."""
-    generator = generator_for(settings.seed, "keeping")
+    generator = settings.generator("keeping")
     everyone = pool if tuning is None else pool | tuning
     if settings.method != "balance":
         method = z_filter if settings.method == "z-filter" else aflite
@@ -186,15 +194,3 @@ def _kept_by_method(
     if tuning is None:
         return mended(pool, {})
     return mended(everyone, balance.tuned_overshoots(features, pool, tuning, mended))
-
-
-def _joint_probabilities(features: Features, pool: Flags, corpus: Corpus, start: int = 0) -> Floats:
-    """For the corpus's pairs, which begin at `start` among the joined ones, and for its labels.
-
-    A duplicate was scored by rules that had met its first copy, so it takes that one's.
-    """
-    firsts = start + first_of_each(pair_ids(corpus))[pair_ids(corpus)]
-    joined_labels = list(map(spelling, features.rules.corpus.label_names))
-    own_labels = [joined_labels.index(spelling(label)) for label in corpus.label_names]
-    own = features.joint_probabilities(pool)[firsts][:, own_labels]
-    return own / own.sum(axis=1, keepdims=True)
