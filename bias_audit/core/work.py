@@ -6,21 +6,23 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+Other = TypeVar("Other")
 
 THREADS = min(os.cpu_count() or 1, 8)
 _ITEMS_AHEAD = 2 * THREADS
 
 _locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 _lock_of_locks = threading.Lock()
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 def in_threads(
@@ -35,13 +37,38 @@ def in_threads(
     pending: deque[Future[Outcome]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(copy_context().run, function, item))
+            pending.append(pool.submit(copy_context().run, _unless_abandoned, function, item))
             if most is None and len(pending) > _ITEMS_AHEAD:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def side_by_side(
+    first: Callable[[], Outcome], second: Callable[[], Other]
+) -> tuple[Outcome, Other]:
+    """Two long jobs, so that each fills the cores that the other leaves idle.
+
+    If the first fails or is interrupted, the second stops at the next item of its `in_threads`.
+    """
+    if THREADS == 1:
+        return first(), second()
+    abandoned, context = threading.Event(), copy_context()
+    context.run(_abandoned.set, abandoned)
+    with ThreadPoolExecutor(1) as pool:
+        later = pool.submit(context.run, second)
+        try:
+            return first(), later.result()
+        finally:
+            abandoned.set()
+
+
+def _unless_abandoned(function: Callable[[Item], Outcome], item: Item) -> Outcome:
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise CancelledError
+    return function(item)
 
 
 def once(kept: dict[Any, Any], key: Hashable, compute: Callable[[], Outcome]) -> Outcome:

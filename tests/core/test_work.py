@@ -3,7 +3,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from bias_audit.core.work import cached_property, importing, in_threads
+import pytest
+
+from bias_audit.core.work import cached_property, importing, in_threads, side_by_side
 
 
 def test_outcomes_keep_the_order_of_their_items():
@@ -47,3 +49,22 @@ def test_a_slow_task_does_not_hold_up_the_later_ones(monkeypatch):
     last_is_done = threading.Event()
     tasks = [lambda: last_is_done.wait(10), *[dict] * 50, last_is_done.set]
     assert next(in_threads(lambda task: task(), tasks, most=2))
+
+
+def test_two_jobs_run_at_once_and_the_second_stops_when_the_first_is_interrupted(monkeypatch):
+    monkeypatch.setattr("bias_audit.core.work.THREADS", 2)
+    meeting = threading.Barrier(2, timeout=30)
+    assert side_by_side(lambda: meeting.wait() * 0, lambda: meeting.wait() * 0 + 1) == (0, 1)
+
+    def interrupted():
+        meeting.wait()
+        raise KeyboardInterrupt
+
+    def long_job():
+        meeting.wait()
+        done.extend(in_threads(time.sleep, [0.01] * 2000))
+
+    done = []
+    with pytest.raises(KeyboardInterrupt):
+        side_by_side(interrupted, long_job)
+    assert len(done) < 2000
