@@ -1,13 +1,6 @@
 """Settings of the whole process, which the command may change and a library may not."""
 
-import os
-
 _M_ARENA_MAX = -8  # glibc's malloc.h
-
-
-def use_one_blas_thread() -> None:
-    """Audits multiply no large dense matrices, and idle BLAS threads would spin on their cores."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def share_freed_memory() -> None:

@@ -6,7 +6,8 @@ chance of being kept.
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -33,6 +34,20 @@ _BLOCK_ENTRIES = 1_000_000
 _MEMORY, _MOST_HALVINGS = 10, 12  # of L-BFGS
 
 
+class _Block(NamedTuple):
+    """The features of some pairs. `residuals` and `weights` are those of all pairs."""
+
+    rows: slice
+    table: csr_array
+
+    def costs(self, residuals: Floats, multipliers: Floats) -> Floats:
+        return np.einsum("nl,nl->n", self.table @ multipliers, residuals[self.rows])
+
+    def leanings(self, residuals: Floats, weights: Floats | Flags) -> Floats:
+        """Summed over the pairs, for each feature and label."""
+        return self.table.T @ (residuals[self.rows] * weights[self.rows, None].astype(np.float32))
+
+
 class Balancer:
     """Holds all the features as one table, cut into blocks of rows for the threads."""
 
@@ -44,7 +59,7 @@ class Balancer:
                 scaled = csr_array((scores - scores.mean(axis=0)) / spread)
                 tables[name] = hstack([tables[name], scaled], "csr")
         constant = csr_array(np.ones((len(self.labels), 1), bool))  # holds the labels' shares
-        words = [each[:, each.sum(axis=0) >= _FEWEST_USES] for each in features.indicators()]
+        words = list(in_threads(_without_rare_columns, features.indicators()))
         matrices = [*tables.values(), constant, *words]
         widths = [each.shape[1] for each in matrices]
         # For each column, the shortcut whose overshoot applies to it, and its penalty.
@@ -53,10 +68,11 @@ class Balancer:
         self.slack = np.repeat(slacks, widths)[:, None]
         self.multipliers = np.zeros((sum(widths), features.label_count))
         entries = np.sum([np.diff(each.indptr) for each in matrices], axis=0)
-        self.blocks = [
-            (rows, hstack([each[rows] for each in matrices], "csr", np.float32))
-            for rows in blocks_of(entries, _BLOCK_ENTRIES)
-        ]
+
+        def block(rows: slice) -> _Block:
+            return _Block(rows, hstack([each[rows] for each in matrices], "csr", np.float32))
+
+        self.blocks = list(in_threads(block, blocks_of(entries, _BLOCK_ENTRIES)))
 
     def chances(self, pool: Flags, overshoots: Mapping[str, float]) -> Floats:
         """Each pair's chance of being kept, by multipliers that are fitted to the pool.
@@ -68,38 +84,48 @@ class Balancer:
         shares = np.bincount(self.labels[pool], minlength=size) / pool.sum()
         residuals = (np.eye(size) - shares).astype(np.float32)[self.labels]
         overshoot = np.array([overshoots.get(name, 0) for name in self.owners.tolist()])[:, None]
-        targets = -overshoot * self._leanings(residuals, pool) / pool.sum()
-        squares = sum(x.power(2).T @ pool[rows, None] for rows, x in self.blocks)
+        leanings = _total(in_threads(lambda block: block.leanings(residuals, pool), self.blocks))
+        targets = -overshoot * leanings / pool.sum()
+        squares = sum(in_threads(lambda b: b.table.power(2).T @ pool[b.rows, None], self.blocks))
         units = (squares / (4 * self.softness) + self.slack) ** -0.5  # even out the curvature
+
+        def log_odds(multipliers: Floats) -> Callable[[_Block], Floats]:
+            """Of being kept. A pair is worth 1, and costs what it adds to the leanings."""
+            single_precision, allowed = (
+                multipliers.astype(np.float32),
+                (multipliers * targets).sum(),
+            )
+            return lambda b: (1 - (b.costs(residuals, single_precision) - allowed)) / self.softness
 
         def loss(in_units: Floats) -> tuple[float, Floats]:
             multipliers = in_units.reshape(units.size, size) * units
-            odds = self._log_odds(multipliers, residuals, targets)
-            kept = expit(odds) * pool
-            excess = self._leanings(residuals, kept) - targets * kept.sum()
-            value = self.softness * np.logaddexp(0, odds[pool]).sum()
-            value += (self.slack * multipliers**2).sum() / 2
+            odds_in, (kept, worth) = log_odds(multipliers), np.empty((2, len(pool)))
+
+            def leanings_of_kept(block: _Block) -> Floats:
+                odds = odds_in(block)
+                kept[block.rows] = expit(odds) * pool[block.rows]
+                worth[block.rows] = np.logaddexp(0, odds)
+                return block.leanings(residuals, kept)
+
+            excess = _total(in_threads(leanings_of_kept, self.blocks)) - targets * kept.sum()
+            value = self.softness * worth[pool].sum() + (self.slack * multipliers**2).sum() / 2
             return value, ((self.slack * multipliers - excess) * units).ravel()
 
         steps = _LATER_STEPS if self.multipliers.any() else _FIRST_STEPS
         best = minimized(loss, (self.multipliers / units).ravel(), steps)
         self.multipliers = best.reshape(units.size, size) * units
-        return expit(self._log_odds(self.multipliers, residuals, targets))
+        return expit(np.concatenate(list(in_threads(log_odds(self.multipliers), self.blocks))))
 
-    def _log_odds(self, multipliers: Floats, residuals: Floats, targets: Floats) -> Floats:
-        """Of being kept. A pair is worth 1, and costs what it adds to the leanings."""
-        single_precision = multipliers.astype(np.float32)
-        by_label = np.concatenate(
-            list(in_threads(lambda block: block[1] @ single_precision, self.blocks))
-        )
-        costs = np.einsum("nl,nl->n", by_label, residuals) - (multipliers * targets).sum()
-        return (1 - costs) / self.softness
 
-    def _leanings(self, residuals: Floats, weights: Floats | Flags) -> Floats:
-        """Summed over the pairs, for each feature and label."""
-        weighted = residuals * weights.astype(np.float32)[:, None]
-        sums = in_threads(lambda block: block[1].T @ weighted[block[0]], self.blocks)
-        return sum(sums, np.zeros(1))
+def _without_rare_columns(table: csr_array) -> csr_array:
+    return table[:, table.sum(axis=0) >= _FEWEST_USES]
+
+
+def _total(parts: Iterator[Floats]) -> Floats:
+    total = next(parts).astype(float)
+    for part in parts:
+        total += part
+    return total
 
 
 def tuned_overshoots(
@@ -139,6 +165,12 @@ def tuned_overshoots(
     return overshoots
 
 
+class _Step(NamedTuple):
+    move: Floats
+    change: Floats  # in the gradient
+    curvature: float  # their product
+
+
 def minimized(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, steps: int) -> Floats:
     """By L-BFGS. `loss` is convex, and gives its value and its gradient.
 
@@ -146,7 +178,7 @@ def minimized(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, ste
     then decide whether a few pairs are kept.
     """
     point, (value, gradient) = start, loss(start)
-    history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
+    history: deque[_Step] = deque(maxlen=_MEMORY)
     for _ in range(steps):
         move = -_scaled_by_curvature(gradient, history)
         for _ in range(_MOST_HALVINGS):
@@ -156,23 +188,24 @@ def minimized(loss: Callable[[Floats], tuple[float, Floats]], start: Floats, ste
             move /= 2
         else:
             break
-        if _dot(move, new_gradient - gradient) > 0:
-            history.append((move, new_gradient - gradient))
+        change = new_gradient - gradient
+        if (curvature := _dot(move, change)) > 0:
+            history.append(_Step(move, change, curvature))
         point, value, gradient = point + move, new_value, new_gradient
     return point
 
 
-def _scaled_by_curvature(gradient: Floats, history: deque[tuple[Floats, Floats]]) -> Floats:
+def _scaled_by_curvature(gradient: Floats, history: deque[_Step]) -> Floats:
     """The two-loop recursion (Nocedal 1980)."""
     direction, shares = gradient.copy(), []
-    for move, change in reversed(history):
-        shares.append(_dot(move, direction) / _dot(move, change))
+    for move, change, curvature in reversed(history):
+        shares.append(_dot(move, direction) / curvature)
         direction -= shares[-1] * change
     if history:
-        move, change = history[-1]
-        direction *= _dot(move, change) / _dot(change, change)
-    for (move, change), share in zip(history, reversed(shares), strict=True):
-        direction += (share - _dot(change, direction) / _dot(move, change)) * move
+        _, change, curvature = history[-1]
+        direction *= curvature / _dot(change, change)
+    for (move, change, curvature), share in zip(history, reversed(shares), strict=True):
+        direction += (share - _dot(change, direction) / curvature) * move
     return direction
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,9 +11,10 @@ from scipy.special import log_softmax, softmax
 
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.rules import Rules
-from bias_audit.analyzers.shortcut import CategoryShortcut
+from bias_audit.analyzers.shortcut import CategoryShortcut, Shortcut
 from bias_audit.analyzers.shortcuts.embedded import Embedded
 from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords, word_runs
+from bias_audit.core.work import in_threads
 from bias_audit.data.arrays import Flags, Floats, Integers, decile_edges, first_of_each
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.families import pair_ids
@@ -121,42 +123,27 @@ def _one_hot(categories: Integers) -> csr_array:
 
 
 @dataclass(frozen=True, eq=False)
-class JointOverlap(ReadsContentWords):
+class JointOverlap(Shortcut):
     """For `balance` alone: a logistic regression on the deciles of several measures of overlap.
 
     Pairs that are balanced in a share of words can still give their labels away by the counts
     behind it, by the share the other way round, by longer runs, or by words' endings.
     """
 
-    @cached_property
-    def measures(self) -> Floats:
-        """A row for each: the share of a sentence's stems that the other has, and the number that
-        it lacks, for each sentence. Likewise for content words, and for runs of words.
-        """
-        tokens = self.corpus.tokens
-        tables = [
-            tokens.keeping(kind).respelt(lambda word: word[:_STEM_LETTERS]).counts.astype(bool)
-            for kind in (tokens.is_word, self.is_content)
-        ]
-        tables += [word_runs(self.corpus, length) for length in _RUNS]
+    measures: Floats  # a row for each, and a column for each pair
 
-        def of_block(*sides: Integers) -> Floats:
-            rows = []
-            for premises, hypotheses in ([table[side] for side in sides] for table in tables):
-                shared = np.diff(premises.multiply(hypotheses).indptr)
-                for stems in map(np.diff, (premises.indptr, hypotheses.indptr)):
-                    rows += [shared / stems.clip(1), stems - shared]
-            return np.array(rows, np.float32)
-
-        return np.hstack(self.corpus.map_blocks(of_block))
+    def on(self, corpus: Corpus) -> Self:
+        """Only for a part of its corpus."""
+        assert corpus.origin and corpus.origin.corpus is self.corpus
+        return replace(self, corpus=corpus, measures=self.measures[:, corpus.origin.pairs])
 
     def predict(self, folds: Folds) -> Floats:
-        deciles = [
-            np.searchsorted(decile_edges(row[folds.may_teach]), row) for row in self.measures
-        ]
-        columns = (np.transpose(deciles) + _DECILES * np.arange(len(deciles))).ravel()
-        starts = np.arange(0, len(columns) + 1, len(deciles))
-        features = csr_array((np.ones(len(columns), bool), columns, starts))
+        columns = np.empty(self.measures.shape[::-1], np.int32)
+        for number, row in enumerate(self.measures):
+            deciles = np.searchsorted(decile_edges(row[folds.may_teach]), row)
+            columns[:, number] = _DECILES * number + deciles
+        starts = np.arange(0, columns.size + 1, len(self.measures), dtype=np.int32)
+        features = csr_array((np.ones(columns.size, bool), columns.ravel(), starts))
         labels, size = self.corpus.label_ids, len(self.corpus.label_names)
         pairs, schedule = np.arange(len(labels)), linear_model.FOR_MANY_FEATURES
         return linear_model.fit(features, pairs, labels, size, folds, schedule).balanced()
@@ -167,5 +154,29 @@ def with_joint_overlap(rules: Rules) -> Rules:
     content = rules.shortcuts.get("content")
     if not (isinstance(content, ReadsContentWords) and rules.shortcuts.keys() >= set(OVERLAPS)):
         return rules
-    joint = JointOverlap(rules.corpus, content.common_words)
+    joint = JointOverlap(rules.corpus, _overlaps(rules.corpus, content.is_content))
     return replace(rules, shortcuts={**rules.shortcuts, JOINT_OVERLAP: joint})
+
+
+def _overlaps(corpus: Corpus, is_content: Flags) -> Floats:
+    """For each sentence, the share of its stems that the other has, and the number that it lacks.
+
+    Likewise for content words, and for runs of words.
+    """
+    tokens = corpus.tokens
+
+    def stems(kind: Flags) -> csr_array:
+        return tokens.keeping(kind).respelt(lambda word: word[:_STEM_LETTERS]).counts.astype(bool)
+
+    tables = [*in_threads(stems, (tokens.is_word, is_content))]
+    tables += in_threads(partial(word_runs, corpus), _RUNS)
+
+    def of_block(*sides: Integers) -> Floats:
+        rows = []
+        for premises, hypotheses in ([table[side] for side in sides] for table in tables):
+            shared = np.diff(premises.multiply(hypotheses).indptr)
+            for size in map(np.diff, (premises.indptr, hypotheses.indptr)):
+                rows += [shared / size.clip(1), size - shared]
+        return np.array(rows, np.float32)
+
+    return np.hstack(corpus.map_blocks(of_block))

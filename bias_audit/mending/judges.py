@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import softmax
 
 from bias_audit.analyzers.learners import linear_model
@@ -42,11 +42,11 @@ class PairJudge(Shortcut):
         size = len(self.corpus.label_names)
         scores = np.full((len(labels), size), 1 / size, np.float32)
         for rule, weights in enumerate(folds.teaching.T):
-            pairs, is_scored = np.flatnonzero(weights), folds.scored_by == rule
+            pairs, scored = np.flatnonzero(weights), np.flatnonzero(folds.scored_by == rule)
             pairs = np.random.default_rng(0).permutation(pairs)[:_MOST_PAIRS_FOR_TREES]
-            if len(pairs) and is_scored.any():
+            if len(pairs) and len(scored):
                 trees = Trees.fit(features[:, pairs], labels[pairs], size, weights[pairs])
-                scores[is_scored] = trees.probabilities(features[:, is_scored])
+                scores[scored] = trees.probabilities(features.take(scored, axis=1))
         return scores
 
 
@@ -59,7 +59,7 @@ def comparisons(corpus: Corpus) -> Floats:
     new. The last is how far the shared words move, as a share of their sentences' lengths.
     """
     words = corpus.tokens.keeping(corpus.tokens.is_word)
-    runs = _presence(Tokens.from_lists(list(map(_runs, words.vocabulary))))
+    runs = _runs_in_words(corpus)
     has_word, joints, places = _presence(words), _joints(words), _places(words)
 
     def of_block(*sides: Integers) -> Floats:
@@ -109,8 +109,12 @@ def _places(words: Tokens) -> csr_array:
 def _hypothesis_runs(corpus: Corpus) -> tuple[csr_array, Integers]:
     """Which runs each distinct hypothesis has, and each pair's row."""
     tokens, rows = tokens_of(corpus, "hypothesis", np.ones(len(corpus), bool))
-    of_words = Tokens.from_lists(list(map(_runs, tokens.vocabulary)))
-    return _presence(tokens) @ _presence(of_words), rows
+    return _presence(tokens) @ _runs_in_words(corpus), rows
+
+
+@per_corpus
+def _runs_in_words(corpus: Corpus) -> csr_array:
+    return _presence(Tokens.from_lists(list(map(_runs, corpus.tokens.vocabulary))))
 
 
 def _runs(word: str) -> list[str]:
@@ -124,7 +128,7 @@ def _presence(tokens: Tokens) -> csr_array:
 
 class _Tree(NamedTuple):
     questions: list[tuple[int, float]]  # whether this feature is above that value
-    leaves: Floats  # what each adds to each label's log odds
+    leaves: Floats  # a row for each label: what each leaf adds to its log odds
 
 
 @dataclass(frozen=True)
@@ -144,17 +148,19 @@ class Trees:
         weights = weights * totals[totals > 0].mean() / totals[labels]
         edges = np.quantile(features, np.arange(1, _BINS) / _BINS, axis=1, method="lower").T
         bins = np.array(list(map(np.searchsorted, edges, features)))
-        gold, odds, trees = np.eye(size)[labels], np.zeros((len(labels), size)), []
+        gold, odds, trees = labels == np.arange(size)[:, None], np.zeros((size, len(labels))), []
+        histograms = _Histograms(bins)
         for _ in range(_TREES):
-            errors = (gold - softmax(odds, axis=1)).T * weights
-            leaf, questions = np.zeros(len(labels), np.int64), []
+            errors = (gold - softmax(odds, axis=0)) * weights
+            amounts = np.column_stack([*errors, weights])
+            leaf, questions = np.zeros(len(labels), np.int32), []
             for depth in range(_DEPTH):
-                feature, cut = _best_question(bins, leaf, 2**depth, errors, weights)
+                feature, cut = _best_question(histograms.of(amounts, leaf, 2**depth))
                 questions.append((feature, float(edges[feature, cut])))
                 leaf = 2 * leaf + (bins[feature] > cut)
             *sums, counts = (np.bincount(leaf, each, 2**_DEPTH) for each in (*errors, weights))
-            trees.append(_Tree(questions, _STEP * np.transpose(sums / (counts + _DAMPING))))
-            odds += trees[-1].leaves[leaf]
+            trees.append(_Tree(questions, _STEP * (sums / (counts + _DAMPING))))
+            odds += trees[-1].leaves.take(leaf, axis=1)
         return cls(trees)
 
     def probabilities(self, features: Floats) -> Floats:
@@ -162,22 +168,34 @@ class Trees:
             leaf = np.zeros(features.shape[1], np.int8)
             for feature, value in tree.questions:
                 leaf = 2 * leaf + (features[feature] > value)
-            return tree.leaves[leaf]
+            return tree.leaves.take(leaf, axis=1)
 
-        return softmax(sum(map(odds, self.trees)), axis=1)
+        return softmax(sum(map(odds, self.trees)), axis=0).T
 
 
-def _best_question(
-    bins: Integers, leaf: Integers, leaves: int, errors: Floats, weights: Floats
-) -> tuple[int, int]:
-    """The feature and the bin after which a cut of all leaves lowers the squared error most."""
-    shape = len(bins), leaves, _BINS
-    cells = ((np.arange(len(bins))[:, None] * leaves + leaf) * _BINS + bins).ravel()
-    histograms = [
-        np.bincount(cells, np.tile(each, len(bins)), np.prod(shape)).reshape(shape)
-        for each in (*errors, weights)
-    ]
-    below = np.cumsum(histograms, axis=3)
+class _Histograms:
+    """Sums by feature, leaf and bin, as one sparse product: several times as fast as `bincount`."""
+
+    def __init__(self, bins: Integers) -> None:
+        self.features = len(bins)
+        self.cells = (bins.T + _BINS * np.arange(self.features)).astype(np.int32).ravel()
+        self.starts = np.arange(0, bins.size + 1, self.features, dtype=np.int32)
+        self.ones = np.ones(bins.size)
+
+    def of(self, amounts: Floats, leaf: Integers, leaves: int) -> Floats:
+        """`amounts` has a row for each pair. The result has an entry for each of its columns."""
+        width = self.features * _BINS
+        cells = self.cells + (leaf * width).repeat(self.features)
+        members = csc_array((self.ones, cells, self.starts), (leaves * width, len(leaf)))
+        return (members @ amounts).reshape(leaves, self.features, _BINS, -1).transpose(3, 1, 0, 2)
+
+
+def _best_question(histograms: Floats) -> tuple[int, int]:
+    """The feature and the bin after which a cut of all leaves lowers the squared error most.
+
+    There is a histogram of each label's errors, and a last one of the pairs' weights.
+    """
+    below = np.cumsum(histograms.copy(), axis=3)
     sides = below[..., :-1], below[..., -1:] - below[..., :-1]
     worth = sum(np.square(side[:-1]).sum(axis=0) / (side[-1] + _DAMPING) for side in sides)
     feature, cut = divmod(int(np.sum(worth, axis=1).argmax()), _BINS - 1)

@@ -10,7 +10,7 @@ from bias_audit.analyzers.gain import FEWEST_PAIRS, judged_labels
 from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core.errors import BiasAuditError
-from bias_audit.core.work import in_threads
+from bias_audit.core.work import in_threads, side_by_side
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.families import repeats_in
@@ -37,36 +37,26 @@ def mend_training(
     """
     require_names("Proving the result on another file", corpus, *evals, alike_will_do=True)
     reasons = _plain_reasons(corpus, evals)
-    before = summarize(corpus, shortcuts, settings.tolerance)
-    usable, rules = reasons == KEPT, Rules(corpus, shortcuts, before.labels.common)
+    usable, rules = reasons == KEPT, Rules(corpus, shortcuts, judged_labels(corpus).common)
     tuning, held_out = _tuning_and_held_out(corpus, settings)
     if evals:
         held_out[:] = False
     pool = usable & ~tuning & ~held_out
-    features = _cross_validated(_rules_to_mend_by(rules, settings), pool)
+    features, before = side_by_side(
+        lambda: _cross_validated(_rules_to_mend_by(rules, settings), pool),
+        lambda: summarize(corpus, shortcuts, settings.tolerance),
+    )
     has_shortcuts = before.verdict == SHORTCUTS
-    kept = usable.astype(float)
-    if has_shortcuts:
-        kept *= _kept_by_method(features, pool, tuning & usable, settings)
 
-    judged, is_own, tests = rules, np.ones(len(corpus), bool), [held_out & usable]
-    if evals:
-        judged, sources = Rules.across([corpus, *evals], corpus, shortcuts)
-        is_own, tests = sources == 0, [sources == number + 1 for number in range(len(evals))]
+    def choose() -> Floats:
+        if not has_shortcuts:
+            return usable.astype(float)
+        return usable * _kept_by_method(features, pool, tuning & usable, settings)
 
-    def trained_on(weights: Floats) -> list[proof.Arm]:
-        return proof.trained_arms(judged, _placed(weights, is_own), tests)
-
-    everything, mended = (~held_out).astype(float), np.where(held_out, 0, kept)
-    control = shuffled(mended, corpus, usable & ~held_out, settings)
-    original = trained_on(everything)
-    others = [
-        original if np.array_equal(w, everything) else trained_on(w) for w in (mended, control)
-    ]
-    proofs = [
-        proof.proof_of_training(judged, arms, scored, evaluated)
-        for evaluated, scored, *arms in zip(evals or [None], tests, original, *others, strict=True)
-    ]
+    retraining = proof.Retraining.of(rules, evals, held_out, usable)
+    kept, _ = side_by_side(choose, lambda: retraining.original)
+    mended = np.where(held_out, 0, kept)
+    proofs = retraining.proofs(mended, shuffled(mended, corpus, usable & ~held_out, settings))
     expert = features.expert(pool, corpus)
     return Mending(before, shortcuts, settings, reasons, kept, expert, has_shortcuts, proofs)
 
@@ -77,7 +67,6 @@ def mend_test(
     """Mend a corpus so that the rules learnt from `training` are at chance on it."""
     require_names("Mending by the rules of another file", corpus, training, alike_will_do=True)
     reasons = _plain_reasons(corpus, [training])
-    before = summarize(corpus, shortcuts, settings.tolerance)
     # The training corpus comes first, as in `report --eval`, so that both fit the very same rules.
     rules, sources = Rules.across([training, corpus], corpus, shortcuts)
     if (rules.labels & ~labels_among(rules.corpus, training).measurable).any():
@@ -87,7 +76,10 @@ def mend_test(
         )
     is_own = sources == 1
     mending_rules = _rules_to_mend_by(rules, settings)
-    learnt = proof.with_judges(mending_rules).learn((~is_own).astype(float), is_own)
+    learnt, before = side_by_side(
+        lambda: proof.with_judges(mending_rules).learn((~is_own).astype(float), is_own),
+        lambda: summarize(corpus, shortcuts, settings.tolerance),
+    )
     scores = {name: learnt[name].scores for name in mending_rules.shortcuts}
     features = Features(mending_rules, scores)
     learnt.pop(JOINT_OVERLAP, None)
@@ -167,7 +159,6 @@ def _cross_validated(rules: Rules, pool: Flags) -> Features:
     if not pool.any():
         raise BiasAuditError(f"The pairs of {rules.corpus.name} are too alike to hold any out.")
     part, scores = rules.corpus.take(pool), rules.predict(pool.astype(float), ~pool)
-    folds_of(part, 0)  # once, before the threads each ask for them
     of_pool = in_threads(lambda each: each.on(part).held_out, rules.shortcuts.values(), 2)
     for own, held_out in zip(scores.values(), of_pool, strict=True):
         own[pool] = held_out

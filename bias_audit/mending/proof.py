@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bias_audit.analyzers.rules import Learnt, Rules
 from bias_audit.core.finding import UNDECIDED
 from bias_audit.core.records import INLINE
 from bias_audit.core.stats import Estimate
+from bias_audit.core.work import cached_property, in_threads, side_by_side
 from bias_audit.data.arrays import Flags, Floats
 from bias_audit.data.corpus import Corpus
 from bias_audit.mending.features import OVERLAPS
@@ -20,7 +21,8 @@ from bias_audit.reporting.summary import GainPoints
 MET, NOT_MET, TOO_LITTLE_LEFT = "met", "not_met", "too_little_left"
 ARMS = ("original", "mended", "random_subset")
 
-JUDGE, PAIR_JUDGE = "judge", "pair_judge"
+JUDGE = "judge"
+PAIR_JUDGE = "pair_judge"
 # A judge is held to the target only if these shortcuts, which cover what it reads, were mended.
 JUDGES = {JUDGE: ("baseline",), PAIR_JUDGE: OVERLAPS}
 
@@ -135,26 +137,54 @@ def with_judges(rules: Rules) -> Rules:
     return replace(rules, shortcuts={**rules.shortcuts, **judges})
 
 
-def trained_arms(rules: Rules, teaching: Floats, tests: Sequence[Flags]) -> list[Arm]:
-    """The rules and judges learn from pairs with these weights, and are scored on each test."""
-    size = int(np.count_nonzero(teaching))
-    learnt = with_judges(rules).learn(teaching, np.any(tests, axis=0)) if size else {}
-    return [scored_arm(rules, learnt, pairs, size) for pairs in tests]
-
-
 def scored_arm(rules: Rules, learnt: Mapping[str, Learnt], scored: Flags, size: int) -> Arm:
     if not learnt or (labels := rules.measurable(scored)) is None:
         return Arm(size, list(rules.shortcuts), {})
-    gains = {name: each.gain(scored, labels) for name, each in learnt.items()}
+    measured = in_threads(lambda each: each.gain(scored, labels), learnt.values(), 2)
+    gains = dict(zip(learnt, measured, strict=True))
     idle = [name for name, each in learnt.items() if each.is_idle(scored, labels)]
     unchecked = [name for name, each in rules.shortcuts.items() if not each.is_checked]
     return Arm(size, list(rules.shortcuts), gains, idle, unchecked)
 
 
-def proof_of_training(
-    rules: Rules, arms: Sequence[Arm], scored: Flags, evaluated: Corpus | None
-) -> Proof:
-    original, mended, random_subset = arms
-    labels = next((gain.labels for gain in original.gains.values()), rules.labels)
-    counted = int(labels[rules.corpus.label_ids[scored]].sum())
-    return Proof(original, mended, random_subset, evaluated, counted, int(scored.sum()) - counted)
+@dataclass(frozen=True, eq=False)
+class Retraining:
+    """A training corpus's proof: the rules and judges learn from each arm, and face each test."""
+
+    rules: Rules  # over the training corpus and, after it, any evaluated ones
+    unmended: Floats  # each training pair's weight in the original arm
+    tests: Sequence[Flags]
+    evals: Sequence[Corpus | None]  # the corpus of each test, or None for held-out pairs
+
+    @classmethod
+    def of(cls, rules: Rules, evals: Sequence[Corpus], held_out: Flags, usable: Flags) -> Self:
+        unmended = (~held_out).astype(float)
+        if not evals:
+            return cls(rules, unmended, [held_out & usable], [None])
+        joined, sources = Rules.across([rules.corpus, *evals], rules.corpus, rules.shortcuts)
+        return cls(joined, unmended, [sources == n + 1 for n in range(len(evals))], evals)
+
+    @cached_property
+    def original(self) -> list[Arm]:
+        return self._trained(self.unmended)
+
+    def proofs(self, mended: Floats, control: Floats) -> list[Proof]:
+        def arms(weights: Floats) -> list[Arm]:
+            is_unmended = np.array_equal(weights, self.unmended)
+            return self.original if is_unmended else self._trained(weights)
+
+        of_mended, of_control = side_by_side(lambda: arms(mended), lambda: arms(control))
+        return list(map(self._proof, self.tests, self.evals, self.original, of_mended, of_control))
+
+    def _trained(self, weights: Floats) -> list[Arm]:
+        teaching = np.pad(weights, (0, len(self.rules.corpus) - len(weights)))
+        size, scored = int(np.count_nonzero(teaching)), np.any(self.tests, axis=0)
+        learnt = with_judges(self.rules).learn(teaching, scored) if size else {}
+        return [scored_arm(self.rules, learnt, pairs, size) for pairs in self.tests]
+
+    def _proof(
+        self, scored: Flags, other: Corpus | None, original: Arm, mended: Arm, control: Arm
+    ) -> Proof:
+        labels = next((gain.labels for gain in original.gains.values()), self.rules.labels)
+        counted = int(labels[self.rules.corpus.label_ids[scored]].sum())
+        return Proof(original, mended, control, other, counted, int(scored.sum()) - counted)

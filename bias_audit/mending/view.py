@@ -180,15 +180,14 @@ class MendingView(View):
         return [Paragraph(self._headline()), self.proof.table(self.mending.proof)]
 
     def blocks(self) -> list[Block]:
-        within = self._within()
-        return [
+        blocks: list[Block] = [
             Paragraph(self._headline()),
             *map(self.proof.table, self.mending.proofs),
             *map(Hint, self._advice()),
             Heading(_LOST),
             *self._losses(),
-            *([Heading(_WITHIN), within] if within else []),
         ]
+        return [*blocks, Heading(_WITHIN), within] if (within := self._within()) else blocks
 
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
         tables, within = list(map(self.proof.table, self.mending.proofs)), self._within()
