@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from bias_audit.analyzers.sharing import Sharing, sharing_in
 from bias_audit.core import stats
 from bias_audit.core.records import INLINE, ByLabel
 from bias_audit.core.stats import Estimate
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, count_cells
 from bias_audit.data.corpus import Corpus
 

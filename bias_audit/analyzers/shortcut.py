@@ -9,10 +9,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bias_audit.analyzers.cues import CueTable, balanced_shares, crosstab
@@ -20,7 +21,8 @@ from bias_audit.analyzers.gain import Gain, best_label, gain_of
 from bias_audit.analyzers.ranking import Subset, Tops, subsets
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.core import stats
-from bias_audit.data.arrays import Flags, Floats, Integers, bin_edges, combined_ids
+from bias_audit.core.work import cached_property
+from bias_audit.data.arrays import Flags, Floats, Integers, bin_edges, combined_ids, offsets_of
 from bias_audit.data.corpus import Corpus, concatenate, per_corpus
 from bias_audit.data.folds import Folds, folds_of
 from bias_audit.data.language import has_whole_words
@@ -293,5 +295,15 @@ class NumericShortcut(CategoryShortcut):
 
 @per_corpus
 def _cross_validate(corpus: Corpus, shortcut: Shortcut) -> Floats:
-    """Not a `cached_property`, whose lock in Python 3.11 lets only one shortcut work at a time."""
+    """It is kept with the corpus, so that `forget_all` frees it."""
     return shortcut.predict(folds_of(corpus, 0))
+
+
+def listed_by_pair(pairs: Integers, entries: Integers, texts: Any, size: int) -> NDArray[Any]:
+    """A column in which pair `pairs[i]` lists `texts[entries[i]]`, in the order of `texts`."""
+    in_order = np.sort(pairs.astype(np.int64) * len(texts) + entries) % max(len(texts), 1)
+    offsets = offsets_of(np.bincount(pairs, minlength=size))
+    lists = pa.LargeListArray.from_arrays(
+        offsets, pa.array(texts, pa.large_string()).take(in_order)
+    )
+    return pc.binary_join(lists, pa.scalar("; ", pa.large_string())).to_numpy(zero_copy_only=False)

@@ -9,6 +9,7 @@ from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import free_name
 from bias_audit.analyzers.views import ShortcutView, own_lists
 from bias_audit.core.records import IF_ANY, INLINE, as_json
+from bias_audit.core.work import in_threads
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.families import repeats_in
 from bias_audit.data.originals import original_rows
@@ -207,7 +208,7 @@ class ReportView(View):
             advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
-            sections=[_section(name, results[name]) for name in order],
+            sections=list(in_threads(lambda name: _section(name, results[name]), order)),
             footer=[Paragraph(self._legend()), Signature(signature_of(self, by))],
         )
 

@@ -104,20 +104,23 @@ def find_matches(corpus: Corpus, matching: Matching) -> Matches:
 
     stands_for = relating(hypothesis_tokens, lemmas, with_itself=True)
     stands_for_in_premise = relating(lower, lemmas, with_itself=True)
+    in_corpus = {spellings[column] for column in stands_for.indices}
+    opposites = {word: names & in_corpus for word, names in opposites.items()}
     opposes = relating(lower, opposites, with_itself=False)
     opposed_by = opposes.T.tocsr()
     premise_words, hypothesis_words = lower.counts, hypothesis_tokens.counts
 
     def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> tuple[int, Integers]:
         """The block's size, and its matches as rows: pair, word, antonym, also in premise."""
-        premises = premise_words[premise_ids]
+        used, rows = np.unique(premise_ids, return_inverse=True)
+        premises = premise_words[used]
         present = hypothesis_words[hypothesis_ids] @ stands_for
-        pairs, found = (premises @ opposes).multiply(present).nonzero()
+        pairs, found = (premises @ opposes)[rows].multiply(present).nonzero()
         if len(pairs) == 0:
             return len(premise_ids), np.empty((4, 0), np.int64)
-        repeated = (premises @ stands_for_in_premise)[pairs, found] > 0
+        repeated = (premises @ stands_for_in_premise)[rows[pairs], found] > 0
         sources = opposed_by[found].tocoo()
-        is_there = premises[pairs[sources.row], sources.col] > 0
+        is_there = premises[rows[pairs][sources.row], sources.col] > 0
         hit, word = sources.row[is_there], sources.col[is_there]
         return len(premise_ids), np.array([pairs[hit], word, found[hit], repeated[hit]], np.int64)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from bias_audit.analyzers.plain_views import (
     OneCue,
 )
 from bias_audit.analyzers.ranking import parse_top
-from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue
+from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue, listed_by_pair
 from bias_audit.analyzers.shortcuts.antonym_matches import Matches, Matching, find_matches
 from bias_audit.analyzers.views import (
     digest,
@@ -25,7 +24,8 @@ from bias_audit.analyzers.views import (
 from bias_audit.core.errors import warn
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE
-from bias_audit.data.arrays import Flags, combined_ids, first_of_each
+from bias_audit.core.work import cached_property
+from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.language import check_english, may_be_english
 from bias_audit.data.readers.reading import Audited, corpus_or_default
@@ -75,8 +75,7 @@ class Antonyms(CueShortcut):
     @cached_property
     def commonest(self) -> list[tuple[str, str, CueTable]]:
         """The premise word, its antonym and their table, for the commonest such pairs of words."""
-        matches, size = self.matches, len(self.corpus)
-        kinds = combined_ids(matches.premise_words, matches.antonyms)
+        matches, kinds, size = self.matches, self._kinds, len(self.corpus)
         firsts = first_of_each(kinds)
         return [
             (
@@ -93,13 +92,19 @@ class Antonyms(CueShortcut):
         return int(self.cue.sum() - strict.sum())
 
     def pair_columns(self, name: str) -> dict[str, Any]:
-        words: list[Sequence[str]] = [()] * len(self.corpus)
-        for entry, pair in enumerate(self.matches.pairs.tolist()):
-            words[pair] = sorted([*words[pair], "/".join(self.matches.words(entry))])
-        return {"antonym": self.cue, "antonym_words": list(map("; ".join, words))}
+        matches, kinds = self.matches, self._kinds
+        texts = ["/".join(matches.words(entry)) for entry in first_of_each(kinds)]
+        texts, places = np.unique(np.array(texts, object), return_inverse=True)
+        words = listed_by_pair(matches.pairs, places[kinds], texts, len(self.corpus))
+        return {"antonym": self.cue, "antonym_words": words}
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
         return super().probed_cues("antonym", probed)
+
+    @cached_property
+    def _kinds(self) -> Integers:
+        """A number for each match, shared by those of the same two words."""
+        return combined_ids(self.matches.premise_words, self.matches.antonyms)
 
 
 class AntonymPair(NamedTuple):

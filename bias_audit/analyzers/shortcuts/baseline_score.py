@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
 from bias_audit.core.records import INLINE, Share
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus, CorpusSummary, label_ids_in
 from bias_audit.data.parts import pairs_of

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -25,6 +24,7 @@ from bias_audit.analyzers.views import (
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import INLINE
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
@@ -64,12 +64,14 @@ class Changes(ReadsContentWords):
         and each count of new content words.
         """
         tokens, is_content = self.corpus.tokens, self.is_content.astype(np.int32)
-        words = tokens.counts.astype(bool)
-        words.data &= tokens.is_word[words.indices]
-        words.eliminate_zeros()
+
+        def words_of(sentences: Integers) -> csr_array:
+            words = tokens.counts[sentences]
+            words.data = tokens.is_word[words.indices]
+            return words
 
         def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> csr_array:
-            premises, hypotheses = words[premise_ids], words[hypothesis_ids]
+            premises, hypotheses = words_of(premise_ids), words_of(hypothesis_ids)
             added = hypotheses > premises
             counts = csr_array((added @ is_content)[:, None] >= _NEW_WORDS)
             return hstack([added, premises > hypotheses, counts], "csr")
@@ -78,7 +80,9 @@ class Changes(ReadsContentWords):
 
     @cached_property
     def new_content_words(self) -> Integers:
-        return self.features[:, : len(self.is_content)] @ self.is_content.astype(np.int32)
+        counted = np.zeros(self.features.shape[1], np.int32)
+        counted[: len(self.is_content)] = self.is_content
+        return self.features @ counted
 
     def predict(self, folds: Folds) -> Floats:
         labels, size = self.corpus.label_ids, len(self.corpus.label_names)
@@ -99,7 +103,7 @@ class Changes(ReadsContentWords):
         z = stats.z_scores(counts, pairs, corpus.count_labels() / len(corpus)).max(axis=1)
         order = np.argsort(-z, kind="stable")
         columns = order[pairs[order, 0] > 0][:_LISTED]
-        cues = self.features[:, columns].toarray().T
+        cues = self.features[:, columns].toarray("F").T
         kinds, words = np.divmod(columns, len(vocabulary))
         return {
             Change(KINDS[kind], vocabulary[word]): CueTable.of(corpus, cue)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from operator import contains
 from typing import Annotated, Any, NamedTuple
 
@@ -24,6 +23,7 @@ from bias_audit.analyzers.views import (
     view_for,
 )
 from bias_audit.core.options import By, Details, Examples, public
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.folds import Folds

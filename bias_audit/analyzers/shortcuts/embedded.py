@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.views import (
     view_for,
 )
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, compacted, count_cells
 from bias_audit.data.folds import Folds
 from bias_audit.render.numbers import (

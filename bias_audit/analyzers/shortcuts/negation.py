@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from bias_audit.analyzers.views import (
 from bias_audit.core.errors import BiasAuditError, flag_of, listed, warn
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.language import check_english, may_be_english

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, zip_longest
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from bias_audit.analyzers.learners import giveaways
 from bias_audit.analyzers.learners.giveaways import Evidence, Search, apply_rule, has_ngram
 from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
-from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
+from bias_audit.analyzers.shortcut import ProbedCue, Shortcut, listed_by_pair
 from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway, strongest
 from bias_audit.analyzers.views import (
     BRIEF_ROWS,
@@ -28,6 +27,7 @@ from bias_audit.core import stats
 from bias_audit.core.errors import UsageError, listed, option
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE, LogP, Share
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
@@ -96,7 +96,7 @@ class Ngrams(Shortcut):
         has_any: Flags = self.found.matrix @ self.evidence.significant.any(axis=0) > 0
         return float(has_any.mean())
 
-    @property
+    @cached_property
     def coverage_of_listed(self) -> float:
         has_any = np.zeros(len(self.corpus), bool)
         for giveaway in self.significant:
@@ -104,7 +104,12 @@ class Ngrams(Shortcut):
         return float(has_any.mean())
 
     def label_given_ngram(self, giveaway: Giveaway) -> stats.Estimate | None:
-        return sharing_in(self.corpus).label_shares(giveaway.pairs)[giveaway.label]
+        return self._label_shares[giveaway]
+
+    @cached_property
+    def _label_shares(self) -> dict[Giveaway, stats.Estimate | None]:
+        sharing = sharing_in(self.corpus)
+        return {each: sharing.label_shares(each.pairs)[each.label] for each in self.listed}
 
     def test_of(self, giveaway: Giveaway) -> stats.Test:
         return stats.Test("binomial", float(self.evidence.log10_pvalues[giveaway.cell]))
@@ -142,13 +147,13 @@ class Ngrams(Shortcut):
 
     def pair_columns(self, name: str) -> dict[str, Any]:
         """Every significant n-gram that points to the pair's own label, the strongest first."""
-        matrix, labels = self.found.matrix.tocoo(), self.corpus.label_ids
-        points = self.evidence.significant[labels[matrix.row], matrix.col]
-        rows, columns = matrix.row[points], matrix.col[points]
-        columns = columns[np.lexsort((-self.evidence.z[labels[rows], columns], rows))].tolist()
-        texts = {column: " ".join(self.found.words(column)) for column in set(columns)}
-        edges = np.searchsorted(rows, np.arange(len(labels) + 1)).tolist()
-        lists = ["; ".join(texts[c] for c in columns[a:b]) for a, b in pairwise(edges)]
+        labels, columns = np.nonzero(self.evidence.significant)
+        order = np.argsort(-self.evidence.z[labels, columns], kind="stable")
+        labels, columns = labels[order], columns[order]
+        pairs, entries = self.found.matrix[:, columns].nonzero()
+        is_own = self.corpus.label_ids[pairs] == labels[entries]
+        texts = [" ".join(self.found.words(column)) for column in columns]
+        lists = listed_by_pair(pairs[is_own], entries[is_own], texts, len(self.corpus))
         return {"giveaway_ngrams": lists}
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
@@ -196,6 +201,10 @@ class NgramsView(ShortcutView[Ngrams]):
         "the training pairs at a false discovery rate of 30% [@benjamini1995]."
     )
     examples_caption = "Examples with a give-away n-gram"
+
+    @property
+    def name_in_report(self) -> str:
+        return {"premise": "premise", "new": "changes"}.get(self.shortcut.search.side, self.name)
 
     def meaning(self, gain: Gain) -> str:
         leaders, names = self._leaders(), self.corpus.label_names

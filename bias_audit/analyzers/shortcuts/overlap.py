@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -36,6 +35,7 @@ from bias_audit.core.errors import UsageError, option
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE, ByLabel, Share
 from bias_audit.core.stats import Estimate, Test
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.reading import Audited, corpus_or_default

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from numbers import Real
 from typing import Annotated, Any, TypeVar
 
@@ -25,6 +24,7 @@ from bias_audit.analyzers.views import (
 )
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.core.options import By, Details, Examples, public, python_only
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
@@ -164,7 +164,7 @@ class OwnView(ShortcutView[AnyOwn]):
         return f'The cue "{self.name}" is our own.'
 
     def next_step(self) -> str:
-        return "Next: `report(cues=...)` says whether it gives enough away to matter."
+        return "Next: `report(cues=...)` says whether enough is given away to matter."
 
     def pair_columns(self) -> dict[str, Any]:
         is_taken = self.name in ("file", "row", "premise", "hypothesis", "label")

@@ -1,7 +1,6 @@
 """How much of the hypothesis is in the premise: of its content words, and of its word pairs."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -20,9 +19,11 @@ from bias_audit.analyzers.views import (
     view_for,
 )
 from bias_audit.core.options import By, Details, Examples, public
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, offsets_of
 from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.readers.reading import Audited, corpus_or_default
+from bias_audit.data.tokens import Tokens
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.result import Result
 
@@ -35,7 +36,7 @@ CONTENT_WORDS = (
 _ALL_BUT_COMMON = (
     f"Content words are all but those in more than {COMMON_SHARE:.0%} of the sentences"
 )
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HASHES, _ODD_MULTIPLIER = 2**62, np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +94,12 @@ class WordOrder(NumericShortcut):
 
     def measure(self) -> Floats:
         """A hypothesis of one word has no pair of words, and shares none."""
-        bigrams = word_runs(self.corpus, 2)
 
-        def of_block(premise_ids: Integers, hypothesis_ids: Integers) -> Floats:
-            hypotheses = bigrams[hypothesis_ids]
-            shared = hypotheses.multiply(bigrams[premise_ids])
+        def of_block(*sides: Integers) -> Floats:
+            used, rows = np.unique(sides, return_inverse=True)
+            bigrams = _runs_in(self.corpus.tokens.take(used), self.corpus.tokens.is_word, 2)
+            premises, hypotheses = (bigrams[side] for side in rows)
+            shared = hypotheses.multiply(premises)
             return np.diff(shared.indptr) / np.maximum(np.diff(hypotheses.indptr), 1)
 
         return np.concatenate(self.corpus.map_blocks(of_block))
@@ -107,22 +109,28 @@ class WordOrder(NumericShortcut):
 def commonest_words(corpus: Corpus) -> tuple[str, ...]:
     """Those in more than a twentieth of the distinct sentences, in alphabetical order."""
     tokens = corpus.tokens
-    sentences = np.bincount(tokens.counts.indices, minlength=len(tokens.vocabulary))
+    sentences = np.zeros(len(tokens.vocabulary), np.int64)
+    np.add.at(sentences, tokens.counts.indices, 1)  # `bincount` would copy them as 64-bit numbers
     common = np.flatnonzero(tokens.is_word & (sentences > COMMON_SHARE * len(tokens)))
     return tuple(sorted(tokens.vocabulary[word] for word in common))
 
 
 def word_runs(corpus: Corpus, length: int) -> csr_array:
     """A row for each sentence, and a column for each run of this many words, by its hash."""
-    words = corpus.tokens.keeping(corpus.tokens.is_word)
-    owners, ids = words.owners(), words.ids.astype(np.uint64)
-    starts = np.flatnonzero(owners[length - 1 :] == owners[: max(len(owners) - length + 1, 0)])
-    hashes = np.zeros(len(starts), np.uint64)
+    return _runs_in(corpus.tokens, corpus.tokens.is_word, length)
+
+
+def _runs_in(tokens: Tokens, is_word: Flags, length: int) -> csr_array:
+    words = tokens.keeping(is_word)
+    owners, starts = words.owners(), max(len(words.ids) - length + 1, 0)
+    hashes = np.zeros(starts, np.uint64)
     for offset in range(length):
-        hashes = (hashes + ids[starts + offset]) * _ODD_MULTIPLIER
+        hashes += words.ids[offset : offset + starts].astype(np.uint64)
+        hashes *= _ODD_MULTIPLIER
+    hashes &= _HASHES - 1
+    columns = hashes[owners[length - 1 :] == owners[:starts]].view(np.int64)
     offsets = offsets_of(np.maximum(words.lengths - length + 1, 0))
-    entries = np.ones(len(starts), bool), (hashes % 2**62).astype(np.int64), offsets
-    matrix = csr_array(entries, shape=(len(words), 2**62))
+    matrix = csr_array((np.ones(len(columns), bool), columns, offsets), (len(words), _HASHES))
     matrix.sum_duplicates()
     return matrix
 
@@ -142,6 +150,9 @@ class ShareView(BinsView[AnyNumber]):
 
     def havings(self) -> list[str]:
         return [f"{share} of them there" for share in self.bin_names()]
+
+    def about(self, pair: int) -> str:
+        return f"{self.shortcut.values[pair]:.0%} of them there"
 
     def meaning(self, gain: Gain) -> str:
         opening = f"{self.quantity[0].upper()}{self.quantity[1:]} hints at the label."
