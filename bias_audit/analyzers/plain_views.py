@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from bias_audit.analyzers.shortcut import CategoryShortcut, CueShortcut, Numeric
 from bias_audit.analyzers.views import VIEWS, AnyShortcut, ShortcutView, view_for
 from bias_audit.core.records import INLINE, ByLabel
 from bias_audit.core.stats import Test
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table

@@ -13,6 +13,7 @@ from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core.errors import shortened
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import LabelScheme
@@ -141,11 +142,14 @@ class ShortcutView(View, Generic[AnyShortcut]):
             Hint(f"{self.next_step()} --details shows {rest}."),
         ]
 
+    @property
+    def name_in_report(self) -> str:
+        """A report has no `side`, so another shortcut may be the one that covers this audit."""
+        return self.name
+
     def next_step(self) -> str:
-        return (
-            f"Next: `bias-audit report CORPUS --only {self.name}` says whether it gives enough "
-            "away to matter."
-        )
+        command = f"bias-audit report CORPUS --only {self.name_in_report}"
+        return f"Next: `{command}` says whether enough is given away to matter."
 
     def _table_of_parts(self, parts: Mapping[str, Self]) -> Table:
         whole, gists = self.gist(), {name: part.gist() for name, part in parts.items()}
@@ -190,10 +194,14 @@ class ShortcutView(View, Generic[AnyShortcut]):
         return ""
 
     def example_pairs(self) -> list[ExamplePair]:
-        return example_pairs(self.split_corpus, self.shown_pairs())
+        return example_pairs(self.split_corpus, self._shown)
+
+    @cached_property
+    def _shown(self) -> Integers:
+        return self.shown_pairs() if self.examples else np.empty(0, int)
 
     def _examples_block(self, characters: int) -> Examples:
-        caption, pairs = self.examples_caption, self.shown_pairs()
+        caption, pairs = self.examples_caption, self._shown
         return examples_block(caption, self.split_corpus, pairs, self.marks, self.about, characters)
 
     # In the methods paragraph, where `@key` cites from `references.toml`.

@@ -136,10 +136,10 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 
 def test_ctrl_c_ends_quietly(cli, monkeypatch):
-    def interrupted(**options):
+    def interrupted(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(bias_audit, "length", interrupted, raising=False)
+    monkeypatch.setattr("bias_audit.analyzers.shortcuts.length.audit", interrupted)
     assert cli("length", EXAMPLE, status=130).output == ""
 
 

@@ -64,17 +64,17 @@ def test_a_rare_word_has_its_smoothing_explained():
     # Neutral is over a third of the corpus, so smoothing pulls the word's PMI to just under 0.
     pairs = [(f"p{i}", f"h{i}", label) for i, label in enumerate([E, C] * 300 + [N] * 324)]
     pairs += [(f"q{i}", f"tall g{i}", label) for i, label in enumerate([N] * 9 + [E, C])]
-    result = bias_audit.ngrams(pairs)
+    result = bias_audit.ngrams(pairs, details=True)
     (tall,) = (each for each in result.to_dict()["ngrams"] if each["ngram"] == "tall")
     assert tall["pmi"] == pytest.approx(-0.016, abs=0.001)  # ln((109 / 311) / (333 / 935))
     assert "Smoothed PMI" in prose(result)
     assert "adding 100 to the n-gram's count under each label" in prose(result)
-    assert "mooth" not in prose(bias_audit.ngrams(pairs, smoothing=0)).split("Signature")[0]
+    assert "mooth" not in prose(bias_audit.ngrams(pairs, smoothing=0).details).split("Signature")[0]
 
 
 def test_a_subset_that_is_nearly_the_corpus_is_not_drawn(example):
     nearly_all = len(example) - 2
-    result = bias_audit.negation(example, top=[nearly_all, 20])
+    result = bias_audit.negation(example, top=[nearly_all, 20], details=True)
     (chart,) = result._view.charts()
     assert chart.groups == ["All pairs", "Top 20 by overlap"]
     assert f"({nearly_all / len(example):.1%} of the corpus)" in prose(result)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 import numpy as np
@@ -34,6 +33,7 @@ from bias_audit.core.errors import warn
 from bias_audit.core.files import PathLike
 from bias_audit.core.options import By, Details, Examples, Option, Seed, public
 from bias_audit.core.records import as_json
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, decile_edges
 from bias_audit.data.corpus import Corpus, concatenate, named_apart
 from bias_audit.data.folds import FOLDS, Folds, folds_of
@@ -165,6 +165,10 @@ class BaselineView(ShortcutView[Baseline]):
     @property
     def summary_title(self) -> str:
         return f"{self._noun.capitalize()} alone"
+
+    @property
+    def name_in_report(self) -> str:
+        return "premise" if self.shortcut.side == "premise" else self.name
 
     def meaning(self, gain: Gain) -> str:
         other = self.premise if self.shortcut.side == "hypothesis" else self.hypothesis

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ from bias_audit.analyzers.views import (
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import ByLabel, Share, Unit
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.reading import Audited, corpus_or_default
@@ -136,6 +136,10 @@ class LengthView(ShortcutView[Length]):
     @property
     def sentence(self) -> str:
         return self.scheme.the(self.shortcut.side)
+
+    @property
+    def name_in_report(self) -> str:
+        return "premise" if self.shortcut.side == "premise" else self.name
 
     def meaning(self, gain: Gain) -> str:
         havings = [f"{name} tokens in {self.sentence}" for name in range_names(self.shortcut)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ from bias_audit.analyzers.views import (
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import INLINE
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
@@ -189,10 +189,11 @@ class SurfaceView(ShortcutView[Surface]):
         surface, passed = self.shortcut, len(self.shortcut.significant)
         if not surface.strongest:
             return "All pairs are typed alike, so their form can give nothing away."
+        at_least = "at least " if passed == _LISTED else ""  # only those are tested
         verdict = (
             f"Of the {count(surface.varying.sum(), 'feature')} that some pairs have and others "
-            "lack, the table has those that say most about the label. After a correction for that "
-            f"many tests, {passed or 'none'} of them {'is' if passed <= 1 else 'are'} significant."
+            f"lack, {at_least}{passed or 'none'} {'is' if passed <= 1 else 'are'} significant "
+            "after a correction for that many tests."
         )
         return f"{self._leaning(self.corpus.count_labels() > 0)} {verdict}" if passed else verdict
 
@@ -200,13 +201,13 @@ class SurfaceView(ShortcutView[Surface]):
         strongest = self.shortcut.strongest.items()
         rows = {(self.scheme.noun(side), mark): table for (side, mark), table in strongest}
         return cue_tables.word_rows(
-            "Case, spacing, punctuation and digits", ["In", "Feature"], rows, ""
+            "The features of typing that say most about the label", ["In", "Feature"], rows, ""
         )
 
     def gist(self) -> Gist:
         surface = self.shortcut
         if not surface.significant:
-            return cue_tables.gist(None, {"In": MISSING, "Feature": "none"}, _IN_A_PART)
+            return cue_tables.gist(None, {"In": MISSING, "Feature": "none shown"}, _IN_A_PART)
         side, mark = feature = surface.significant[0]
         words = {"In": self.scheme.noun(side), "Feature": mark}
         return cue_tables.gist(surface.strongest[feature], words, _IN_A_PART)

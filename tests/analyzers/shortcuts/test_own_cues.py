@@ -2,7 +2,7 @@ import re
 
 import pandas as pd
 import pytest
-from helpers import C, E, jsonl, records, write
+from helpers import C, E, N, jsonl, records, write
 
 import bias_audit
 from bias_audit import BiasAuditError
@@ -133,3 +133,19 @@ def test_a_numbers_frame_has_the_columns_of_a_yes_or_no_cue():
     of_number = bias_audit.cue_table(COUNTED, count_x).to_frame()
     of_flag = bias_audit.cue_table(COUNTED, lambda p, h: count_x(p, h) >= 3).to_frame()
     assert of_number.drop(columns="cue_from").equals(of_flag)
+
+
+@pytest.mark.parametrize(
+    "cue", [lambda premise, hypothesis: "?" in hypothesis, [True, False], [True, True, False]]
+)
+def test_an_own_cue_is_a_function_or_a_flag_for_each_pair_or_row(cue):
+    triples = [("a", "b?", N), ("a", "c?", "-"), ("a", "d", E)]
+    assert bias_audit.cue_table(triples, cue).to_dict()["subsets"][0]["with_cue"] == {E: 0, N: 1}
+
+
+@pytest.mark.parametrize(
+    "cue", [[True], [0.3, None], ["yes", "no"], lambda *pair: float("nan"), lambda *pair: "long"]
+)
+def test_an_own_cue_of_another_shape_is_refused(cue):
+    with pytest.raises(BiasAuditError, match="for each pair"):
+        bias_audit.cue_table([("a", "b", N), ("a", "d", E)], cue)

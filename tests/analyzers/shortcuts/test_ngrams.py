@@ -102,3 +102,10 @@ def test_a_phrase_planted_in_one_percent_of_a_label_is_found(snli_40k):
 def test_random_labels_seldom_give_a_finding(snli_dev, options):
     runs = [finds_any(with_random_labels(snli_dev, s, size=4000, **options)) for s in range(40)]
     assert sum(runs) <= 4
+
+
+def test_a_pair_lists_the_giveaways_of_its_own_label_with_the_strongest_first():
+    rows = [(f"p{n}", f"{'tall ' * (n < 30)}h{n} sad", N) for n in range(60)]
+    rows += [(f"p{n}", f"h{n} {'sad' * (n == 60)}", E) for n in range(60, 120)]
+    found = bias_audit.ngrams(rows).pairs["giveaway_ngrams"]
+    assert found[[0, 59, 60]].tolist() == ["sad; tall", "sad", ""]
