@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
@@ -241,6 +241,11 @@ class Leakage:
             MatchKind.of(kind, flags, self._short_share(kind, flags), self._copying(kind, flags))
             for kind, flags in pairs.items()
         )
+
+    def shown_as(self, names: Mapping[str, str]) -> Leakage:
+        """With these display names for the splits."""
+        others = [each._replace(display_name=names[each.name]) for each in self.other_evals]
+        return replace(self, display_name=names[self.name], other_evals=others)
 
     def kind(self, name: str) -> MatchKind:
         return next(each for each in self.kinds if each.name == name)

@@ -16,6 +16,7 @@ from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus, CorpusSummary
 from bias_audit.data.matching import MatchCounts
 from bias_audit.data.schemes import SIDES, LabelScheme
+from bias_audit.data.sources import numbered_apart
 from bias_audit.data.unlabelled import has_labels
 from bias_audit.leaks import wording
 from bias_audit.leaks.leakage import Leakage, ModelOnLeak
@@ -123,11 +124,14 @@ class LeakageView(View):
         return [*blocks, Hint(f"{more} every kind of match, with examples.")]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
+        training, *shown = methods.split_names([self.corpus, *self.other_corpora()])
+        names = dict(zip((each.name for each in self.evals), numbered_apart(shown), strict=True))
+        view = replace(self, evals=[each.shown_as(names) for each in self.evals])
         text = (
-            f"We used {methods.PROGRAM} to look for leakage from the training corpus, "
-            f"{methods.named(self.corpus)}. {self._verdict()}"
+            f"We used {methods.PROGRAM} to look for leakage from the training corpus, {training} "
+            f"({count(len(self.corpus), 'pair')}). {view._verdict()}"
         )
-        return [Paragraph(text), self._main_table()]
+        return [Paragraph(text), view._main_table()]
 
     def blocks(self) -> list[Block]:
         blocks = [*self._headlines(), *self._counts(), *self._remedy()]

@@ -271,8 +271,8 @@ def test_latex_is_a_paragraph_and_a_table_with_every_split_by_its_name(cli, file
     evals = ["--eval", "test.jsonl", "--eval", "hidden.jsonl"]
     latex = cli("leakage", "train.jsonl", *evals, "--format", "latex").stdout
     assert latex.count(r"\begin{tabular}") == 1
-    assert "train.jsonl (5 pairs)" in latex
-    assert r"hidden.jsonl & 8 & 4 (50.0\%) & n/a" in latex
+    assert "corpus, train (5 pairs)" in latex
+    assert r"hidden & 8 & 4 (50.0\%) & n/a" in latex
 
 
 def test_asking_for_examples_shows_them(cli, files):
