@@ -50,9 +50,9 @@ def python_only(help: str) -> Option:
 
 
 class OptionsOf(NamedTuple):
-    """Marks `**keywords` that are the fields of a record."""
+    """Marks `**keywords` that are the fields of a record, or the options of a function."""
 
-    record: type
+    record: Callable[..., Any]
 
 
 class Keyword(NamedTuple):

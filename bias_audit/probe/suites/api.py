@@ -2,19 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-from bias_audit.core.errors import (
-    BiasAuditError,
-    UsageError,
-    listed,
-    option,
-    require_at_least,
-    warn,
-)
-from bias_audit.core.files import PathLike, guards_inputs
+from bias_audit.core.errors import BiasAuditError, UsageError, listed, option, warn
+from bias_audit.core.files import PathLike
+from bias_audit.core.options import Option, public
+from bias_audit.core.records import INLINE, as_json
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.reading import CorpusLike, read_corpus, read_source
@@ -26,44 +21,67 @@ from bias_audit.probe.edits.registry import ALL, EditsArgument, chosen_edits
 from bias_audit.probe.planning import sample_of
 from bias_audit.probe.suites.generated import column_of, suite_corpus
 from bias_audit.probe.suites.registry import SUITES
-from bias_audit.render.blocks import Block, Command, Hint, Table
+from bias_audit.render.blocks import Block, Command, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart
 from bias_audit.render.numbers import count
-from bias_audit.render.result import Result
 from bias_audit.render.view import View
 
+_SIGNED = ("seed", "size", "edits", "sample", "corpus", "trained_on")
 
-@guards_inputs
+
+@public
 def generate_suite(
-    name: str,
-    corpus: CorpusLike | None = None,
+    name: Annotated[str, Option("NAME", "The suite, or edits.")],
+    corpus: Annotated[
+        CorpusLike | None, Option("CORPUS", "The pairs to edit, for edits.", file="corpus")
+    ] = None,
     *,
-    output: PathLike | None = None,
-    seed: int = 0,
-    size: int | None = None,
-    edits: EditsArgument | None = None,
-    sample: int | None = None,
-    trained_on: CorpusLike | None = None,
+    output: Annotated[
+        PathLike | None,
+        Option(
+            "-o --output FILE",
+            "Write the pairs and their ids here, as .jsonl, .csv, .tsv or .parquet.",
+            required=True,
+            file="output",
+        ),
+    ] = None,
+    seed: Annotated[
+        int,
+        Option(
+            "--seed N",
+            "With 0 and no `size`, this is the suite that the probe uses. Any other seed or size "
+            "gives none of those pairs, so it is safe to train on.",
+            least=0,
+        ),
+    ] = 0,
+    size: Annotated[
+        int | None, Option("--size N", "About how many pairs to make, for a suite to train on.")
+    ] = None,
+    edits: Annotated[
+        EditsArgument | None,
+        Option(
+            "--edit NAME",
+            "Make just this edit; one or several. `probe --help` lists them.",
+            default="all",
+            many=True,
+        ),
+    ] = None,
+    sample: Annotated[
+        int | None, Option("--sample N", "How many pairs to edit.", default=str(SAMPLE), least=1)
+    ] = None,
+    trained_on: Annotated[
+        CorpusLike | None,
+        Option(
+            "--trained-on CORPUS",
+            "The corpus whose give-away words the edit `giveaways` adds.",
+            file="corpus",
+        ),
+    ] = None,
 ) -> Corpus:
     """Make a challenge suite, or edits of your own pairs, for any model to answer.
 
     A suite's pairs come from templates, and are built so that a shortcut gives the wrong label.
-
-    Parameters
-    ----------
-    name
-        `comparisons`, `syntax`, `lexical`, `logic`, or `edits`.
-    corpus
-        For `edits`: the pairs to edit, as for `read_corpus`.
-    output
-        A .jsonl, .csv, .tsv or .parquet file for the pairs and their ids.
-    seed
-        With 0 and no `size`, this is the suite that `evaluate(suites=...)` uses. Any other seed or
-        size gives none of those pairs, so it is safe to train on.
-    size
-        For a suite: about how many pairs to make, if it is to be trained on.
-    edits, sample, trained_on
-        For `edits`: as for `evaluate`. By default all edits are made, of 400 pairs.
+    `name` is comparisons, syntax, lexical or logic. Or it is edits, for edited copies of `corpus`.
 
     Returns
     -------
@@ -79,7 +97,6 @@ def generate_suite(
     name = name.strip().lower()
     if name not in (*SUITES, EDITS_SUITE):
         raise UsageError(f"There is no suite {name!r}. Choose {listed(SUITES)} or {EDITS_SUITE}.")
-    require_at_least("seed", seed, 0)
     of_edits = {"corpus": corpus, "edits": edits, "sample": sample, "trained_on": trained_on}
     if name != EDITS_SUITE and any(value is not None for value in of_edits.values()):
         options = listed(map(option, list(of_edits)[1:]))
@@ -99,20 +116,9 @@ def generate_suite(
     return made
 
 
-def suite_result(name: str, output: str, **options: Any) -> Result:
-    """What the command prints."""
-    made = generate_suite(name, output=output, **options)
-    name = name.strip().lower()
-    sources = {key: options.pop(key) for key in ("corpus", "trained_on") if key in options}
-    usual = {"seed": 0} | ({"sample": SAMPLE} if name == EDITS_SUITE else {})
-    settings = usual | options | {key: source.name for key, source in sources.items()}
-    return Result(SuiteView(made, name, output, settings, list(sources.values())))
-
-
 def _edits_of(
     corpus: Corpus, edits: EditsArgument, sample: int | None, training: Corpus | None, seed: int
 ) -> Corpus:
-    require_at_least("sample", SAMPLE if sample is None else sample, 1)
     require_names("Editing pairs", corpus, *([training] if training else []))
     chosen = chosen_edits(edits, has_training=training is not None)
     experiment = design(sample_of(corpus, sample or SAMPLE, seed), chosen, training, seed)
@@ -129,51 +135,78 @@ def _edits_of(
     return replace(edited, warnings=(warn(f"These edits were left out: {lost}."),) if lost else ())
 
 
+class SuiteGroup(NamedTuple):
+    name: Annotated[str, "The type or the edit."]
+    pairs: Annotated[int, "Its size."]
+    labels: Annotated[
+        Mapping[str, int], "Its pairs with each label, under keys like `label:entailment`.", INLINE
+    ]
+
+
+class SuiteFigures(NamedTuple):
+    """Here `corpus` describes the pairs that were written."""
+
+    name: Annotated[str, "The suite, or `edits`."]
+    groups: Annotated[list[SuiteGroup], "Its types of pair, or its edits."]
+
+
 @dataclass(frozen=True, eq=False)
 class SuiteView(View):
+    """What the command wrote, and how its answers are read back."""
+
     analysis = "suite"
     title = "Suite"
 
     corpus: Corpus
-    name: str
-    output: str
-    options: dict[str, Any]
-    sources: Sequence[Corpus] = ()
+    keywords: Mapping[str, Any]  # those that `generate_suite` was given
+
+    @property
+    def name(self) -> str:
+        return str(self.keywords["name"]).strip().lower()
 
     def settings(self) -> dict[str, Any]:
-        return {"name": self.name} | self.options
+        usual = {
+            "name": self.name,
+            "seed": 0,
+            "sample": SAMPLE if self.name == EDITS_SUITE else None,
+        }
+        given = {key: self.keywords[key] for key in _SIGNED if key in self.keywords}
+        return usual | {key: getattr(value, "name", value) for key, value in given.items()}
 
     def other_corpora(self) -> Sequence[Corpus]:
-        return self.sources
+        return [each for each in self.keywords.values() if isinstance(each, Corpus)]
 
-    def figures(self) -> dict[str, Any]:
-        return {"name": self.name, "groups": self.records()}
+    def figures(self) -> SuiteFigures:
+        column = "edit" if self.name == EDITS_SUITE else "type"
+        names = [name or ORIGINAL for name in column_of(self.corpus, column)]
+        counts, labels = (
+            Counter(zip(names, self.corpus.labels, strict=True)),
+            self.corpus.label_names,
+        )
+        groups = [
+            SuiteGroup(name, pairs, {f"label:{label}": counts[name, label] for label in labels})
+            for name, pairs in Counter(names).items()
+        ]
+        return SuiteFigures(self.name, groups)
 
     def records(self) -> list[dict[str, Any]]:
-        column = "edit" if self.name == EDITS_SUITE else "type"
-        groups = [group or ORIGINAL for group in column_of(self.corpus, column)]
-        counts = Counter(zip(groups, self.corpus.labels, strict=True))
-        return [
-            {"name": group, "pairs": pairs}
-            | {f"label:{label}": counts[group, label] for label in self.corpus.label_names}
-            for group, pairs in Counter(groups).items()
-        ]
+        return as_json(self.figures().groups)
 
     def blocks(self) -> list[Block]:
-        rows = [[name, *map(count, counts)] for name, *counts in map(dict.values, self.records())]
-        heading, reading = "Type", ""
+        rows = [
+            [each.name, count(each.pairs), *map(count, each.labels.values())]
+            for each in self.figures().groups
+        ]
+        made, heading, reading = f"The {self.name} suite has", "Type", ""
         if self.name == EDITS_SUITE:
-            heading = "Edit"
+            made, heading = "With their originals, the edits are", "Edit"
             reading = "Each pair keeps the label of its original, even if the edit makes it wrong."
+        headers, output = [heading, "All", *self.corpus.label_names], self.keywords["output"]
         return [
-            Table(
-                f"Pairs by {heading.lower()} and label",
-                [heading, "All", *self.corpus.label_names],
-                rows,
-                reading,
-            ),
+            Paragraph(f"{made} {count(len(self.corpus), 'pair')}."),
+            Table(f"Pairs by {heading.lower()} and label", headers, rows, reading),
             Hint("Let your model answer every row, and save each answer with its id. Then run:"),
-            Command(f"bias-audit probe {shlex.quote(self.output)} --predictions ANSWERS"),
+            Command(f"bias-audit probe {shlex.quote(output)} --predictions ANSWERS"),
         ]
 
     def charts(self) -> list[Chart]:

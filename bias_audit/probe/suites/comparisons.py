@@ -5,8 +5,10 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Annotated, Literal, get_args
 
-from bias_audit.core.errors import BiasAuditError, UsageError, option, require_choice, warn
+from bias_audit.core.errors import BiasAuditError, UsageError, option, warn
+from bias_audit.core.options import Option, python_only, with_options
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.reading import read_source
@@ -16,47 +18,60 @@ from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT
 from bias_audit.data.tokens import tokenize
 from bias_audit.probe.suites.suite import Item, Suite, Twins
 
-SPLITS = ("train", "dev", "test")
+Split = Literal["train", "dev", "test"]
+SPLITS = get_args(Split)
 TYPES = ("same", "more-less", "not")
 PAPER_SIZE, MAX_SIZE = 44_010, 5_000_000
 
 _DATA = Path(__file__).parent
 _NOUN_PHRASES, _ADJECTIVES = _DATA / "noun_phrases.txt", _DATA / "adjectives.txt"
-PAIRS_PER_FACT = 2 * len(TYPES)
-_MIN_SIZE = len(SPLITS) * PAIRS_PER_FACT
-DEV_SHARE = 2_004 / PAPER_SIZE
+_PAIRS_PER_FACT = 2 * len(TYPES)
+_MIN_SIZE = len(SPLITS) * _PAIRS_PER_FACT
+_DEV_SHARE = 2_004 / PAPER_SIZE
 _HELD_OUT_SHARE = 0.25
 
 Fact = tuple[str, str, str, str]  # X is more (or less) Y than Z
 
 
+@with_options
 def generate_comparisons(
-    split: str = "test",
+    split: Annotated[
+        Split, python_only("`train`, `dev` or `test`. No sentence is in two.")
+    ] = "test",
     *,
-    seed: int = 0,
-    size: int | None = None,
-    hold_out_words: bool = False,
-    noun_phrases: WordList | None = None,
-    adjectives: WordList | None = None,
+    seed: Annotated[int, Option("--seed N", "The same seed gives the same pairs.")] = 0,
+    size: Annotated[
+        int | None,
+        Option("--size N", "The pairs in all three splits together.", default=f"{PAPER_SIZE:,}"),
+    ] = None,
+    hold_out_words: Annotated[
+        bool,
+        Option(
+            "--hold-out-words", "Give dev and test noun phrases and adjectives that train lacks."
+        ),
+    ] = False,
+    noun_phrases: Annotated[
+        WordList | None,
+        Option(
+            "--noun-phrases FILE",
+            "A file of your own singular noun phrases, one on each line.",
+            python="A list will do too.",
+            file="input",
+        ),
+    ] = None,
+    adjectives: Annotated[
+        WordList | None,
+        Option(
+            "--adjectives FILE",
+            'Likewise your own adjectives, which must read well after "more".',
+            file="input",
+        ),
+    ] = None,
 ) -> Corpus:
     """Generate pairs that only word order tells apart (Dasgupta et al. 2018).
 
     "A is more cheerful than B" entails "B is less cheerful than A", and contradicts "A is less
     cheerful than B". Every pair has such a twin, with the same words, in the same split.
-
-    Parameters
-    ----------
-    split
-        `train`, `dev` or `test`. No sentence is in two splits.
-    seed
-        The same seed gives the same pairs.
-    size
-        The pairs in all three splits together; by default 44,010.
-    hold_out_words
-        Give dev and test noun phrases and adjectives that train never has.
-    noun_phrases, adjectives
-        Your own words, as a list or as a file with one on each line. Noun phrases must be singular,
-        and adjectives must read well after "more".
 
     Returns
     -------
@@ -69,12 +84,12 @@ def generate_comparisons(
     >>> probe.generate_comparisons("test")
     <Corpus Comparisons test (seed 0): 2,004 pairs>
     """
-    rows = draw_rows(split, seed, size, hold_out_words, noun_phrases, adjectives)
+    rows = _draw_rows(split, seed, size, hold_out_words, noun_phrases, adjectives)
     name = f"Comparisons {split} (seed {seed}{', held-out words' if hold_out_words else ''})"
     return read_source(RecordList(name, rows), ReadOptions())
 
 
-def draw_rows(
+def _draw_rows(
     split: str,
     seed: int,
     size: int | None = None,
@@ -83,7 +98,6 @@ def draw_rows(
     adjectives: WordList | None = None,
 ) -> Iterator[dict[str, str]]:
     """Each entailment is followed by its twin."""
-    require_choice("split", split, SPLITS)
     if size is not None and not _MIN_SIZE <= size <= MAX_SIZE:
         raise UsageError(f"{option('size')} must be from {_MIN_SIZE} to {MAX_SIZE:,}, not {size}.")
     phrases = _distinct(_NOUN_PHRASES if noun_phrases is None else noun_phrases)
@@ -163,14 +177,14 @@ def _capacity(phrases: Sequence[str], qualities: Sequence[str]) -> int:
 
 def _fact_counts(size: int | None, capacities: Sequence[int]) -> tuple[int, int]:
     """For train, and for each of dev and test."""
-    total = round((size or PAPER_SIZE) / PAIRS_PER_FACT)
-    dev = max(round(min(total, sum(capacities)) * DEV_SHARE), 1)
+    total = round((size or PAPER_SIZE) / _PAIRS_PER_FACT)
+    dev = max(round(min(total, sum(capacities)) * _DEV_SHARE), 1)
     if len(capacities) == 1:
         train = min(total, capacities[0]) - 2 * dev
     else:
         dev = min(dev, capacities[1] // 2)
         train = min(total - 2 * dev, capacities[0])
-    possible = (train + 2 * dev) * PAIRS_PER_FACT
+    possible = (train + 2 * dev) * _PAIRS_PER_FACT
     advice = "Add noun phrases or adjectives"
     if min(train, dev) < 1:
         raise BiasAuditError(f"The word lists are too short to fill three splits. {advice}.")
@@ -194,20 +208,20 @@ def _divide(
     return shuffled[held_out:], shuffled[:held_out]
 
 
-def generate(seed: int, size: int | None) -> list[Twins]:
+def _as_twins(seed: int, size: int | None) -> list[Twins]:
     """The test split or, where a size is asked for, that many pairs of the training split."""
     if size is None:
-        rows = draw_rows("test", seed)
+        rows = _draw_rows("test", seed)
     else:
-        facts = max(round(size / PAIRS_PER_FACT), 1)
-        of_all_splits = round((facts + 3) / (1 - 2 * DEV_SHARE)) * PAIRS_PER_FACT
-        rows = islice(draw_rows("train", seed, of_all_splits), facts * PAIRS_PER_FACT)
+        facts = max(round(size / _PAIRS_PER_FACT), 1)
+        of_all_splits = round((facts + 3) / (1 - 2 * _DEV_SHARE)) * _PAIRS_PER_FACT
+        rows = islice(_draw_rows("train", seed, of_all_splits), facts * _PAIRS_PER_FACT)
     items = [Item(**row) for row in rows]
     return [Twins(twins[0].type, twins) for twins in zip(items[::2], items[1::2], strict=True)]
 
 
 SUITE = Suite(
     "Comparisons that only word order tells apart, after Dasgupta et al. 2018.",
-    generate,
+    _as_twins,
     tests_word_order=True,
 )

@@ -1,18 +1,15 @@
 """How far one corpus's word rates lie from another's, as the paper checks for Comparisons."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from bias_audit.core.errors import option
-from bias_audit.core.files import check_outputs, guards_inputs, making_folder, refuse_unasked
+from bias_audit.core.options import Details, public, python_only
+from bias_audit.core.records import Share
 from bias_audit.core.stats import Estimate
-from bias_audit.data.corpus import Corpus, concatenate
+from bias_audit.data.corpus import Corpus, CorpusSummary, named_apart
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
-from bias_audit.data.writers.rows import write_rows
 from bias_audit.render import methods, terms
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
@@ -24,13 +21,22 @@ _NOTABLE_DIFFERENCE = 0.01
 
 
 class WordRate(NamedTuple):
-    word: str
-    rate: float
-    reference_rate: float
+    word: Annotated[str, "The word."]
+    rate: Annotated[Share, "Its part of all tokens in `corpus`."]
+    reference_rate: Annotated[Share, "The same in `reference`."]
 
     @property
     def difference(self) -> float:
         return self.rate - self.reference_rate
+
+
+class VocabularyFigures(NamedTuple):
+    """`comparisons` prints this if it is given a corpus, and `compare_vocabulary` returns it."""
+
+    reference: Annotated[CorpusSummary, "The corpus that the generated pairs are compared with."]
+    words: Annotated[
+        list[WordRate], "Those whose two rates differ by over 0.01, the furthest apart first."
+    ]
 
 
 def notable_words(corpus: Corpus, reference: Corpus) -> list[WordRate]:
@@ -55,7 +61,7 @@ class VocabularyView(View):
 
     corpus: Corpus
     reference: Corpus
-    words: Sequence[WordRate]
+    words: list[WordRate]
 
     def methods(self, by: str | None) -> list[list[str]]:
         compared = (
@@ -71,8 +77,8 @@ class VocabularyView(View):
     def other_corpora(self) -> list[Corpus]:
         return [self.reference]
 
-    def figures(self) -> dict[str, Any]:
-        return {"reference": self.reference.summary(), "words": self.records()}
+    def figures(self) -> VocabularyFigures:
+        return VocabularyFigures(self.reference.summary(), self.words)
 
     def record_columns(self) -> list[str]:
         return list(WordRate._fields)
@@ -92,7 +98,7 @@ class VocabularyView(View):
         ]
         finding = (
             f"For {count(len(rows), 'word')}, the share of all tokens differs by more than one "
-            f"percentage point from that in {self.reference.name}."
+            f"percentage point from that in {self.reference.display_name}."
         )
         headers = ["Word", "Generated pairs", "The given corpus", "Difference"]
         return [Paragraph(finding), Table("Share of all tokens, %", headers, rows, terms.TOKENS)]
@@ -105,16 +111,16 @@ class VocabularyView(View):
         return [Intervals("Word rates", "Difference (points)", words, {"words": differences}, 0)]
 
 
-@guards_inputs
-def compare_vocabulary(corpus: CorpusLike, reference: CorpusLike) -> Result:
+@public
+def compare_vocabulary(
+    corpus: Annotated[CorpusLike, python_only("Anything that `read_corpus` takes.")],
+    reference: Annotated[CorpusLike, python_only("The corpus to compare it with.")],
+    *,
+    details: Details = False,
+) -> Result:
     """List the words whose share of all tokens differs between two corpora by over one point.
 
     Dasgupta et al. 2018 make this check of their generated pairs against SNLI.
-
-    Parameters
-    ----------
-    corpus, reference
-        The two corpora, each as anything that `read_corpus` takes.
 
     Returns
     -------
@@ -130,17 +136,5 @@ def compare_vocabulary(corpus: CorpusLike, reference: CorpusLike) -> Result:
     0  dogs   0.5            0.25
     1  cats   0.0            0.25
     """
-    ours, theirs = read_corpus(corpus), read_corpus(reference)
-    return Result(VocabularyView(ours, theirs, notable_words(ours, theirs)))
-
-
-def write_comparisons(
-    folder: Path, splits: Mapping[str, Corpus], inputs: Sequence[Path], overwrite: bool
-) -> None:
-    paths = [folder / f"{split}.jsonl" for split in splits]
-    part_ids = np.repeat(np.arange(len(splits)), list(map(len, splits.values())))
-    with making_folder(folder):
-        check_outputs(paths, inputs)
-        if not overwrite:
-            refuse_unasked(paths, f"Choose another folder, or add {option('overwrite', True)}.")
-        write_rows(concatenate(list(splits.values())), paths, part_ids)
+    ours, theirs = named_apart([read_corpus(corpus), read_corpus(reference)])
+    return Result(VocabularyView(ours, theirs, notable_words(ours, theirs)), details=details)
