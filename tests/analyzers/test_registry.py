@@ -106,7 +106,7 @@ def test_the_probe_checks_it(runs):
 @pytest.mark.parametrize("name", ["letters", "asks"])
 def test_one_with_no_wording_has_a_table_advice_and_a_method(runs, folder, name):
     status, shown, _ = runs[name]
-    assert (status, "100.0% are neutral" in shown, "-----" in shown) == (0, True, True)
+    assert (status, "against 33.3% of all" in shown, "-----" in shown) == (0, True, True)
     assert f'"{name.capitalize()}" is an addition' in prose((folder / f"{name}.txt").read_text())
     found = {each["name"]: each for each in json.loads(runs["bare"][1])["summary"]["shortcuts"]}
     assert found[name]["remedy"].startswith("Add pairs until")

@@ -94,8 +94,8 @@ class Antonyms(CueShortcut):
     def pair_columns(self, name: str) -> dict[str, Any]:
         matches, kinds = self.matches, self._kinds
         texts = ["/".join(matches.words(entry)) for entry in first_of_each(kinds)]
-        texts, places = np.unique(np.array(texts, object), return_inverse=True)
-        words = listed_by_pair(matches.pairs, places[kinds], texts, len(self.corpus))
+        in_order, places = np.unique(np.array(texts, object), return_inverse=True)
+        words = listed_by_pair(matches.pairs, places[kinds], in_order, len(self.corpus))
         return {"antonym": self.cue, "antonym_words": words}
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:

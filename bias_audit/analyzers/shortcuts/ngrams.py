@@ -152,7 +152,7 @@ class Ngrams(Shortcut):
         labels, columns = labels[order], columns[order]
         pairs, entries = self.found.matrix[:, columns].nonzero()
         is_own = self.corpus.label_ids[pairs] == labels[entries]
-        texts = [" ".join(self.found.words(column)) for column in columns]
+        texts = [" ".join(self.found.words(column)) for column in columns.tolist()]
         lists = listed_by_pair(pairs[is_own], entries[is_own], texts, len(self.corpus))
         return {"giveaway_ngrams": lists}
 
