@@ -94,6 +94,9 @@ class Shortcut(ABC):
         """For a rule with many yes-or-no features: tables of them, with a row for each pair."""
         return ()
 
+    def forget_features(self) -> None:  # noqa: B027
+        """Free what only learning its rule needs. It would be worked out again if asked for."""
+
     @property
     def held_out(self) -> Floats:
         """The probabilities under cross-validation."""

@@ -73,6 +73,10 @@ class Outputs:
         if "-" in (*self._methods, *also):
             raise UsageError("Only the result can go to standard output. Give a file for the -.")
 
+    @property
+    def draws(self) -> bool:
+        return self._format == PAGE or self._plot is not None
+
     def check(self, inputs: Sequence[Path]) -> None:
         check_outputs(self.paths, inputs)
 

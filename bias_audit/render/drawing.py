@@ -8,7 +8,9 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from bias_audit.core.errors import option, warn
@@ -36,6 +38,11 @@ _STYLE: Any = {
     "text.usetex": False,
 }
 _COLUMN_STYLE: Any = {"font.size": 8, "legend.fontsize": 8}
+_SVG_STYLE: Any = {
+    "svg.fonttype": "none",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+}
 
 
 class _NotebookFigure(Figure):
@@ -102,8 +109,12 @@ def save(figure: Figure, path: PathLike) -> None:
 def as_svg(chart: Chart) -> bytes:
     """With text left as text, which is small and which a browser has the fonts for."""
     content = io.BytesIO()
-    with _styled(), matplotlib.rc_context({"svg.fonttype": "none"}):
-        _grid([chart]).savefig(content, format="svg", dpi=200, metadata=_METADATA["svg"])
+    with _styled(), matplotlib.rc_context(_SVG_STYLE):
+        figure = _grid([chart])
+        # Left to `savefig`, the layout would cost a second drawing of the whole figure.
+        figure.set(canvas=FigureCanvasSVG(figure), dpi=72, layout_engine=None)
+        ConstrainedLayoutEngine().execute(figure)
+        figure.savefig(content, format="svg", dpi=200, metadata=_METADATA["svg"])
     return content.getvalue()
 
 

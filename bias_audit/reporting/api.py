@@ -1,6 +1,7 @@
 """`report` and its command: every audit of one corpus, which is read and tokenised once."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from bias_audit.cli.ending import LIMIT_PASSED, tell
 from bias_audit.cli.process import share_freed_memory
 from bias_audit.core.errors import UsageError, option, warn
 from bias_audit.core.options import By, Details, Option, public, python_only
+from bias_audit.core.work import importing
 from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.parts import parts_by
 from bias_audit.data.readers.reading import (
@@ -177,7 +179,7 @@ def _splits(
         name: view_of(name, shortcut, examples if shortcut.shows_examples else 0)
         for name, shortcut in shortcuts.items()
     }
-    training = SummaryView(summarize(corpus, shortcuts, tolerance), views)
+    training = SummaryView(summarize(corpus, shortcuts, tolerance, forget=True), views)
     if not evals:
         return SplitsView(training)
     summaries = summarize_on(evals, training.summary, shortcuts)
@@ -211,7 +213,10 @@ def report_command(run: Run, probed: Probed) -> None:
     """
     if not (probed.models.model or "encoder" in run.given):
         share_freed_memory()
-    view = run.finish(model=probed.load(run, run.keywords["corpus"]))._view
-    if isinstance(view, ReportView) and (outcome := view.outcome):
+    model = probed.load(run, run.keywords["corpus"])
+    with importing("bias_audit.render.drawing") if run.outputs.draws else nullcontext():
+        result = run.call(model=model)
+    run.outputs.write(result)
+    if isinstance(view := result._view, ReportView) and (outcome := view.outcome):
         tell(outcome.message)
         click.get_current_context().exit(0 if outcome.gate.passed else LIMIT_PASSED)

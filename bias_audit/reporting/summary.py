@@ -12,6 +12,7 @@ from bias_audit.analyzers.gain import Gain, JudgedLabels, gain_of, judged_labels
 from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.sharing import sharing_for_gains
 from bias_audit.analyzers.shortcut import Shortcut
+from bias_audit.analyzers.shortcuts.baseline import Baseline
 from bias_audit.core import stats
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED, Finding, judged
 from bias_audit.core.records import Points
@@ -159,36 +160,66 @@ class Gate:
 class _Scored(NamedTuple):
     """One shortcut's rule on some pairs."""
 
-    gain: Callable[[Flags], Gain]  # among the labels that it is given
+    gains: list[Gain]  # among the common labels, and then with any rare ones; none if unmeasured
     coverage: float
     is_checked: bool
 
-    @property
-    def is_measured(self) -> bool:
-        """A list in the wrong language can still show a shortcut, if it matches at all."""
-        return self.is_checked or self.coverage > 0
+    @classmethod
+    def of(
+        cls, gain: Callable[[Flags], Gain], applies: Flags, is_checked: bool, labels: JudgedLabels
+    ) -> "_Scored":
+        # A list in the wrong language can still show a shortcut, if it matches at all.
+        is_measured = labels.can_measure and (is_checked or applies.any())
+        counted = [labels.common, labels.measurable] if labels.rare.any() else [labels.common]
+        return cls(
+            list(map(gain, counted)) if is_measured else [], float(applies.mean()), is_checked
+        )
+
+    def best(self, among: int) -> Gain:
+        """A shortcut may lead to a rare label only, and must not be hidden by leaving that out."""
+        common, with_rare = self.gains[0], self.gains[-1]
+        is_larger = with_rare.estimate(among).low > max(common.estimate(among).low, 0)
+        return with_rare if is_larger else common
 
 
-def summarize(corpus: Corpus, shortcuts: Mapping[str, Shortcut], tolerance: float) -> Summary:
-    """Each shortcut's gain and verdict, by cross-validation."""
+def summarize(
+    corpus: Corpus, shortcuts: Mapping[str, Shortcut], tolerance: float, *, forget: bool = False
+) -> Summary:
+    """Each shortcut's gain and verdict, by cross-validation.
+
+    With `forget`, a shortcut frees the features that only its rule needs as soon as it is scored.
+    """
     labels, folds = judged_labels(corpus), folds_of(corpus, 0)
 
-    def score(shortcut: Shortcut) -> _Scored:
-        _ = shortcut.held_out  # the slow part, done here so that it runs in the threads
-        return _Scored(shortcut.gain, float(shortcut.applies(folds).mean()), shortcut.is_checked)
+    def score(name: str) -> _Scored:
+        shortcut = shortcuts[name]
+        _ = shortcut.held_out  # the rules together need it, even where it has no gain of its own
+        scored = _Scored.of(shortcut.gain, shortcut.applies(folds), shortcut.is_checked, labels)
+        if forget:
+            shortcut.forget_features()
+        return scored
 
-    scored = {}
+    scored, order = {}, sorted(shortcuts, key=lambda name: _turn_of(shortcuts[name]))
     with progress("Auditing", len(shortcuts), " audits") as advance:
-        for name, each in zip(shortcuts, in_threads(score, shortcuts.values(), 2), strict=True):
+        for name, each in zip(order, in_threads(score, order, 2), strict=True):
             scored[name] = each
             advance(1)
+    ranked = _rank({name: scored[name] for name in shortcuts}, tolerance)
+    if (counted := _labels_of_strongest(ranked)) is None:
+        return Summary(corpus, ranked, None, labels, tolerance)
     scores = [shortcut.held_out for shortcut in shortcuts.values()]
-    ranked, joint = _rank(scored, labels, tolerance), None
-    if (counted := _labels_of_strongest(ranked)) is not None:
-        predicted = _combined_by_fold(scores, corpus.label_ids, counted, folds.scored_by)
-        sharing = sharing_for_gains(corpus, _remembered_by(shortcuts.values(), folds))
-        joint = gain_of(predicted, sharing, counted, folds.scored_by)
+    predicted = _combined_by_fold(scores, corpus.label_ids, counted, folds.scored_by)
+    sharing = sharing_for_gains(corpus, _remembered_by(shortcuts.values(), folds))
+    joint = gain_of(predicted, sharing, counted, folds.scored_by)
     return Summary(corpus, ranked, joint, labels, tolerance)
+
+
+def _turn_of(shortcut: Shortcut) -> tuple[bool, bool]:
+    """The slowest go first, so that no core idles at the end.
+
+    The baselines also need most memory and keep least, so they run before the others hold any.
+    """
+    return not isinstance(shortcut, Baseline), not shortcut.is_word_model
 
 
 def summarize_on(
@@ -199,24 +230,24 @@ def summarize_on(
     learnt = rules.learn((sources == 0).astype(float), sources > 0)
     taught = labels_among(rules.corpus, training.corpus)
 
-    def scored(name: str, corpus: Corpus, pairs: Flags) -> _Scored:
-        return _Scored(
-            gain=partial(learnt[name].gain, pairs),
-            coverage=float(learnt[name].applies[pairs].mean()),
-            is_checked=shortcuts[name].is_checked and shortcuts[name].on(corpus).is_checked,
-        )
+    def scored(name: str, corpus: Corpus, pairs: Flags, labels: JudgedLabels) -> _Scored:
+        rule, shortcut = learnt[name], shortcuts[name]
+        is_checked = shortcut.is_checked and shortcut.on(corpus).is_checked
+        return _Scored.of(partial(rule.gain, pairs), rule.applies[pairs], is_checked, labels)
 
-    def joint_gain(ranked: Sequence[Ranked], pairs: Flags) -> Gain | None:
-        if training.together is None or (labels := _labels_of_strongest(ranked)) is None:
-            return None
+    weights = None
+    if training.together:
         held_out, gold = [each.held_out for each in shortcuts.values()], training.corpus.label_ids
-        everyone = np.ones(len(gold), bool)
-        weights = _fit_weights(held_out, gold, training.together.labels, everyone)
-        predicted = _combined([e.scores for e in learnt.values()], weights, labels, pairs)
-        remembered = [each.remembered for each in learnt.values() if each.remembered is not None]
-        sharing = sharing_for_gains(rules.corpus, np.any(remembered, 0) if remembered else None)
+        weights = _fit_weights(held_out, gold, training.together.labels, np.ones(len(gold), bool))
+    remembered = [each.remembered for each in learnt.values() if each.remembered is not None]
+    sharing = sharing_for_gains(rules.corpus, np.any(remembered, 0) if remembered else None)
+
+    def joint_gain(ranked: Sequence[Ranked], pairs: Integers) -> Gain | None:
+        if weights is None or (labels := _labels_of_strongest(ranked)) is None:
+            return None
+        predicted = _combined([each.scores for each in learnt.values()], weights, labels, pairs)
         luck = max(each.measured.luck for each in ranked if each.measured)
-        return gain_of(predicted, sharing.take(np.flatnonzero(pairs)), labels).with_luck(luck)
+        return gain_of(predicted, sharing.take(pairs), labels).with_luck(luck)
 
     summaries = []
     for number, corpus in enumerate(evals, 1):
@@ -225,10 +256,9 @@ def summarize_on(
             measurable=labels.measurable & taught.measurable,
             common=labels.common & taught.common,
         )
-        ranked = _rank(
-            {name: scored(name, corpus, pairs) for name in learnt}, labels, training.tolerance
-        )
-        joint = joint_gain(ranked, pairs)
+        of_each = {name: scored(name, corpus, pairs, labels) for name in learnt}
+        ranked = _rank(of_each, training.tolerance)
+        joint = joint_gain(ranked, np.flatnonzero(pairs))
         summaries.append(Summary(corpus, ranked, joint, labels, training.tolerance))
     return summaries
 
@@ -238,9 +268,9 @@ def _remembered_by(shortcuts: Iterable[Shortcut], folds: Folds) -> Flags | None:
     return np.logical_or.reduce(flags) if flags else None
 
 
-def _rank(scored: Mapping[str, _Scored], labels: JudgedLabels, tolerance: float) -> list[Ranked]:
-    measured = [name for name, each in scored.items() if each.is_measured and labels.can_measure]
-    gains = {name: _gain(scored[name], labels, len(measured)) for name in measured}
+def _rank(scored: Mapping[str, _Scored], tolerance: float) -> list[Ranked]:
+    measured = [name for name, each in scored.items() if each.gains]
+    gains = {name: scored[name].best(len(measured)) for name in measured}
     return judged(
         Ranked(
             name=name,
@@ -255,16 +285,6 @@ def _rank(scored: Mapping[str, _Scored], labels: JudgedLabels, tolerance: float)
         )
         for name, each in scored.items()
     )
-
-
-def _gain(scored: _Scored, labels: JudgedLabels, among: int) -> Gain:
-    """A shortcut may lead to a rare label only, and must not be hidden by leaving that out."""
-    gain = scored.gain(labels.common)
-    if not labels.rare.any():
-        return gain
-    with_rare = scored.gain(labels.measurable)
-    is_larger = with_rare.estimate(among).low > max(gain.estimate(among).low, 0)
-    return with_rare if is_larger else gain
 
 
 def _labels_of_strongest(ranked: Sequence[Ranked]) -> Flags | None:
@@ -284,8 +304,8 @@ def _fit_weights(scores: Sequence[Floats], gold: Integers, labels: Flags, pairs:
     used = used[:: len(used) // _PAIRS_TO_FIT + 1]
     counts = np.bincount(gold[used], minlength=len(labels))
     scales = np.sqrt(len(used) / labels.sum() / counts[gold[used]])[:, None]
-    inputs = np.array([(_centred(each[used], labels) * scales).ravel() for each in scores])
-    targets = (_centred(np.eye(len(labels))[gold[used]], labels) * scales).ravel()
+    inputs = np.array([(_centred(each, used, labels) * scales).ravel() for each in scores])
+    targets = (_centred(np.eye(len(labels)), gold[used], labels) * scales).ravel()
     gram = np.einsum("in,jn->ij", inputs, inputs) + _PULL_TO_EQUAL * np.eye(len(scores))
     moments = np.einsum("in,n->i", inputs, targets) + _PULL_TO_EQUAL
     # The same least squares with a row for each shortcut, in place of one for each pair and label.
@@ -295,10 +315,10 @@ def _fit_weights(scores: Sequence[Floats], gold: Integers, labels: Flags, pairs:
 
 
 def _combined(
-    scores: Sequence[Floats], weights: Floats, labels: Flags, pairs: Flags | Integers
+    scores: Sequence[Floats], weights: Floats, labels: Flags, pairs: Integers
 ) -> Integers:
     """The prediction for each of these pairs."""
-    total = sum(w * _centred(each[pairs], labels) for w, each in zip(weights, scores, strict=True))
+    total = sum(w * _centred(s, pairs, labels) for w, s in zip(weights, scores, strict=True))
     return np.flatnonzero(labels)[np.argmax(total, axis=1)]
 
 
@@ -306,14 +326,18 @@ def _combined_by_fold(
     scores: Sequence[Floats], gold: Integers, labels: Flags, folds: Integers
 ) -> Integers:
     """Each fold by weights that were fitted to the others."""
-    predicted = np.zeros(len(gold), np.int64)
-    for fold in np.flatnonzero(np.bincount(folds)):
+
+    def of_fold(fold: int) -> Integers:
         weights = _fit_weights(scores, gold, labels, folds != fold)
-        predicted[folds == fold] = _combined(scores, weights, labels, folds == fold)
+        return _combined(scores, weights, labels, np.flatnonzero(folds == fold))
+
+    predicted, numbers = np.zeros(len(gold), np.int64), np.flatnonzero(np.bincount(folds)).tolist()
+    for fold, own in zip(numbers, in_threads(of_fold, numbers, 2), strict=True):
+        predicted[folds == fold] = own
     return predicted
 
 
-def _centred(scores: Floats, labels: Flags) -> Floats:
+def _centred(scores: Floats, pairs: Integers, labels: Flags) -> Floats:
     """The probabilities among just these labels, less chance."""
-    own = scores[:, labels].astype(float)
+    own = scores.take(pairs, axis=0)[:, labels].astype(float)
     return own / np.maximum(np.einsum("nl->n", own), 1e-30)[:, None] - 1 / own.shape[1]

@@ -150,9 +150,9 @@ class SummaryView:
             *([f"'{TOGETHER}' is one rule that mixes them all."] if self.shows_together else []),
         ]
 
-    def advice(self, brief: bool = False) -> list[Advice]:
+    def advice(self, brief: bool = False, most: int | None = None) -> list[Advice]:
         """What each shortcut that is present means, and what to do about it."""
-        present = [each for each in self.shown(brief) if each.is_present]
+        present = [each for each in self.shown(brief) if each.is_present][:most]
         return [
             Advice(n, self.title(e.name), self._meaning(e), self.views[e.name].remedy(), e.name)
             for n, e in enumerate(present, 1)

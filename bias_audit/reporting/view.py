@@ -127,7 +127,7 @@ class ReportView(View):
             self.outcome,
             self.splits.records(),
             self.parts.comparison if self.parts else None,
-            {name: record_of(view) for name, view in self.results.items()},
+            dict(zip(self.results, in_threads(record_of, self.results.values(), 2), strict=True)),
         )
 
     def records(self) -> list[dict[str, Any]]:
@@ -157,7 +157,7 @@ class ReportView(View):
             Paragraph(summary.headline()),
             replace(table, footnotes=[terms.GAIN, terms.INTERVALS]) if compared[1:] else table,
             *compared,
-            *summary.advice(by_family)[: 1 if compared else 2],
+            *summary.advice(by_family, most=1 if compared else 2),
             *map(Paragraph, self._remarks(with_zeros=False)),
             Hint(" ".join([*(hint.text for hint in summary.hints()[:1]), _MORE])),
         ]
@@ -189,6 +189,7 @@ class ReportView(View):
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
         summary, splits, results = self.summary, self.splits, self.results
         order = [each.name for each in summary.summary.ranked] + (["probe"] if self.probe else [])
+        sections = list(in_threads(lambda name: _section(name, results[name]), order, 2))
         comparisons = []
         if splits.leakage:
             blocks = [replace(b, level=3) if isinstance(b, Heading) else b for b in splits.blocks()]
@@ -208,7 +209,7 @@ class ReportView(View):
             advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
-            sections=list(in_threads(lambda name: _section(name, results[name]), order)),
+            sections=sections,
             footer=[Paragraph(self._legend()), Signature(signature_of(self, by))],
         )
 

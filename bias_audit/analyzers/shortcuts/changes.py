@@ -79,6 +79,10 @@ class Changes(ReadsContentWords):
         return vstack(self.corpus.map_blocks(of_block), "csr")
 
     @cached_property
+    def has_any(self) -> Flags:
+        return np.diff(self.features.indptr) > 0
+
+    @cached_property
     def new_content_words(self) -> Integers:
         counted = np.zeros(self.features.shape[1], np.int32)
         counted[: len(self.is_content)] = self.is_content
@@ -92,6 +96,10 @@ class Changes(ReadsContentWords):
 
     def indicators(self) -> list[csr_array]:
         return [self.features]
+
+    def forget_features(self) -> None:
+        _ = self.has_any, self.strongest, self.new_content_words  # all that its view needs of them
+        vars(self).pop("features", None)
 
     @cached_property
     def strongest(self) -> dict[Change, CueTable]:
@@ -192,7 +200,7 @@ class ChangesView(ShortcutView[Changes]):
         return [cue_tables.chart(self.title, tables)] if tables else []
 
     def shown_pairs(self) -> Integers:
-        return spread_over(np.diff(self.shortcut.features.indptr) > 0, self.examples)
+        return spread_over(self.shortcut.has_any, self.examples)
 
     def marks(self, pair: int) -> tuple[Phrases, Phrases]:
         tokens = self.corpus.tokens
