@@ -1,9 +1,45 @@
-"""Column names, which match whatever their letter case, spaces, hyphens and underscores."""
+"""Column names: the usual ones, and how they match whatever their case, spaces and hyphens."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from bias_audit.core.errors import BiasAuditError, listed
+
+# In order of preference. Names are compared by `column_key`.
+SENTENCE_COLUMNS = (
+    ("premise", "hypothesis"),
+    ("sentence1", "sentence2"),
+    ("sentence_A", "sentence_B"),
+    ("context", "hypothesis"),
+    ("context", "statement"),
+    ("text", "hypothesis"),
+    ("sentence", "question"),
+    ("premises", "hypotheses"),
+    ("text1", "text2"),
+    ("text_a", "text_b"),
+    ("sent1", "sent2"),
+    ("s1", "s2"),
+    ("evidence", "claim"),
+    ("gold_evidence", "text"),
+    ("gold_evidence.text", "text"),
+    ("question1", "question2"),
+    ("#1 String", "#2 String"),
+)
+# Only whole names match, so `predicted_label` and `model_label` are never taken for gold.
+LABEL_COLUMNS = (
+    "gold_label",
+    "gold",
+    "true_label",
+    "label_text",
+    "label",
+    "labels",
+    "entailment_judgment",
+    "entailment_label",
+    "majority_label",
+    "relation",
+    "is_duplicate",
+    "is_paraphrase",
+)
 
 
 class JoinedName(str):
@@ -58,3 +94,8 @@ def require_column(name: str, columns: Sequence[str], file: str) -> str:
     raise BiasAuditError(
         f"{file} has {len(matches)} columns called {name!r}. Rename all but the one to use."
     )
+
+
+def usual_premise(columns: Sequence[str]) -> str | None:
+    keys = set(map(column_key, columns))
+    return next((name for name, _ in SENTENCE_COLUMNS if column_key(name) in keys), None)

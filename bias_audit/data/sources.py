@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePath
-from typing import Annotated, Any, NamedTuple, Protocol
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,9 @@ import pyarrow.compute as pc
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.columns import Columns, column_key, matching, require_column
 
+if TYPE_CHECKING:
+    from bias_audit.data.readers.tables import RawTable
+
 KEPT = 0
 SKIP_REASONS = {1: "unlabelled", 2: "empty_sentence", 3: "repeated_header"}
 FILE_COLUMNS = {"file": "file", "sourcefile": "source file"}  # stand for the name of the source
@@ -23,25 +26,6 @@ FILE_COLUMNS = {"file": "file", "sourcefile": "source file"}  # stand for the na
 Record = Mapping[str, Any]
 TEXT = pa.large_string()
 _SHARD_NUMBER = re.compile(r"-\d+(?=-of-\d+[^/]*$)")
-
-
-class Table(Protocol):
-    """What a corpus needs of the file or frame that it was read from."""
-
-    columns: list[str]
-    paths: tuple[Path, ...]
-    empty_rows: Sequence[int]
-    index: Any
-    original: Any
-    headings: Mapping[str, str]
-    ending: str | None
-
-    def all_columns(self) -> list[str]: ...
-    def add_path(self, path: str) -> None: ...
-    def integer_names(self, column: str) -> list[str] | None: ...
-    def data_records(self) -> Iterator[tuple[int, Record]]: ...
-    def whole_records(self) -> Iterator[Record]: ...
-    def read(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]: ...
 
 
 class FileSummary(NamedTuple):
@@ -62,7 +46,7 @@ class Source:
 
     name: str  # as it was given: for errors, warnings and data
     display_name: str  # without its folders: for tables and sentences, which are shared
-    table: Table
+    table: RawTable
     columns: Columns
     row_count: int
     integer_names: dict[str, str]
@@ -96,6 +80,12 @@ class Source:
         if column not in self.loaded:
             self.loaded[column] = self.table.read([*self.columns.in_table, column])[column]
         return self.loaded[column]
+
+    def sentences(self) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        """The premise and the hypothesis of every row, read again."""
+        texts = self.table.read(self.columns.in_table)
+        parts = [texts[name] for name in self.columns.premise_parts]
+        return joined_texts(parts), texts[self.columns.hypothesis]
 
     def summary(self) -> FileSummary:
         return FileSummary(
@@ -184,6 +174,11 @@ class Rows:
         """Each row's index in the sources laid end to end."""
         starts = np.cumsum([0, *(source.row_count for source in self.sources)])
         return starts[self.source_ids] + self.indices
+
+    def texts(self, columns: Iterable[pa.ChunkedArray]) -> list[str]:
+        """Each row's cell, given a column of each source."""
+        whole = pa.chunked_array([chunk for column in columns for chunk in column.chunks], TEXT)
+        return whole.take(self.among_all_rows()).to_pylist()
 
 
 def without_shard_number(file: str) -> str:

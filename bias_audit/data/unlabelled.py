@@ -58,7 +58,7 @@ def _sentences_in(rows: Rows) -> list[pa.ChunkedArray]:
     premises, hypotheses = [], []
     for number in np.unique(rows.source_ids):
         source, own = rows.sources[number], pa.array(rows.indices[rows.source_ids == number])
-        texts = source.table.read(source.columns)
-        premises.append(texts[source.columns.premise].take(own))
-        hypotheses.append(texts[source.columns.hypothesis].take(own))
+        first, second = source.sentences()
+        premises.append(first.take(own))
+        hypotheses.append(second.take(own))
     return premises + hypotheses

@@ -7,7 +7,12 @@ from bias_audit.cli.commands import Run, command, given
 from bias_audit.cli.ending import tell
 from bias_audit.core.errors import UsageError, flag_of
 from bias_audit.core.options import Option
-from bias_audit.models.stored.options import IdColumn, PredictionColumns
+from bias_audit.models.stored.options import (
+    IdColumn,
+    PredictedLabelNames,
+    PredictionColumns,
+    models_in,
+)
 
 
 class Predicted(NamedTuple):
@@ -21,13 +26,7 @@ class Predicted(NamedTuple):
     ]
     prediction_column: PredictionColumns
     id_column: IdColumn
-    model_label_names: Annotated[
-        str | None,
-        Option(
-            "--model-label-names NAMES",
-            "The label of each integer or score in the predictions, in order.",
-        ),
-    ]
+    model_label_names: PredictedLabelNames
 
     @property
     def files(self) -> list[str]:
@@ -57,16 +56,11 @@ class Predicted(NamedTuple):
             sources = [self.files]
         else:
             sources = [[name] if name in self.files else [] for name in self.predictions]
-        return [self._models_in(run, each) or None for each in sources]
-
-    def _models_in(self, run: Run, sources: list[Any]) -> list[Any]:
-        models = []
-        for source in sources:
-            found = bias_audit.probe.load_predictions(
-                source, encoding=run.reader.encoding_of(source), **self.reading_options
-            )
-            models += found if isinstance(found, list) else [found]
-        return models
+        options = self.reading_options
+        return [
+            [model for source in of_split for model in models_in(source, run, **options)] or None
+            for of_split in sources
+        ]
 
 
 @command(

@@ -15,7 +15,7 @@ from bias_audit.data.arrays import Floats
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.label_names import KNOWN_LABELS, LabelNames, usual_label
 from bias_audit.data.readers.predictions.cells import answers_in
-from bias_audit.data.readers.predictions.contents import PredictionFile
+from bias_audit.data.readers.predictions.tables import PredictionFile
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.models.stored.interpreting import Interpreter
 from bias_audit.models.stored.predictions import StoredPredictions

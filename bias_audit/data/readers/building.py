@@ -1,21 +1,21 @@
 """From an opened table to a `Corpus`: choose the columns, skip rows, and number the sentences."""
 
 from contextlib import AbstractContextManager, nullcontext
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from bias_audit.core.errors import BiasAuditError, option, warn
 from bias_audit.core.work import importing, in_threads
-from bias_audit.data.arrays import Flags, compacted, distinct
-from bias_audit.data.columns import Columns, matching
+from bias_audit.data.arrays import Flags, Integers, compacted, distinct
+from bias_audit.data.columns import Columns, matching, usual_premise
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.gold_labels import HEADER_AGAIN, interpret, without_labels
+from bias_audit.data.readers.gold_labels import HEADER_AGAIN, GoldLabels, interpret, without_labels
 from bias_audit.data.readers.label_names import UNLABELLED
-from bias_audit.data.readers.options import ColumnChoice, ReadOptions, usual_premise
+from bias_audit.data.readers.options import ColumnChoice, ReadOptions
 from bias_audit.data.readers.streams import MAX_ROW_BYTES, empty, no_rows, row_too_long
-from bias_audit.data.readers.tables import LISTS, SAMPLE_RECORDS, RawTable, byte_lengths, value_at
+from bias_audit.data.readers.tables import LISTS, RawTable, byte_lengths, value_at
 from bias_audit.data.readers.wide import HYPOTHESIS, LABEL, WideTable, lengthened
 from bias_audit.data.sources import KEPT, SKIP_REASONS, Rows, Source, display_name_of, joined_texts
 from bias_audit.data.tokens import are_cut_into_letters, chunks_of
@@ -26,36 +26,22 @@ _LARGE_BYTES = 20_000_000
 _ALL_ITEMS = ".*"  # after a column of lists
 
 
+class _Cells(NamedTuple):
+    """What is read of every row, whether it is then used or skipped."""
+
+    sides: list[pa.ChunkedArray]
+    padding: Flags
+    labels: pa.ChunkedArray | None
+    others: dict[str, pa.ChunkedArray]
+
+
 def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     if not table.columns:
         raise empty(table.name)
     table = lengthened(table, options)
     columns = _columns_of(table, options)
-    table.sentence_columns = sentences = columns.in_table[:-1]
-    extras = [column for name in options.also_load for column in matching(name, table.columns)]
-    has_column = columns.label != NO_COLUMN
-    with _loading_the_tokenizer(table, options):
-        found = table.read_with_padding([*(columns.in_table if has_column else sentences), *extras])
-    parts, hypotheses = (
-        [found[name] for name in columns.premise_parts],
-        found[columns.hypothesis].texts,
-    )
-    premises = joined_texts([part.texts for part in parts])
-    if len(premises) == 0:
-        raise no_rows(table.name)
-    _require_one_hypothesis(table, columns, options)
-
-    is_whole = _has_both_sentences(table, premises, hypotheses)
-    gold = None
-    if has_column:
-        gold = interpret(found[columns.label].texts, is_whole, table, columns, options)
-    status_of = {UNLABELLED: _STATUSES["unlabelled"], HEADER_AGAIN: _STATUSES["repeated_header"]}
-    if gold is None or not (gold.has_labels or options.require_labels):
-        gold, status_of = without_labels(table, columns, len(premises), options.aim), {}
-    of_meanings = np.array([status_of.get(each, KEPT) for each in gold.meanings], np.int8)
-    statuses = of_meanings[gold.meaning_ids]
-    statuses[~is_whole] = _STATUSES["empty_sentence"]
-    loaded = {name: found[name].texts for name in extras}
+    cells = _read(table, columns, options)
+    gold, statuses = _labels_and_statuses(table, columns, cells, options)
     source = Source(
         table.name,
         display_name_of(table.name),
@@ -64,44 +50,39 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
         len(statuses),
         gold.integer_names,
         options.settings(),
-        loaded,
+        cells.others,
         options.naming,
         tuple(table.labels) if isinstance(table, WideTable) else (),
     )
     rows = Rows((source,), np.zeros(len(statuses), np.int32), np.arange(len(statuses)), statuses)
     warnings = (*gold.warnings, *_check_skipped(rows, table.name))
 
-    kept = np.flatnonzero(rows.kept)
-    if len(kept) < len(rows):
-        premises, hypotheses = premises.take(kept), hypotheses.take(kept)
+    kept = rows.kept
     used, used_ids = compacted(gold.meaning_ids[kept])
     labels = [gold.meanings[i] for i in used]
     label_names = tuple(label for label in gold.scheme.labels if label in labels)
+    sides, padding = cells.sides, cells.padding.compress(kept, axis=0)
+    del cells  # so that each copy of the text frees the one before
+    if not kept.all():
+        sides = [side.filter(kept) for side in sides]
     # Each side in a thread of its own. A sentence that is on both sides is merely held twice.
-    (first, premise_ids), (second, hypothesis_ids) = in_threads(distinct, (premises, hypotheses))
-    texts = pa.concat_arrays([first, second])
+    (first, premise_ids), (second, hypothesis_ids) = in_threads(distinct, sides)
+    del sides
+    sentences = pa.concat_arrays([first, second])
     if not options.pretokenized:
-        warnings += _check_script(texts, table.name)
-    around_premise = np.column_stack([parts[0].padding[:, 0], parts[-1].padding[:, 1]])
-    padding = np.stack([around_premise, found[columns.hypothesis].padding], axis=1)
+        warnings += _check_script(sentences, table.name)
     return Corpus(
-        sentences=texts,
+        sentences=sentences,
         premise_ids=premise_ids,
         hypothesis_ids=hypothesis_ids + len(first),
         label_ids=np.array(list(map(label_names.index, labels)), np.int8)[used_ids],
-        padding=padding.take(kept, axis=0),
+        padding=padding,
         label_names=label_names,
         scheme=gold.scheme,
         rows=rows,
         pretokenized=options.pretokenized,
         warnings=warnings,
     )
-
-
-def _loading_the_tokenizer(table: RawTable, options: ReadOptions) -> AbstractContextManager[None]:
-    """Beside the reading of a large file, which is sure to need it."""
-    is_large = sum(path.stat().st_size for path in table.paths if path.is_file()) > _LARGE_BYTES
-    return importing("nltk") if is_large and not options.pretokenized else nullcontext()
 
 
 def _columns_of(table: RawTable, options: ReadOptions) -> Columns:
@@ -117,13 +98,49 @@ def _columns_of(table: RawTable, options: ReadOptions) -> Columns:
     return choice.resolve(table.columns, table.name, options.require_labels)
 
 
-def _has_both_sentences(
-    table: RawTable, premises: pa.ChunkedArray, hypotheses: pa.ChunkedArray
-) -> Flags:
-    sizes = np.array([byte_lengths(premises), byte_lengths(hypotheses)])
+def _read(table: RawTable, columns: Columns, options: ReadOptions) -> _Cells:
+    table.sentence_columns = columns.in_table[:-1]
+    needed = table.sentence_columns if columns.label == NO_COLUMN else columns.in_table
+    others = [column for name in options.also_load for column in matching(name, table.columns)]
+    with _loading_the_tokenizer(table, options):
+        found = table.read_with_padding([*needed, *others])
+    parts, hypotheses = [found[name] for name in columns.premise_parts], found[columns.hypothesis]
+    if len(hypotheses.texts) == 0:
+        raise no_rows(table.name)
+    _require_one_hypothesis(table, columns, options)
+    around_premise = np.column_stack([parts[0].padding[:, 0], parts[-1].padding[:, 1]])
+    return _Cells(
+        [joined_texts([part.texts for part in parts]), hypotheses.texts],
+        np.stack([around_premise, hypotheses.padding], axis=1),
+        None if columns.label == NO_COLUMN else found[columns.label].texts,
+        {name: found[name].texts for name in others},
+    )
+
+
+def _loading_the_tokenizer(table: RawTable, options: ReadOptions) -> AbstractContextManager[None]:
+    """Beside the reading of a large file, which is sure to need it."""
+    is_large = sum(path.stat().st_size for path in table.paths if path.is_file()) > _LARGE_BYTES
+    return importing("nltk") if is_large and not options.pretokenized else nullcontext()
+
+
+def _labels_and_statuses(
+    table: RawTable, columns: Columns, cells: _Cells, options: ReadOptions
+) -> tuple[GoldLabels, Integers]:
+    """What each row's label means, and whether the row is kept or why not."""
+    sizes = np.array(list(map(byte_lengths, cells.sides)))
     if sizes.sum(axis=0).max() > MAX_ROW_BYTES:
         raise row_too_long(table.where(int(sizes.sum(axis=0).argmax())))
-    return np.asarray(sizes.all(axis=0))
+    is_whole = np.asarray(sizes.all(axis=0))
+    gold = None
+    if cells.labels is not None:
+        gold = interpret(cells.labels, is_whole, table, columns, options)
+    status_of = {UNLABELLED: _STATUSES["unlabelled"], HEADER_AGAIN: _STATUSES["repeated_header"]}
+    if gold is None or not (gold.has_labels or options.require_labels):
+        gold, status_of = without_labels(table, columns, len(is_whole), options.aim), {}
+    of_meanings = np.array([status_of.get(each, KEPT) for each in gold.meanings], np.int8)
+    statuses = of_meanings[gold.meaning_ids]
+    statuses[~is_whole] = _STATUSES["empty_sentence"]
+    return gold, statuses
 
 
 def _require_one_hypothesis(table: RawTable, columns: Columns, options: ReadOptions) -> None:
@@ -145,8 +162,7 @@ def _require_one_hypothesis(table: RawTable, columns: Columns, options: ReadOpti
 
 def _are_lists_of_words(table: RawTable) -> bool:
     """Whether both sentences are, as in a corpus that was saved in tokens."""
-    sample = islice(table.data_records(), SAMPLE_RECORDS)
-    cells = (value_at(record, name) for _, record in sample for name in table.sentence_columns)
+    cells = (value_at(record, name) for record in table.sample for name in table.sentence_columns)
     return all(
         isinstance(cell, LISTS) and all(len(chunks_of(str(item))) <= 1 for item in cell)
         for cell in cells

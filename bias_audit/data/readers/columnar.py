@@ -1,19 +1,21 @@
-"""Parquet, Arrow, and the folders that Hugging Face's `save_to_disk` writes."""
+"""Tables that come by the column: Parquet, Arrow, Hugging Face's datasets and DataFrames."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from bias_audit.core.errors import BiasAuditError, UsageError, listed
+from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.data.readers.streams import Stream, damaged
 from bias_audit.data.readers.tables import (
+    BLOCK_ROWS,
     SAMPLE_RECORDS,
+    NeedsACloserLook,
     RawTable,
-    RecordList,
     field_names,
     flattened,
     told_apart,
@@ -28,31 +30,23 @@ _END_OF_STREAM = b"\xff\xff\xff\xff\x00\x00\x00\x00"
 class ColumnarTable(RawTable):
     is_arrow_file = False  # and not Arrow's stream, which Hugging Face writes
 
-    def __init__(
-        self,
-        name: str,
-        schema: pa.Schema,
-        load: Callable[[Sequence[str] | None], pa.Table],
-        paths: tuple[Path, ...] = (),
-        ending: str | None = None,
-    ) -> None:
-        self.name, self.schema, self.load, self.paths = name, schema, load, paths
-        self.columns, self.ending = list(_paths(schema)), ending
-        self.headings = told_apart(schema.names)
+    def __init__(self, name: str, schema: pa.Schema, paths: tuple[Path, ...]) -> None:
+        self.name, self.schema, self.paths = name, schema, paths
+        self.columns, self.headings = list(_paths(schema)), told_apart(schema.names)
 
-    @classmethod
-    def holding(
-        cls, name: str, table: pa.Table, paths: tuple[Path, ...] = (), ending: str | None = None
-    ) -> "ColumnarTable":
-        table = _with_range_index(table)
-        return cls(name, table.schema, lambda columns: table, paths, ending)
+    @abstractmethod
+    def load(self) -> pa.Table: ...
+
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """They have at least these columns."""
+        yield self.load()
 
     def records(self) -> Iterator[tuple[int, Record]]:
-        return enumerate(self._rows_of(self.load(None)), 1)
+        return enumerate((row for block in self.blocks() for row in self._rows_of(block)), 1)
 
     def whole_records(self) -> Iterator[Record]:
         """With names for the integers that the metadata names, since no other form keeps it."""
-        table, features = self.load(None), self._features()
+        table, features = self.load(), self._features()
         # Python's times of day stop at microseconds.
         columns = [c.cast(TEXT) if c.type == pa.time64("ns") else c for c in table.columns]
         rows = self._rows_of(pa.table(columns, list(self.headings)))
@@ -67,10 +61,10 @@ class ColumnarTable(RawTable):
             )
         return (_with_names(row, features) for row in rows) if features else rows
 
-    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
+    def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         if not set(columns) <= set(_paths(self.schema)):
-            return None
-        return flattened(self.load(columns)).select(columns)
+            raise NeedsACloserLook
+        return (flattened(block).select(columns) for block in self.blocks(columns))
 
     def integer_names(self, column: str) -> list[str] | None:
         try:
@@ -86,8 +80,166 @@ class ColumnarTable(RawTable):
 
     def _rows_of(self, table: pa.Table) -> Iterator[Record]:
         with _damage_explained(self.name):
-            for batch in table.to_batches(max_chunksize=10_000):
+            for batch in table.to_batches(BLOCK_ROWS):
                 yield from batch.to_pylist()
+
+
+class ArrowTable(ColumnarTable):
+    """One that is in memory."""
+
+    def __init__(
+        self,
+        name: str,
+        table: pa.Table,
+        paths: tuple[Path, ...] = (),
+        ending: str | None = None,
+        original: Any = None,
+    ) -> None:
+        self._table, self.ending, self.original = _with_range_index(table), ending, original
+        super().__init__(name, self._table.schema, paths)
+
+    def load(self) -> pa.Table:
+        return self._table
+
+
+class ParquetTable(ColumnarTable):
+    """Its columns are read when they are asked for."""
+
+    ending = "parquet"
+
+    def __init__(self, stream: Stream, schema: pa.Schema) -> None:
+        super().__init__(stream.name, schema, (stream.path,))
+        self._stream = stream
+
+    def load(self) -> pa.Table:
+        with _parquet_file(self._stream) as file:
+            return file.read()
+
+    def blocks(self, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        with _parquet_file(self._stream) as file:
+            for batch in file.iter_batches(BLOCK_ROWS, columns=columns):
+                yield pa.Table.from_batches([batch])
+
+
+class FrameTable(RawTable):
+    name = "DataFrame"
+
+    def __init__(self, frame: Any) -> None:
+        self.frame, self.index = frame.rename(columns=str), frame.index
+        self.original = frame.copy(deep=False)
+        self.headings = told_apart(list(self.with_index().columns))
+        sample = self._records_of(self.frame.head(SAMPLE_RECORDS))
+        self.columns = field_names([record for _, record in sample])
+        self.columns += list(self.frame.columns[self.frame.columns.duplicated()])
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        return self._records_of(self.frame)
+
+    def whole_records(self) -> Iterator[Record]:
+        frame = self.with_index().set_axis(list(self.headings), axis=1)
+        return (record for _, record in self._records_of(frame))
+
+    def with_index(self) -> Any:
+        """The frame with its index as columns, unless that says nothing or is there already."""
+        frame = self.frame.reset_index(drop=True)
+        if self.index.names == [None] and self.index.equals(frame.index):
+            return frame
+        for level, name in reversed(list(enumerate(self.index.names))):
+            ids = self.index.get_level_values(level).to_series(index=frame.index)
+            name = "index" if name is None else str(name)
+            if name not in frame or not ids.equals(frame[name]):
+                frame.insert(0, unused_name(frame.columns, name), ids)
+        return frame
+
+    def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        if not set(columns) <= set(self.frame.columns):
+            raise NeedsACloserLook
+        yield flattened(pa.Table.from_pandas(self.frame[list(columns)], preserve_index=False))
+
+    @staticmethod
+    def _records_of(frame: Any) -> Iterator[tuple[int, Record]]:
+        rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+        names = list(frame.columns)
+        return enumerate((dict(zip(names, row, strict=True)) for row in rows), 1)
+
+
+def library_table(source: Any) -> RawTable | None:
+    """Libraries' types are told by their methods, so that none has to be imported."""
+    splits = source.values() if isinstance(source, Mapping) else ()
+    if splits and all(hasattr(split, "features") for split in splits):
+        if len(source) > 1:
+            raise BiasAuditError(
+                f"This DatasetDict holds several splits: {listed(source)}. Pass one of them, "
+                "as in dataset[SPLIT], or a list of those to join."
+            )
+        (source,) = source.values()
+    if isinstance(source, pa.Table):
+        return ArrowTable("Arrow table", source, original=source)
+    if hasattr(source, "itertuples"):
+        return FrameTable(source)
+    if hasattr(source, "features") and hasattr(source, "num_rows"):
+        table = source.with_format("arrow", columns=source.column_names)[:]
+    elif hasattr(getattr(source, "features", None), "arrow_schema"):  # a streamed dataset
+        table = pa.Table.from_pylist(list(source.with_format(None)), source.features.arrow_schema)
+    else:
+        return None
+    # The dataset's features name its integer labels.
+    info = {"huggingface": json.dumps({"info": {"features": source.features.to_dict()}})}
+    return ArrowTable("Dataset", table.replace_schema_metadata(info), original=source)
+
+
+def parquet_table(stream: Stream) -> ColumnarTable:
+    with _parquet_file(stream) as file:
+        if _range_index(file.schema_arrow, file.metadata.num_rows):
+            return ArrowTable(stream.name, file.read(), (stream.path,), "parquet")
+        return ParquetTable(stream, file.schema_arrow)
+
+
+def arrow_table(stream: Stream) -> ColumnarTable:
+    table = ArrowTable(stream.name, _read_arrow(stream), (stream.path,), "arrow")
+    table.is_arrow_file = stream.head().startswith(b"ARROW1")
+    return table
+
+
+def saved_dataset(folder: Path) -> ColumnarTable:
+    """One split, as `save_to_disk` wrote it."""
+    with _damage_explained(str(folder)):
+        state = json.loads((folder / "state.json").read_bytes())
+        shards = [folder / shard["filename"] for shard in state["_data_files"]]
+        table = pa.concat_tables([_read_arrow(Stream.of_file(shard)) for shard in shards])
+    return ArrowTable(str(folder), table, (*shards, *folder.glob("*.json")), "arrow")
+
+
+@contextmanager
+def _parquet_file(stream: Stream) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
+
+    with _damage_explained(stream.name), ParquetFile(stream.seekable()) as file:
+        yield file
+
+
+def _read_arrow(stream: Stream) -> pa.Table:
+    content = stream.read()
+    with _damage_explained(stream.name):
+        if content.startswith(b"ARROW1"):
+            return pa.ipc.open_file(content).read_all()
+        # Cut between two batches, a stream would read as a shorter corpus.
+        if not content.endswith(_END_OF_STREAM):
+            raise damaged(stream.name, "its end marker is missing")
+        return pa.ipc.open_stream(content).read_all()
+
+
+@contextmanager
+def _damage_explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        raise damaged(name, error) from error
+
+
+def _paths(fields: Iterable[pa.Field]) -> Iterator[str]:
+    for field in fields:
+        yield from _paths(field.flatten()) if pa.types.is_struct(field.type) else [field.name]
 
 
 def _is_pandas_type(field: pa.Field) -> bool:
@@ -145,142 +297,3 @@ def _feature_at(feature: Any, path: str) -> Any:
         return _feature_at(feature[path], "")
     outer, _, inner = path.partition(".")
     return _feature_at(feature if outer.isdecimal() else value_at(feature, outer), inner)
-
-
-def parquet_table(stream: Stream) -> ColumnarTable:
-    from pyarrow.parquet import ParquetFile
-
-    def load(columns: Sequence[str] | None) -> pa.Table:
-        with _damage_explained(stream.name), ParquetFile(stream.seekable()) as file:
-            return file.read(columns)
-
-    with _damage_explained(stream.name), ParquetFile(stream.seekable()) as file:
-        schema, rows = file.schema_arrow, file.metadata.num_rows
-    if _range_index(schema, rows):
-        return ColumnarTable.holding(stream.name, load(None), (stream.path,), "parquet")
-    return ColumnarTable(stream.name, schema, load, (stream.path,), "parquet")
-
-
-def arrow_table(stream: Stream) -> ColumnarTable:
-    table = ColumnarTable.holding(stream.name, _read_arrow(stream), (stream.path,), "arrow")
-    table.is_arrow_file = stream.head().startswith(b"ARROW1")
-    return table
-
-
-def saved_dataset(folder: Path) -> ColumnarTable:
-    """One split, as `save_to_disk` wrote it."""
-    with _damage_explained(str(folder)):
-        state = json.loads((folder / "state.json").read_bytes())
-        shards = [folder / shard["filename"] for shard in state["_data_files"]]
-        table = pa.concat_tables([_read_arrow(Stream.of_file(shard)) for shard in shards])
-    return ColumnarTable.holding(str(folder), table, (*shards, *folder.glob("*.json")), "arrow")
-
-
-def _read_arrow(stream: Stream) -> pa.Table:
-    content = stream.read()
-    with _damage_explained(stream.name):
-        if content.startswith(b"ARROW1"):
-            return pa.ipc.open_file(content).read_all()
-        # Cut between two batches, a stream would read as a shorter corpus.
-        if not content.endswith(_END_OF_STREAM):
-            raise damaged(stream.name, "its end marker is missing")
-        return pa.ipc.open_stream(content).read_all()
-
-
-def _paths(fields: Iterable[pa.Field]) -> Iterator[str]:
-    for field in fields:
-        yield from _paths(field.flatten()) if pa.types.is_struct(field.type) else [field.name]
-
-
-@contextmanager
-def _damage_explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        raise damaged(name, error) from error
-
-
-class FrameTable(RawTable):
-    name = "DataFrame"
-
-    def __init__(self, frame: Any) -> None:
-        self.frame, self.index = frame.rename(columns=str), frame.index
-        self.original = frame.copy(deep=False)
-        self.headings = told_apart(list(self.with_index().columns))
-        sample = self._records_of(self.frame.head(SAMPLE_RECORDS))
-        self.columns = field_names([record for _, record in sample])
-        self.columns += list(self.frame.columns[self.frame.columns.duplicated()])
-
-    def records(self) -> Iterator[tuple[int, Record]]:
-        return self._records_of(self.frame)
-
-    def whole_records(self) -> Iterator[Record]:
-        frame = self.with_index().set_axis(list(self.headings), axis=1)
-        return (record for _, record in self._records_of(frame))
-
-    def with_index(self) -> Any:
-        """The frame with its index as columns, unless that says nothing or is there already."""
-        frame = self.frame.reset_index(drop=True)
-        if self.index.names == [None] and self.index.equals(frame.index):
-            return frame
-        for level, name in reversed(list(enumerate(self.index.names))):
-            ids = self.index.get_level_values(level).to_series(index=frame.index)
-            name = "index" if name is None else str(name)
-            if name not in frame or not ids.equals(frame[name]):
-                frame.insert(0, unused_name(frame.columns, name), ids)
-        return frame
-
-    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
-        if not set(columns) <= set(self.frame.columns):
-            return None
-        return flattened(pa.Table.from_pandas(self.frame[list(columns)], preserve_index=False))
-
-    @staticmethod
-    def _records_of(frame: Any) -> Iterator[tuple[int, Record]]:
-        rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
-        names = list(frame.columns)
-        return enumerate((dict(zip(names, row, strict=True)) for row in rows), 1)
-
-
-def object_table(source: Any) -> RawTable:
-    """Libraries' types are told by their methods, so that none has to be imported."""
-    if _is_dataset_dict(source):
-        if len(source) > 1:
-            raise BiasAuditError(
-                f"This DatasetDict holds several splits: {listed(source)}. Pass one of them, "
-                "as in dataset[SPLIT], or a list of those to join."
-            )
-        (source,) = source.values()
-    if isinstance(source, pa.Table):
-        return _table_behind(source, "Arrow table", source)
-    if hasattr(source, "itertuples"):
-        return FrameTable(source)
-    if hasattr(source, "features") and hasattr(source, "num_rows"):
-        return _dataset_table(source.with_format("arrow", columns=source.column_names)[:], source)
-    if hasattr(getattr(source, "features", None), "arrow_schema"):  # a streamed dataset
-        rows = list(source.with_format(None))
-        return _dataset_table(pa.Table.from_pylist(rows, source.features.arrow_schema), source)
-    if isinstance(source, Mapping) or not isinstance(source, Iterable):
-        raise UsageError(
-            f"Cannot read a corpus from a {type(source).__name__}. Pass a path, a DataFrame, an "
-            "Arrow table, one split of a Dataset, or an iterable of dicts or triples."
-        )
-    return RecordList("rows", source)
-
-
-def _is_dataset_dict(source: Any) -> bool:
-    if not isinstance(source, Mapping) or not source:
-        return False
-    return all(hasattr(split, "features") for split in source.values())
-
-
-def _dataset_table(table: pa.Table, dataset: Any) -> RawTable:
-    """With the dataset's features, which name its integer labels."""
-    info = json.dumps({"info": {"features": dataset.features.to_dict()}})
-    return _table_behind(dataset, "Dataset", table.replace_schema_metadata({"huggingface": info}))
-
-
-def _table_behind(original: Any, name: str, table: pa.Table) -> RawTable:
-    held = ColumnarTable.holding(name, table)
-    held.original = original
-    return held

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, tee
 from typing import Any, NamedTuple
 
@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bias_audit.core.errors import BiasAuditError, option
-from bias_audit.core.work import in_threads, progress
+from bias_audit.core.work import in_threads
 from bias_audit.data.readers import grid
-from bias_audit.data.readers.grid import Expected, Header
-from bias_audit.data.readers.streams import MAX_ROW_BYTES, Stream, row_too_long
-from bias_audit.data.readers.tables import RawTable
+from bias_audit.data.readers.grid import Header
+from bias_audit.data.readers.streams import MAX_ROW_BYTES, Stream, lines_in, row_too_long
+from bias_audit.data.readers.tables import Expected, NeedsACloserLook, RawTable
 from bias_audit.data.sources import TEXT, Record
 
 SEPARATORS = {None: "\t,;|", "csv": ",;|", "tsv": "\t", "tsv-quoted": "\t", "tsv-literal": "\t"}
@@ -27,6 +27,7 @@ _SPACED_QUOTE = re.compile(r'(?:^|\t) +"')
 class _Quoting(NamedTuple):
     applies: bool  # whether quotes enclose fields, as in CSV, or are plain text, as in GLUE
     has_a_row_a_line: bool  # and no line is malformed
+    follows_spaces: bool = False  # some quote does, after a tab
 
 
 _LITERAL = _Quoting(applies=False, has_a_row_a_line=True)
@@ -47,10 +48,8 @@ class DelimitedTable(RawTable):
         self.header_lines = lines[: self.header.rows_before_data]
         first = (self.header_lines or lines[:1] or [""])[-1]
         self._is_spaced = first.count(self.separator) == first.count(f"{self.separator} ")
-        self.may_be_quoted = input_format != "tsv-literal"
-        self.may_be_literal = self.separator == "\t" and input_format != "tsv-quoted"
-        self._quoting: _Quoting | None = None
-        self._has_spaced_quote = False
+        self._may_be_quoted = input_format != "tsv-literal"
+        self._may_be_literal = self.separator == "\t" and input_format != "tsv-quoted"
 
     def records(self) -> Iterator[tuple[int, Record]]:
         for line, cells, _ in self.rows():
@@ -60,29 +59,29 @@ class DelimitedTable(RawTable):
         """Spaces that start a cell are kept, unless they are the file's layout, as in `a, b`."""
         for line, cells, text in self.rows():
             if not self._is_spaced and (text[0] == " " or f"{self.separator} " in text):
-                quoted = self._settle_quoting().applies
-                spaced = next(_reader(io.StringIO(text, ""), self.separator, quoted, False))
+                lines = io.StringIO(text, "")
+                spaced = next(_reader(lines, self.separator, self._quoting.applies, False))
                 if [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in cells]:
                     cells = spaced
             yield self.header.record(cells, partial(self.at, line))
 
     def row_texts(self) -> Iterator[bytes]:
         """The text of each row, with its line break."""
-        if not self._settle_quoting().has_a_row_a_line:
+        if not self._quoting.has_a_row_a_line:
             return (text.encode() for _, _, text in self.rows())
-        lines = (line for block in self._data_blocks() for line in block.splitlines(keepends=True))
+        lines = lines_in(self._data_blocks())
         return (line for line in lines if line not in (b"\n", b"\r\n", b"\r"))
 
     def quotes_enclose_fields(self) -> bool | None:
         """None if no field starts with a quote, so that it makes no difference."""
         opening = re.compile(f'(^|{re.escape(self.separator)}) *"')
         matters = any(map(opening.search, self._lines_with_quotes()))
-        return self._settle_quoting().applies if matters else None
+        return self._quoting.applies if matters else None
 
     def rows(self) -> Iterator[tuple[int, list[str], str]]:
         """The line, the cells and the text of each row."""
         lines, copies = tee(self._data_lines())
-        quoted = self._settle_quoting().applies
+        quoted = self._quoting.applies
         reader = _reader(lines, self.separator, quoted, self.spaces_follow_separator(), strict=True)
         line = first_line = self.header.rows_before_data + 1
         try:
@@ -99,10 +98,10 @@ class DelimitedTable(RawTable):
                 'quote inside it (""), or, if the file was cut short, copy it again.'
             ) from None
 
-    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
-        is_quoted, has_a_row_a_line = self._settle_quoting()
-        if not has_a_row_a_line:
-            return None
+    def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        is_quoted = self._quoting.applies
+        if not self._quoting.has_a_row_a_line:
+            raise NeedsACloserLook
         parsing = pyarrow.csv.ParseOptions(
             delimiter=self.separator, quote_char='"' if is_quoted else False
         )
@@ -114,34 +113,25 @@ class DelimitedTable(RawTable):
             reading = pyarrow.csv.ReadOptions(
                 use_threads=False, block_size=len(block) + 1, column_names=self.columns
             )
-            return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
+            table = pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
+            if is_quoted and any(map(_starts_with_spaced_quote, table.columns)):
+                raise NeedsACloserLook  # Arrow takes a quote after a space for text
+            return table
 
-        tables = []
-        with progress(f"Reading {self.name}", None, " rows") as advance:
-            for table in in_threads(parse, self._data_blocks()):
-                # Arrow takes a quote after a space for text.
-                if is_quoted and any(map(_starts_with_spaced_quote, table.columns)):
-                    return None
-                tables.append(table)
-                advance(table.num_rows)
-        return pa.concat_tables(tables)
+        return in_threads(parse, self._data_blocks())
 
     def spaces_follow_separator(self) -> bool:
         """After a tab, a space is part of the text, unless the file puts one before its quotes."""
-        if self.separator != "\t":
-            return True
-        return self._settle_quoting().applies and self._has_spaced_quote
+        return self.separator != "\t" or self._quoting.follows_spaces
 
-    def _settle_quoting(self) -> _Quoting:
-        if self._quoting is None:
-            self._quoting = self._examine_quotes() if self.may_be_quoted else _LITERAL
-        return self._quoting
-
-    def _examine_quotes(self) -> _Quoting:
+    @cached_property
+    def _quoting(self) -> _Quoting:
+        if not self._may_be_quoted:
+            return _LITERAL
         # Lines with no quote cannot change a parser's state, so the others decide alone.
         lines = list(self._lines_with_quotes())
-        self._has_spaced_quote = any(map(_SPACED_QUOTE.search, lines))
-        literal_fits = self.may_be_literal and self._fit_literally(lines)
+        is_spaced = any(map(_SPACED_QUOTE.search, lines))
+        literal_fits = self._may_be_literal and self._fit_literally(lines)
         rows, quoted_fits = 0, True
         try:
             for cells in _reader(lines, self.separator, quoted=True, strict=True):
@@ -150,9 +140,9 @@ class DelimitedTable(RawTable):
         except csv.Error as error:
             is_whole_as_literal = literal_fits and lines[-1].endswith(("\n", "\r"))
             is_cut_short = "end of data" in str(error) and not is_whole_as_literal
-            if self.may_be_literal and not is_cut_short:
+            if self._may_be_literal and not is_cut_short:
                 return _LITERAL
-            return _Quoting(applies=True, has_a_row_a_line=False)  # `records` will name the line
+            return _Quoting(True, False, is_spaced)  # `records` will name the line
         if literal_fits and not quoted_fits:
             return _LITERAL
         if literal_fits and rows != len(lines) and self._fit_literally(self._data_lines()):
@@ -161,7 +151,7 @@ class DelimitedTable(RawTable):
                 f"{option('input_format', 'tsv-literal')} if its quotes are plain text, or "
                 f"{option('input_format', 'tsv-quoted')} if they enclose fields, as in CSV."
             )
-        return _Quoting(applies=True, has_a_row_a_line=rows == len(lines))
+        return _Quoting(True, rows == len(lines), is_spaced)
 
     def _fit_literally(self, lines: Iterable[str]) -> bool:
         return all(self.header.fits(line.split(self.separator)) for line in lines if line.strip())

@@ -39,9 +39,10 @@ class Shards(RawTable):
     def whole_records(self) -> Iterator[Record]:
         return chain.from_iterable(shard.whole_records() for shard in self.shards)
 
-    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
-        tables = [shard.parse_quickly(columns) for shard in self.shards if shard.columns]
-        return None if any(table is None for table in tables) else pa.concat_tables(tables)
+    def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        return chain.from_iterable(
+            each.parse_quickly(columns) for each in self.shards if each.columns
+        )
 
     def spaces_follow_separator(self) -> bool:
         return any(shard.spaces_follow_separator() for shard in self.shards)

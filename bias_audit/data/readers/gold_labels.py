@@ -5,7 +5,6 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ import pyarrow as pa
 from bias_audit.core.errors import BiasAuditError, listed, option, shortened, warn
 from bias_audit.data import schemes
 from bias_audit.data.arrays import Flags, Integers, distinct
-from bias_audit.data.columns import Columns, column_key
+from bias_audit.data.columns import SENTENCE_COLUMNS, Columns, column_key
 from bias_audit.data.readers.label_names import (
     KNOWN_LABELS,
     UNLABELLED,
@@ -22,14 +21,16 @@ from bias_audit.data.readers.label_names import (
     is_integer,
     usual_label,
 )
-from bias_audit.data.readers.options import SENTENCE_COLUMNS, ReadOptions
+from bias_audit.data.readers.options import ReadOptions
 from bias_audit.data.readers.tables import RawTable
 from bias_audit.data.schemes import OTHER_TASK, PARAPHRASE, SIDES, LabelScheme, scheme_of, spelling
 from bias_audit.data.unlabelled import NO_COLUMN
 
 HEADER_AGAIN = "(the header again)"
 
+_PARAPHRASE_VALUES = {"0": "not_paraphrase", "1": "paraphrase"}
 _IS_PARAPHRASE = {"false": "not_paraphrase", "true": "paraphrase"}
+_PLACEHOLDER = re.compile(r"(label)?_?\d+", re.IGNORECASE)
 _FINAL_STOP = re.compile(r"(?<=\w)\.$")
 _ONE_OR_TWO_WORDS = re.compile(r"[^\W\d]{3,15}( [^\W\d]{3,15})?")
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?")
@@ -68,8 +69,8 @@ def interpret(
     }
     labelled = [value for value, _ in used.most_common() if value not in headers]
 
-    integers, warnings = name_integers(labelled, table, columns, names)
-    stand_ins = integers | (_IS_PARAPHRASE if asks_if_paraphrase(columns) else {})
+    integers, warnings = _name_integers(labelled, table, columns, names)
+    stand_ins = integers | (_IS_PARAPHRASE if _asks_if_paraphrase(columns) else {})
     meanings = _meanings(labelled, stand_ins, names)
     unknown = {v: integers.get(spelling(v), v) for v in labelled if v not in meanings}
     schemes.require_few_labels(len(set(map(spelling, unknown))), table.name)
@@ -120,6 +121,30 @@ def without_labels(table: RawTable, columns: Columns, rows: int, aim: str) -> Go
         )
     scheme = _named_after(columns, LabelScheme(OTHER_TASK, (UNLABELLED,)))
     return GoldLabels([UNLABELLED], np.zeros(rows, np.int8), scheme, {}, [warn(message)])
+
+
+def _name_integers(
+    values: Collection[str], table: RawTable, columns: Columns, names: LabelNames
+) -> tuple[dict[str, str], list[str]]:
+    """From the user, else the file's metadata, else the column's name. With any warning."""
+    integers = {spelling(value) for value in values if is_integer(value)}
+    if not integers:
+        return {}, []
+    if names.integers:
+        names.claim_integers_for(table.name)
+    own_names = table.integer_names(columns.label) or []
+    if all(map(_PLACEHOLDER.fullmatch, own_names)):  # PAWS calls its 0 and 1 just "0" and "1"
+        own_names = []
+    meanings, warnings = names.name_integers(own_names, table.name)
+    if not meanings and _asks_if_paraphrase(columns) and integers <= set(_PARAPHRASE_VALUES):
+        meanings = {n: names.label_of(label) or label for n, label in _PARAPHRASE_VALUES.items()}
+    return meanings, warnings
+
+
+def _asks_if_paraphrase(columns: Columns) -> bool:
+    """Whether the column's name says what its 0 and 1, or false and true, mean."""
+    is_mrpc = column_key(columns.label) == "quality" and columns.premise.startswith("#1")
+    return is_mrpc or column_key(columns.label) in ("isduplicate", "isparaphrase")
 
 
 def _meanings(
@@ -210,11 +235,12 @@ def _minus_one(
     others = {spelling(value) for value in values if is_integer(value)}
     if not (minus_ones and others) or "-1" in names.meanings:
         return {}
-    is_label = minus_one_is_a_label(list(map(int, others)))
+    # Corpora are labelled -1 and 1, or from -2 to 2. But -1, 0 and 1 may be three labels or two.
+    is_label = min(map(int, others)) < 0 or others == {"1"}
     if is_unnamed and is_label:
         return dict.fromkeys(minus_ones, "-1")
     # Two names for 0 and 1 leave -1 out on purpose, but a third was probably meant for it.
-    if is_label is False or (is_label is None and set(names.integers) == others):
+    if not is_label and (max(map(int, others)) > 1 or set(names.integers) == others):
         return {}
     numbers = sorted({"-1", *others}, key=int)
     keeping = options.aim + ",".join(f"{n}={n if is_unnamed else '?'}" for n in numbers)
@@ -264,49 +290,3 @@ def _beside_integers(
 def _found(counts: Mapping[str, int]) -> str:
     found = listed(f"{shortened(value, 30)!r} ({count:,})" for value, count in counts.items())
     return f"unknown label{'s' if len(counts) > 1 else ''} {found}"
-
-
-_PARAPHRASE_VALUES = {"0": "not_paraphrase", "1": "paraphrase"}
-_PLACEHOLDER = re.compile(r"(label)?_?\d+", re.IGNORECASE)
-
-
-class IntegerLabels(NamedTuple):
-    meanings: dict[str, str]
-    warnings: list[str]
-
-
-def name_integers(
-    values: Collection[str], table: RawTable, columns: Columns, names: LabelNames
-) -> IntegerLabels:
-    """From the user, else from the file's metadata, else from the column's name if that fits."""
-    integers = {spelling(value) for value in values if is_integer(value)}
-    if not integers:
-        return IntegerLabels({}, [])
-    if names.integers:
-        names.claim_integers_for(table.name)
-    own_names = table.integer_names(columns.label) or []
-    if all(map(_PLACEHOLDER.fullmatch, own_names)):  # PAWS calls its 0 and 1 just "0" and "1"
-        own_names = []
-    meanings, warnings = names.name_integers(own_names, table.name)
-    if meanings:
-        return IntegerLabels(meanings, warnings)
-    if asks_if_paraphrase(columns) and integers <= set(_PARAPHRASE_VALUES):
-        meanings = {n: names.label_of(label) or label for n, label in _PARAPHRASE_VALUES.items()}
-    return IntegerLabels(meanings, [])
-
-
-def asks_if_paraphrase(columns: Columns) -> bool:
-    """Whether the column's name says what its 0 and 1, or false and true, mean."""
-    is_mrpc = column_key(columns.label) == "quality" and columns.premise.startswith("#1")
-    return is_mrpc or column_key(columns.label) in ("isduplicate", "isparaphrase")
-
-
-def minus_one_is_a_label(others: Collection[int]) -> bool | None:
-    """Whether it is one beside these integers, or marks a row with none. None if either.
-
-    Corpora are labelled -1 and 1, or on a scale from -2 to 2. But -1, 0 and 1 may be three labels
-    or two.
-    """
-    if min(others) < 0 or set(others) == {1}:
-        return True
-    return False if max(others) > 1 else None

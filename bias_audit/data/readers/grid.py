@@ -3,27 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 from statistics import mode
 from typing import Any
 
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.data.columns import column_key
 from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
-from bias_audit.data.readers.tables import RawTable, cell_text, is_blank, told_apart
+from bias_audit.data.readers.tables import Expected, RawTable, cell_text, is_blank, told_apart
 from bias_audit.data.sources import Record
 
 SAMPLE_ROWS = 100
 
 Cells = Sequence[Any]
-
-
-@dataclass(frozen=True)
-class Expected:
-    """How a reader recognises its table among titles, notes and other separators."""
-
-    is_header: Callable[[Sequence[str]], bool]
-    is_headerless: Callable[[Sequence[Sequence[str]]], bool]
 
 
 @dataclass(frozen=True)
@@ -65,17 +56,21 @@ class Header:
         return dict(zip(self.fields, cells, strict=False))
 
     def _overflows(self, cells: Cells) -> bool:
-        # GLUE lists as many annotators' labels as a row has, and then the gold one.
-        is_glue = [column_key(name) for name in self.names[-2:]] == ["label1", "goldlabel"]
-        return len(_filled(cells)) > len(self.names) and not is_glue
+        width = len(self.names)
+        return len(cells) > width and len(_filled(cells)) > width and not self._is_glue
+
+    @cached_property
+    def _is_glue(self) -> bool:
+        """GLUE lists as many annotators' labels as a row has, and then the gold one."""
+        return [column_key(name) for name in self.names[-2:]] == ["label1", "goldlabel"]
 
 
 class GridTable(RawTable):
     """Rows of cells that are already in memory."""
 
-    def __init__(self, name: str, rows: Sequence[Cells], header: Header, path: Path) -> None:
+    def __init__(self, name: str, rows: Sequence[Cells], header: Header) -> None:
         self.name, self.rows, self.header = name, rows, header
-        self.columns, self.headings, self.paths = header.names, header.fields, (path,)
+        self.columns, self.headings = header.names, header.fields
         header.check(self.at)
 
     def records(self) -> Iterator[tuple[int, Record]]:
@@ -84,10 +79,10 @@ class GridTable(RawTable):
             yield number, self.header.record(cells, partial(self.at, number))
 
 
-def named_header(sample: Sequence[Cells], expected: Expected) -> Header | None:
-    for number, cells in enumerate(sample, 1):
+def named_header(rows: Sequence[Cells], expected: Expected) -> Header | None:
+    for number, cells in enumerate(rows[:SAMPLE_ROWS], 1):
         if expected.is_header([cell_text(cell) for cell in cells]):
-            above = enumerate(sample[: number - 1], 1)
+            above = enumerate(rows[: number - 1], 1)
             stray = next((n for n, row in above if _is_like_a_pair(row, cells)), None)
             return replace(_header_of(cells, number), stray_row=stray)
     return None
@@ -101,18 +96,19 @@ def _is_like_a_pair(row: Cells, header: Cells) -> bool:
     return len(_filled(row)) == len(_filled(header)) and 0 < len(labels) <= len(texts) - 2
 
 
-def numbered_header(sample: Sequence[Cells], expected: Expected) -> Header | None:
+def numbered_header(rows: Sequence[Cells], expected: Expected) -> Header | None:
     """For a table with no header, whose columns are called 1, 2, 3."""
-    rows = [[cell_text(cell) for cell in _filled(cells)] for cells in sample if _filled(cells)]
-    if not rows or not expected.is_headerless(rows):
+    texts = [list(map(cell_text, cells)) for cells in map(_filled, rows[:SAMPLE_ROWS]) if cells]
+    if not texts or not expected.is_headerless(texts):
         return None
-    return Header([str(index + 1) for index in range(usual_width(sample))], 0)
+    return Header([str(index + 1) for index in range(usual_width(texts))], 0)
 
 
-def likeliest_header(sample: Sequence[Cells]) -> Header:
+def likeliest_header(rows: Sequence[Cells]) -> Header:
     """For the message that lists the columns, when none of them is known."""
-    for number, cells in enumerate(sample, 1):
-        if len(_filled(cells)) >= usual_width(sample):
+    width = usual_width(rows[:SAMPLE_ROWS])
+    for number, cells in enumerate(rows, 1):
+        if len(_filled(cells)) >= width:
             return _header_of(cells, number)
     return Header([], 0)
 

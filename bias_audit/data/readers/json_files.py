@@ -1,4 +1,8 @@
-"""JSON Lines, and JSON that holds an array or a run of objects."""
+"""JSON Lines, and JSON that holds an array or a run of objects, read a value at a time.
+
+The standard library does the decoding. `ijson` would refuse the NaN that Python writes for a
+missing value, and could not say on which line an error is.
+"""
 
 import io
 import json
@@ -6,7 +10,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,11 +17,17 @@ import pyarrow as pa
 import pyarrow.json
 
 from bias_audit.core.errors import BiasAuditError
-from bias_audit.core.work import in_threads, progress
-from bias_audit.data.readers.streams import BLOCK_BYTES, MAX_ROW_BYTES, Stream, row_too_long
+from bias_audit.core.work import in_threads
+from bias_audit.data.readers.streams import (
+    BLOCK_BYTES,
+    MAX_ROW_BYTES,
+    Stream,
+    lines_in,
+    row_too_long,
+)
 from bias_audit.data.readers.tables import (
-    SAMPLE_RECORDS,
     JsonPlaces,
+    NeedsACloserLook,
     RawTable,
     field_names,
     flattened,
@@ -26,11 +35,101 @@ from bias_audit.data.readers.tables import (
 )
 from bias_audit.data.sources import TEXT, Record
 
-MAX_DEPTH = 64
+_MAX_DEPTH = 64
+
 _DECODER = json.JSONDecoder()
 _STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 _NOT_SPACE = re.compile(r"\S")
 _LONGEST_WORD = len("-Infinity")
+_ARROW_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+
+
+class JsonTable(RawTable):
+    position_unit = "line"
+    stream: Stream
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream, self.name, self.paths = stream, stream.name, (stream.path,)
+        self.columns = field_names(self.sample)
+
+    def all_columns(self) -> list[str]:
+        return field_names(record for _, record in self.records())
+
+    def _as_record(self, value: Any, line: int) -> Record:
+        if not isinstance(value, dict):
+            raise BiasAuditError(
+                f"{self.at(line)}: each row must be a JSON object, as in "
+                '{"premise": "...", "hypothesis": "...", "label": "neutral"}.'
+            )
+        return value
+
+
+class JsonLines(JsonTable):
+    ending = "jsonl"
+
+    def row_texts(self) -> Iterator[bytes]:
+        """The text of each row, with its line break."""
+        return (line for line in lines_in(self.stream.blocks()) if b"{" in line)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        for number, line in enumerate(self.stream.lines(), 1):
+            if line.strip():
+                yield number, self._as_record(_decode_line(line, self.name, number), number)
+
+    def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        options = pyarrow.json.ParseOptions(
+            explicit_schema=pa.schema(_fields(columns, self.sample)),
+            unexpected_field_behavior="ignore",
+        )
+        return in_threads(partial(_parse_block, options), self.stream.blocks())
+
+
+class JsonDocument(JsonTable):
+    """Read an object at a time, so that a large array needs little memory."""
+
+    ending = "json"
+    json_places = JsonPlaces([()], are_objects=True)
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        with scanning(self.stream) as scanner:
+            for line in scanner.items() if scanner.peek() == "[" else scanner.run_of_values():
+                yield line, self._as_record(scanner.value(), line)
+            scanner.require_end()
+
+
+def _fields(columns: Sequence[str], sample: Sequence[Any]) -> list[pa.Field]:
+    """Arrow's schema for just these columns, with the types of the first row."""
+    nested: dict[str, list[str]] = {}
+    fields = []
+    for column in columns:
+        outer, dot, inner = column.partition(".")
+        if dot and not any(isinstance(record, dict) and column in record for record in sample):
+            nested.setdefault(outer, []).append(inner)
+        else:
+            kind = type(value_at(sample[0], column))
+            fields.append(pa.field(column, _ARROW_TYPES.get(kind, TEXT)))
+    for outer, inners in nested.items():
+        inner_sample = [value_at(record, outer) for record in sample]
+        fields.append(pa.field(outer, pa.struct(_fields(inners, inner_sample))))
+    return fields
+
+
+def _parse_block(options: pyarrow.json.ParseOptions, block: bytes) -> pa.Table:
+    """Arrow's reading of a block, if it has one object on a line and none can be too deep."""
+    data = np.frombuffer(block, np.uint8)
+    folded = data | 0x20  # [ and { differ in that one bit
+    # In place: a second array of this size would make the allocator fault in new pages each time.
+    brackets = np.flatnonzero(np.equal(folded, ord("{"), out=folded.view(bool)))
+    row_starts = np.flatnonzero((brackets == 0) | (data[brackets - 1] == ord("\n")))
+    brackets_in_rows = np.diff(row_starts, prepend=0, append=len(brackets))
+    if len(row_starts) == 0 or brackets_in_rows.max() > _MAX_DEPTH:
+        raise NeedsACloserLook
+    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
+    table = flattened(pyarrow.json.read_json(pa.BufferReader(block), reading, options))
+    # A null may be a key in another letter case, which only the plain loop finds.
+    if table.num_rows != len(row_starts) or any(column.null_count for column in table.columns):
+        raise NeedsACloserLook
+    return table
 
 
 class Scanner:
@@ -137,7 +236,7 @@ def scanning(stream: Stream) -> Iterator[Scanner]:
         yield Scanner(io.TextIOWrapper(file, "utf-8", newline=""), stream.name)
 
 
-def decode_line(text: str, name: str, line: int) -> Any:
+def _decode_line(text: str, name: str, line: int) -> Any:
     try:
         value = json.loads(text)
     except RecursionError:
@@ -149,15 +248,15 @@ def decode_line(text: str, name: str, line: int) -> Any:
 
 
 def _check_depth(text: str, name: str, line: int) -> None:
-    if text.count("[") + text.count("{") > MAX_DEPTH:
+    if text.count("[") + text.count("{") > _MAX_DEPTH:
         data = np.frombuffer(_STRINGS.sub("", text).encode(), np.uint8) | 0x20  # [ becomes {
-        if np.cumsum((data == ord("{")).astype(np.int32) - (data == ord("}"))).max() > MAX_DEPTH:
+        if np.cumsum((data == ord("{")).astype(np.int32) - (data == ord("}"))).max() > _MAX_DEPTH:
             raise _too_deep(name, line)
 
 
 def _too_deep(name: str, line: int) -> BiasAuditError:
     return BiasAuditError(
-        f"{name}, line {line}: JSON nested more than {MAX_DEPTH} deep, which is the limit. "
+        f"{name}, line {line}: JSON nested more than {_MAX_DEPTH} deep, which is the limit. "
         "Flatten that row."
     )
 
@@ -168,101 +267,3 @@ def _broken(name: str, line: int, error: object) -> BiasAuditError:
         f"{name}, line {line}: broken JSON ({reason}). "
         "Mend that line or, if the file was cut short, copy it again."
     )
-
-
-_ARROW_TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
-
-
-class JsonTable(RawTable):
-    position_unit = "line"
-    stream: Stream
-
-    def __init__(self, stream: Stream) -> None:
-        self.stream, self.name, self.paths = stream, stream.name, (stream.path,)
-        self.sample = [record for _, record in islice(self.data_records(), SAMPLE_RECORDS)]
-        self.columns = field_names(self.sample)
-
-    def all_columns(self) -> list[str]:
-        return field_names(record for _, record in self.records())
-
-    def _as_record(self, value: Any, line: int) -> Record:
-        if not isinstance(value, dict):
-            raise BiasAuditError(
-                f"{self.at(line)}: each row must be a JSON object, as in "
-                '{"premise": "...", "hypothesis": "...", "label": "neutral"}.'
-            )
-        return value
-
-
-class JsonLines(JsonTable):
-    ending = "jsonl"
-
-    def row_texts(self) -> Iterator[bytes]:
-        """The text of each row, with its line break."""
-        lines = (line for block in self.stream.blocks() for line in block.splitlines(keepends=True))
-        return (line for line in lines if b"{" in line)
-
-    def records(self) -> Iterator[tuple[int, Record]]:
-        for number, line in enumerate(self.stream.lines(), 1):
-            if line.strip():
-                yield number, self._as_record(decode_line(line, self.name, number), number)
-
-    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
-        options = pyarrow.json.ParseOptions(
-            explicit_schema=pa.schema(_fields(columns, self.sample)),
-            unexpected_field_behavior="ignore",
-        )
-        tables = []
-        with progress(f"Reading {self.name}", None, " rows") as advance:
-            for table in in_threads(partial(_parse_block, options), self.stream.blocks()):
-                # A null may be a key in another letter case, which only the plain loop finds.
-                if table is None or any(table[name].null_count for name in columns):
-                    return None
-                tables.append(table)
-                advance(table.num_rows)
-        return pa.concat_tables(tables)
-
-
-class JsonDocument(JsonTable):
-    """Read an object at a time, so that a large array needs little memory."""
-
-    ending = "json"
-    json_places = JsonPlaces([()], are_objects=True)
-
-    def records(self) -> Iterator[tuple[int, Record]]:
-        with scanning(self.stream) as scanner:
-            for line in scanner.items() if scanner.peek() == "[" else scanner.run_of_values():
-                yield line, self._as_record(scanner.value(), line)
-            scanner.require_end()
-
-
-def _fields(columns: Sequence[str], sample: Sequence[Any]) -> list[pa.Field]:
-    """Arrow's schema for just these columns, with the types of the first row."""
-    nested: dict[str, list[str]] = {}
-    fields = []
-    for column in columns:
-        outer, dot, inner = column.partition(".")
-        if dot and not any(isinstance(record, dict) and column in record for record in sample):
-            nested.setdefault(outer, []).append(inner)
-        else:
-            kind = type(value_at(sample[0], column))
-            fields.append(pa.field(column, _ARROW_TYPES.get(kind, TEXT)))
-    for outer, inners in nested.items():
-        inner_sample = [value_at(record, outer) for record in sample]
-        fields.append(pa.field(outer, pa.struct(_fields(inners, inner_sample))))
-    return fields
-
-
-def _parse_block(options: pyarrow.json.ParseOptions, block: bytes) -> pa.Table | None:
-    """Arrow's reading of a block, if it has one object on a line and none can be too deep."""
-    data = np.frombuffer(block, np.uint8)
-    folded = data | 0x20  # [ and { differ in that one bit
-    # In place: a second array of this size would make the allocator fault in new pages each time.
-    brackets = np.flatnonzero(np.equal(folded, ord("{"), out=folded.view(bool)))
-    row_starts = np.flatnonzero((brackets == 0) | (data[brackets - 1] == ord("\n")))
-    brackets_in_rows = np.diff(row_starts, prepend=0, append=len(brackets))
-    if len(row_starts) == 0 or brackets_in_rows.max() > MAX_DEPTH:
-        return None
-    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
-    table = pyarrow.json.read_json(pa.BufferReader(block), reading, options)
-    return flattened(table) if table.num_rows == len(row_starts) else None

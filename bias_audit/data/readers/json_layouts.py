@@ -1,18 +1,19 @@
 """JSON in which one value is the whole table: pandas' layouts, and rows under keys."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.data.readers import grid
-from bias_audit.data.readers.grid import Expected, GridTable, Header
+from bias_audit.data.readers.grid import GridTable, Header
 from bias_audit.data.readers.json_files import Scanner, scanning
 from bias_audit.data.readers.streams import Stream
 from bias_audit.data.readers.tables import (
     SAMPLE_RECORDS,
+    BareValues,
+    Expected,
     JsonPlaces,
     RawTable,
     RecordList,
@@ -24,21 +25,6 @@ from bias_audit.data.sources import Record
 _WHOLE_VALUE = [()]
 
 
-@dataclass(frozen=True)
-class ExpectedValues(Expected):
-    """A table in which one column is enough, as with predictions, so a row may be a bare value."""
-
-    is_column: Callable[[str], bool]
-
-
-class BareValues(RecordList):
-    """A value for each row, with no name: the items of an array, or the members of an object."""
-
-    def __init__(self, name: str, values: Sequence[Any], keys: Sequence[str] | None) -> None:
-        super().__init__(name, ({"value": value} for value in values))
-        self.values, self.keys = values, keys
-
-
 def table_in(value: dict[str, Any], name: str, expected: Expected) -> RawTable:
     """For a Python object that is laid out like such a file."""
     return _Layouts(name, None, expected, None).table_of(value) or RecordList(name, [value])
@@ -46,7 +32,7 @@ def table_in(value: dict[str, Any], name: str, expected: Expected) -> RawTable:
 
 def whole_json_table(stream: Stream, expected: Expected, key: str | None) -> RawTable | None:
     """None if the file is just rows, which are read one by one: an array or a run of objects."""
-    document = _sole_value(stream, isinstance(expected, ExpectedValues))
+    document = _sole_value(stream, expected.may_be_bare)
     if document is None:
         return None
     if key is None:
@@ -116,7 +102,7 @@ class _Layouts:
 
     def table_of(self, value: Any) -> RawTable | None:
         """None if the value is itself one row."""
-        if isinstance(self.expected, ExpectedValues) and (table := self._of_values(value)):
+        if self.expected.may_be_bare and (table := self._of_values(value)):
             return table
         if _is_list_of(value, list):
             return self._grid(value)
@@ -130,42 +116,49 @@ class _Layouts:
         if _is_list_of(members, dict):
             return self._object_of_objects(value)
         tables = {key: each for key, each in value.items() if _is_list_of(each, dict)}
-        if _is_list_of(members, list) and (self._are_columns(value) or not tables):
+        if _is_list_of(members, list) and (self.expected.are_fields(value) or not tables):
             return self._lists_by_column(value)
         return None if not tables or self._has_header([value]) else self._wrapped(value, tables)
 
     def _of_values(self, value: Any) -> RawTable | None:
         """The layouts that only a table of a single column has. No rows are copied from these."""
         if isinstance(value, list):
-            has_header = _is_list_of(value, list) and self._are_columns(map(str, value[0]))
-            return None if has_header or _is_list_of(value, dict) else self._bare(value, None)
+            has_header = _is_list_of(value, list) and self.expected.are_fields(map(str, value[0]))
+            return None if has_header or _is_list_of(value, dict) else self._bare(value)
         if not isinstance(value, dict) or isinstance(value.get("columns"), list):
             return None
         lists = {key: each for key, each in value.items() if isinstance(each, list)}
         if "data" in lists and len(lists.get("index", ())) == len(lists["data"]):  # a Series
-            return self._bare(
-                lists["data"], None if _only_counts(lists["index"]) else lists["index"]
-            )
+            index = lists.get("index", ())
+            return self._bare(lists["data"], () if _only_counts(index) else index)
         tables = {key: each for key, each in lists.items() if _is_list_of(each, dict)}
         if any(map(self._has_header, tables.values())):
             return self._wrapped(value, tables)
-        if self._are_columns(lists):  # beside which there may be an accuracy, or the labels' names
+        if self.expected.are_fields(
+            lists
+        ):  # beside which there may be an accuracy, or the labels' names
             length = max(map(len, lists.values()))
             return self._lists_by_column(
-                {k: v for k, v in lists.items() if len(v) == length or self._are_columns([k])}
+                {
+                    k: v
+                    for k, v in lists.items()
+                    if len(v) == length or self.expected.are_fields([k])
+                }
             )
-        if tables or self._are_columns(value) or _is_list_of(list(value.values()), dict):
+        if tables or self.expected.are_fields(value) or _is_list_of(list(value.values()), dict):
             return None
         return self._bare(list(value.values()), list(value))
 
-    def _bare(self, values: Sequence[Any], keys: Sequence[Any] | None) -> RawTable:
-        return self._placed(BareValues(self.name, values, keys and list(map(str, keys))), ())
+    def _bare(self, values: Sequence[Any], ids: Sequence[Any] = ()) -> RawTable:
+        return self._placed(BareValues(self.name, values, ids), ())
 
     def _grid(self, rows: list[list[Any]]) -> RawTable:
-        sample, expected = rows[: grid.SAMPLE_ROWS], self.expected
-        header = grid.named_header(sample, expected) or grid.numbered_header(sample, expected)
-        header = header or grid.likeliest_header(sample)
-        table = GridTable(self.name, rows, header, Path())
+        header = (
+            grid.named_header(rows, self.expected)
+            or grid.numbered_header(rows, self.expected)
+            or grid.likeliest_header(rows)
+        )
+        table = GridTable(self.name, rows, header)
         return self._placed(table, _WHOLE_VALUE, header_rows=header.rows_before_data)
 
     def _columns_and_data(self, value: dict[str, Any]) -> RawTable:
@@ -175,7 +168,7 @@ class _Layouts:
         if has_index and not _only_counts(value["index"]):
             names = [unused_name(names, "index", "key"), *names]
             rows = [[key, *row] for key, row in zip(value["index"], rows, strict=True)]
-        table = GridTable(self.name, rows, Header(names, rows_before_data=0), Path())
+        table = GridTable(self.name, rows, Header(names, rows_before_data=0))
         return self._placed(table, [("data",), ("index",)] if has_index else [("data",)])
 
     def _object_of_objects(self, document: dict[str, dict[str, Any]]) -> RawTable | None:
@@ -184,7 +177,7 @@ class _Layouts:
         By row it is `{"7": {"premise": ...}}`, and by column `{"premise": {"7": ...}}`.
         """
         members = list(document.values())
-        keys_are_columns = self._are_columns(document)
+        keys_are_columns = self.expected.are_fields(document)
         if not keys_are_columns and self._has_header(members):
             return None if self._has_header([document]) else self._by_row(document)
 
@@ -246,19 +239,13 @@ class _Layouts:
     def _placed(
         self, table: RawTable, containers: Sequence[tuple[str, ...]], **places: Any
     ) -> RawTable:
-        table.paths = () if self.stream is None else (self.stream.path,)
         if self.stream is not None:
-            table.stream, table.ending = self.stream, "json"
+            table.stream, table.paths, table.ending = self.stream, (self.stream.path,), "json"
             table.json_places = JsonPlaces(containers, self.part, **places)
         return table
 
     def _has_header(self, rows: Sequence[Record]) -> bool:
-        return self._are_columns(field_names(rows[:SAMPLE_RECORDS]))
-
-    def _are_columns(self, names: Iterable[str]) -> bool:
-        if isinstance(self.expected, ExpectedValues):
-            return any(map(self.expected.is_column, names))
-        return self.expected.is_header(list(names))
+        return self.expected.are_fields(field_names(rows[:SAMPLE_RECORDS]))
 
 
 def _only_counts(index: Iterable[object]) -> bool:

@@ -1,6 +1,6 @@
-"""The XML of the RTE challenges: `<pair entailment="YES"><t>...</t><h>...</h></pair>`."""
+"""Two forms of the field's own: the XML of the RTE challenges, and InferSent's three files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import zip_longest
 from xml.etree import ElementTree
 
@@ -10,6 +10,8 @@ from bias_audit.data.readers.tables import RawTable, RecordList
 from bias_audit.data.schemes import CONTRADICTION, ENTAILMENT, NEUTRAL, TWO_WAY_NLI
 from bias_audit.data.sources import Record
 
+PREFIXES = ("s1", "s2", "labels")
+
 _SIDES = {"t": "premise", "h": "hypothesis"}
 _ANSWER_ATTRIBUTES = ("entailment", "value")
 _ENTAILED, _NOT_ENTAILED = TWO_WAY_NLI.labels
@@ -18,7 +20,10 @@ _THREE_WAY = {"YES": ENTAILMENT, "UNKNOWN": NEUTRAL, "NO": CONTRADICTION}
 
 
 def rte_table(stream: Stream) -> RecordList:
-    """Attributes become columns, and `label` has what the challenges meant by each answer."""
+    """As in `<pair entailment="YES"><t>...</t><h>...</h></pair>`.
+
+    Attributes become columns, and `label` has what the challenges meant by each answer.
+    """
     rows = [_row_of(pair) for pair in _parse(stream).iter("pair")]
     if not rows:
         raise BiasAuditError(
@@ -54,16 +59,17 @@ def _row_of(pair: ElementTree.Element) -> dict[str, str]:
     return pair.attrib | texts
 
 
-PREFIXES = ("s1", "s2", "labels")
-
-
 class ParallelFiles(RawTable):
+    """`s1.X`, `s2.X` and `labels.X`, with a line for each pair."""
+
     position_unit = "line"
     ending = "infersent"
 
-    def __init__(self, streams: Sequence[Stream]) -> None:
-        self.streams, self.name = streams, streams[0].name
-        self.columns, self.paths = list(PREFIXES), tuple(stream.path for stream in streams)
+    def __init__(self, first: Stream) -> None:
+        rest = first.file_name.removeprefix(PREFIXES[0])
+        self.streams = [first, *(first.beside(prefix + rest) for prefix in PREFIXES[1:])]
+        self.name, self.columns = first.name, list(PREFIXES)
+        self.paths = tuple(stream.path for stream in self.streams)
 
     def records(self) -> Iterator[tuple[int, Record]]:
         for number, lines in enumerate(zip_longest(*(file.lines() for file in self.streams)), 1):

@@ -1,23 +1,29 @@
-"""Tell a file's form from its content, and open it as a table."""
+"""The one door for corpora and predictions: whatever the user gives is opened as a table.
 
+A file's form is told from its content, and not from its name.
+"""
+
+import io
 import os
 import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, listed, require_choice
-from bias_audit.data.readers.columnar import arrow_table, parquet_table
+from bias_audit.data.readers.columnar import arrow_table, library_table, parquet_table
 from bias_audit.data.readers.delimited import SEPARATORS, DelimitedTable
 from bias_audit.data.readers.folders import folder_table
-from bias_audit.data.readers.grid import Expected
 from bias_audit.data.readers.json_files import JsonDocument, JsonLines
 from bias_audit.data.readers.json_layouts import whole_json_table
-from bias_audit.data.readers.nli_forms import PREFIXES, ParallelFiles, rte_table
+from bias_audit.data.readers.nli_forms import ParallelFiles, rte_table
 from bias_audit.data.readers.spreadsheet import OLD_EXCEL_MAGIC, WORKBOOK_MEMBERS, spreadsheet_table
 from bias_audit.data.readers.streams import ZIP_MAGIC, Stream, empty
-from bias_audit.data.readers.tables import RawTable
+from bias_audit.data.readers.tables import BareValues, Expected, RawTable
 
 _READERS: dict[str, Callable[[Stream], RawTable]] = {
     "jsonl": JsonLines,
@@ -25,8 +31,9 @@ _READERS: dict[str, Callable[[Stream], RawTable]] = {
     "parquet": parquet_table,
     "arrow": arrow_table,
     "xml": rte_table,
+    "infersent": ParallelFiles,
 }
-INPUT_FORMATS = (*_READERS, *filter(None, SEPARATORS), "xlsx", "infersent")
+INPUT_FORMATS = (*_READERS, *filter(None, SEPARATORS), "xlsx")
 
 _MAGIC = {
     b"PAR1": "parquet",
@@ -52,112 +59,15 @@ _OPENINGS = {
     "jsonl": re.compile(rb'\s*\{|[^\t\n]*\n\s*\{"[^\t\n]*(\}\s*\n|$)'),
     "xml": re.compile(rb"\s*(<\?xml|<!DOCTYPE|<[^<>\t]+>\s*<pair\b)"),
 }
+# As a chat model gives it. After a quote or a tab, a fence is more likely inside a cell.
+_FENCED_JSON = re.compile(rb'([^"\t]{0,500}\n)? *(`{3,}|~{3,}) ?\w* *\r?\n\s*[\[{]')
 _ENDS_IN_A_LABEL_COLUMN = re.compile(rb"(?im)^.{0,80}(label|gold)\w*\W*$")
-
-
-def open_table(
-    name: str, expected: Expected, encoding: str | None = None, input_format: str | None = None
-) -> RawTable:
-    """`name` is a path, `snli:dev` or `-`. `PATH::PART` names a member, sheet, split or key."""
-    if input_format is not None:
-        require_choice("input_format", input_format, INPUT_FORMATS)
-    path, part = split_name(name)
-    if name != "-" and Path(path).is_dir():
-        return folder_table(
-            Path(path), part, lambda file: open_table(str(file), expected, encoding, input_format)
-        )
-    return table_of(*_open_with_part(name, encoding), expected, input_format)
-
-
-def table_of(
-    stream: Stream, part: str | None, expected: Expected, input_format: str | None
-) -> RawTable:
-    form = input_format or _form_of(stream)
-    if form == "xlsx":
-        return spreadsheet_table(stream, expected, part)
-    may_be_whole = form in ("json", "jsonl") and input_format != "jsonl"
-    if may_be_whole and (table := whole_json_table(stream, expected, part)):
-        return table
-    _refuse_part(stream, part)
-    if form in _READERS:
-        return _READERS[form](stream)
-    if form == "infersent":
-        return ParallelFiles([stream, *(_beside(stream, prefix) for prefix in PREFIXES[1:])])
-    return DelimitedTable(stream, expected, form)
-
-
-def open_stream(name: str, encoding: str | None = None) -> tuple[Stream, str | None]:
-    """The bytes that a name stands for, whole at the stream's `path`, and any sheet it names."""
-    stream, part = _open_with_part(name, encoding)
-    stream.finish_copy()
-    if not stream.head().startswith((ZIP_MAGIC, OLD_EXCEL_MAGIC)):
-        _refuse_part(stream, part)
-    return stream, part
-
-
-def _refuse_part(stream: Stream, part: str | None) -> None:
-    if part is not None:
-        raise BiasAuditError(
-            f"{stream.name} is not a zip, a workbook or one JSON object, so has no {part!r}."
-        )
-
-
-def _open_with_part(name: str, encoding: str | None) -> tuple[Stream, str | None]:
-    if name == "-":
-        stream, part = Stream.of_pipe(sys.stdin.buffer, "standard input", encoding), None
-    elif is_corpus_name(name) and not Path(name).exists():
-        archive, member = fetch(name)
-        return replace(Stream.of_file(archive, name).inside(member), name=name), None
-    else:
-        path, part = split_name(name)
-        stream = Stream.of_file(Path(path), path, encoding)
-    if not stream.head().startswith(ZIP_MAGIC) or WORKBOOK_MEMBERS.intersection(stream.members()):
-        return stream, part
-    if not stream.is_plain_file():
-        raise BiasAuditError(f"{stream.name} is a zip that was compressed again. Unpack it first.")
-    return stream.inside(part), None
-
-
-def split_name(name: str) -> tuple[str, str | None]:
-    path, colons, part = name.partition("::")
-    return (path, part) if colons and not Path(name).exists() else (name, None)
-
-
-def _form_of(stream: Stream) -> str | None:
-    """None stands for delimited text of any kind."""
-    head = stream.head(512)
-    for magic, form in _MAGIC.items():
-        if head.startswith(magic):
-            return form
-    for pattern, explanation in _NOT_READ.items():
-        if re.match(pattern, head):
-            raise BiasAuditError(f"{stream.name} is {explanation}.")
-    text = stream.read_utf8(4096)
-    if not text:
-        raise empty(stream.name)
-    if b"\0" in text[:64]:
-        raise stream.wrong_encoding()
-    for form, opening in _OPENINGS.items():
-        if opening.match(text):
-            return form
-    has_header = _ENDS_IN_A_LABEL_COLUMN.search(text[: text.find(b"\n")])
-    return "infersent" if _file_name(stream).startswith("s1.") and not has_header else None
-
-
-def _file_name(stream: Stream) -> str:
-    return PurePosixPath(stream.member).name if stream.member else stream.path.name
-
-
-def _beside(stream: Stream, prefix: str) -> Stream:
-    name = prefix + _file_name(stream).removeprefix("s1")
-    if stream.member is None:
-        return Stream.of_file(Path(stream.name).with_name(name), encoding=stream.encoding)
-    archive = Stream.of_file(stream.path, stream.name.partition("::")[0], stream.encoding)
-    return archive.inside(str(PurePosixPath(stream.member).with_name(name)))
 
 
 @dataclass(frozen=True)
 class Archive:
+    """A corpus that is known by name, and is downloaded once into the user's cache."""
+
     url: str
     sha256: str
     member_pattern: str
@@ -180,11 +90,113 @@ ARCHIVES = {
 }
 
 
-def is_corpus_name(name: str) -> bool:
-    return ":" in name and name.partition(":")[0].lower() in ARCHIVES
+def open_table(
+    source: Any, expected: Expected, encoding: str | None = None, input_format: str | None = None
+) -> RawTable:
+    """`source` is a Python object, or a name: a path, `snli:dev` or `-`.
+
+    `PATH::PART` names a member, sheet, split or key.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return library_table(source) or expected.table_of(source)
+    if input_format is not None:
+        require_choice("input_format", input_format, INPUT_FORMATS)
+    name = os.fspath(source)
+    path, part = split_name(name)
+    if name != "-" and Path(path).is_dir():
+        return folder_table(
+            Path(path), part, lambda file: open_table(file, expected, encoding, input_format)
+        )
+    stream, part = _stream_and_part(name, encoding)
+    form = input_format or expected.form_of(stream) or _form_of(stream)
+    if form == "xlsx":
+        return spreadsheet_table(stream, expected, part)
+    may_be_whole = form in ("json", "jsonl") and input_format != "jsonl"
+    if may_be_whole and (table := whole_json_table(stream, expected, part)):
+        return table
+    _refuse_part(stream, part)
+    if form == "npy":
+        return _array_table(stream)
+    return _READERS[form](stream) if form in _READERS else DelimitedTable(stream, expected, form)
 
 
-def fetch(name: str) -> tuple[Path, str]:
+def open_stream(name: str, encoding: str | None = None) -> tuple[Stream, str | None]:
+    """The bytes that a name stands for, whole at the stream's `path`, and any sheet it names."""
+    stream, part = _stream_and_part(name, encoding)
+    stream.finish_copy()
+    if not stream.head().startswith((ZIP_MAGIC, OLD_EXCEL_MAGIC)):
+        _refuse_part(stream, part)
+    return stream, part
+
+
+def split_name(name: str) -> tuple[str, str | None]:
+    path, colons, part = name.partition("::")
+    return (path, part) if colons and not Path(name).exists() else (name, None)
+
+
+def _stream_and_part(name: str, encoding: str | None) -> tuple[Stream, str | None]:
+    if name == "-":
+        stream, part = Stream.of_pipe(sys.stdin.buffer, "standard input", encoding), None
+    elif ":" in name and name.partition(":")[0].lower() in ARCHIVES and not Path(name).exists():
+        archive, member = _fetch(name)
+        return replace(Stream.of_file(archive, name).inside(member), name=name), None
+    else:
+        path, part = split_name(name)
+        stream = Stream.of_file(Path(path), path, encoding)
+    if not stream.head().startswith(ZIP_MAGIC) or WORKBOOK_MEMBERS.intersection(stream.members()):
+        return stream, part
+    if not stream.is_plain_file():
+        raise BiasAuditError(f"{stream.name} is a zip that was compressed again. Unpack it first.")
+    return stream.inside(part), None
+
+
+def _refuse_part(stream: Stream, part: str | None) -> None:
+    if part is not None:
+        raise BiasAuditError(
+            f"{stream.name} is not a zip, a workbook or one JSON object, so has no {part!r}."
+        )
+
+
+def _form_of(stream: Stream) -> str | None:
+    """None stands for delimited text of any kind."""
+    head = stream.head(512)
+    for magic, form in _MAGIC.items():
+        if head.startswith(magic):
+            return form
+    for pattern, explanation in _NOT_READ.items():
+        if re.match(pattern, head):
+            raise BiasAuditError(f"{stream.name} is {explanation}.")
+    text = stream.read_utf8(4096)
+    if not text:
+        raise empty(stream.name)
+    if b"\0" in text[:64]:
+        raise stream.wrong_encoding()
+    if _FENCED_JSON.match(text):
+        raise BiasAuditError(
+            f"{stream.name} holds JSON inside a Markdown code fence. Remove the lines of the fence "
+            "(```), and any text outside them."
+        )
+    for form, opening in _OPENINGS.items():
+        if opening.match(text):
+            return form
+    has_header = _ENDS_IN_A_LABEL_COLUMN.search(text[: text.find(b"\n")])
+    return "infersent" if stream.file_name.startswith("s1.") and not has_header else None
+
+
+def _array_table(stream: Stream) -> RawTable:
+    try:
+        array = np.load(io.BytesIO(stream.read()), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise BiasAuditError(
+            f"{stream.name} is damaged, or holds Python objects, which could run code and are not "
+            "loaded. Save an array of numbers or of text, as in numpy.save(path, list(labels))."
+        ) from error
+    table = BareValues(stream.name, np.atleast_1d(array).tolist())
+    table.paths = (stream.path,)
+    return table
+
+
+def _fetch(name: str) -> tuple[Path, str]:
     """The cached archive for a name such as `snli:dev`, and the member to read."""
     import pooch
 

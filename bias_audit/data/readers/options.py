@@ -1,4 +1,4 @@
-"""What a user can say about how a corpus is to be read."""
+"""What a user can say about how a corpus is read, and the columns that this comes to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from bias_audit.core.errors import BiasAuditError, listed, option
 from bias_audit.data.columns import (
+    LABEL_COLUMNS,
+    SENTENCE_COLUMNS,
     Columns,
     column_key,
     joined_name,
@@ -15,42 +17,6 @@ from bias_audit.data.columns import (
 )
 from bias_audit.data.readers.label_names import LabelNames
 from bias_audit.data.unlabelled import NO_COLUMN
-
-# In order of preference. Names are compared by `column_key`.
-SENTENCE_COLUMNS = (
-    ("premise", "hypothesis"),
-    ("sentence1", "sentence2"),
-    ("sentence_A", "sentence_B"),
-    ("context", "hypothesis"),
-    ("context", "statement"),
-    ("text", "hypothesis"),
-    ("sentence", "question"),
-    ("premises", "hypotheses"),
-    ("text1", "text2"),
-    ("text_a", "text_b"),
-    ("sent1", "sent2"),
-    ("s1", "s2"),
-    ("evidence", "claim"),
-    ("gold_evidence", "text"),
-    ("gold_evidence.text", "text"),
-    ("question1", "question2"),
-    ("#1 String", "#2 String"),
-)
-# Only whole names match, so `predicted_label` and `model_label` are never taken for gold.
-LABEL_COLUMNS = (
-    "gold_label",
-    "gold",
-    "true_label",
-    "label_text",
-    "label",
-    "labels",
-    "entailment_judgment",
-    "entailment_label",
-    "majority_label",
-    "relation",
-    "is_duplicate",
-    "is_paraphrase",
-)
 
 
 class ColumnChoice(NamedTuple):
@@ -123,11 +89,6 @@ class ColumnChoice(NamedTuple):
             if keys.issuperset(map(column_key, (*parts_of(names[0]), names[1]))):
                 return names
         return None
-
-
-def usual_premise(columns: Sequence[str]) -> str | None:
-    keys = set(map(column_key, columns))
-    return next((name for name, _ in SENTENCE_COLUMNS if column_key(name) in keys), None)
 
 
 def _first_steps(name: str) -> str:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,14 +14,13 @@ from bias_audit.core.options import Option, python_only, with_options
 from bias_audit.data.columns import joined_name
 from bias_audit.data.corpus import Corpus, concatenate
 from bias_audit.data.readers.building import corpus_of
-from bias_audit.data.readers.columnar import object_table
-from bias_audit.data.readers.grid import Expected, usual_width
+from bias_audit.data.readers.grid import usual_width
 from bias_audit.data.readers.json_files import JsonLines
 from bias_audit.data.readers.label_names import LabelNames, NamesArgument
 from bias_audit.data.readers.opening import open_table
 from bias_audit.data.readers.options import ColumnChoice, ReadOptions
 from bias_audit.data.readers.streams import Stream
-from bias_audit.data.readers.tables import RawTable
+from bias_audit.data.readers.tables import Expected, RawTable, RecordList
 from bias_audit.data.readers.wide import hypothesis_columns
 from bias_audit.data.schemes import MAX_LABELS, spelling
 from bias_audit.data.unlabelled import has_labels
@@ -30,7 +29,16 @@ CorpusLike = Any  # whatever `read_corpus` takes
 GivenCorpus = Annotated[
     CorpusLike, Option("CORPUS", "Anything that `read_corpus` takes.", file="corpus")
 ]
+AUDITED = Option(
+    "CORPUS", "Anything that `read_corpus` takes.", default="a small bundled example", file="corpus"
+)
+Audited = Annotated[CorpusLike | None, AUDITED]
+Encoding = Annotated[
+    str | None, Option("--encoding NAME", "The file's text encoding.", default="utf-8")
+]
 
+_VARIABLE = "BIAS_AUDIT_CORPUS"
+_EXAMPLE = Path(__file__).parents[1] / "example.jsonl"
 _READING_KEYWORD = re.compile(r"\b(\w+_column|label_names|encoding|input_format)=")
 
 
@@ -71,9 +79,7 @@ def read_corpus(
             python="A list or a mapping will do too.",
         ),
     ] = None,
-    encoding: Annotated[
-        str | None, Option("--encoding NAME", "The file's text encoding.", default="utf-8")
-    ] = None,
+    encoding: Encoding = None,
     input_format: Annotated[
         str | None,
         Option(
@@ -152,6 +158,25 @@ def each_source(source: CorpusLike) -> list[Any]:
     return [source]
 
 
+def corpus_or_default(source: CorpusLike | None) -> Corpus:
+    return default_corpus(ReadOptions()) if source is None else read_corpus(source)
+
+
+def default_corpus(options: ReadOptions) -> Corpus:
+    if named := os.environ.get(_VARIABLE):
+        notice = warn(f"No corpus was given, so this is {named}, from ${_VARIABLE}.")
+        corpus = read_source(named, options)
+    else:
+        notice = warn(
+            "No corpus was given, so this is the bundled example: made-up, model-labelled pairs "
+            "with shortcuts written into them. Its figures say nothing about any real corpus."
+        )
+        corpus = read_source(
+            JsonLines(Stream.of_file(_EXAMPLE, "bundled example", options.encoding)), options
+        )
+    return replace(corpus, warnings=(notice, *corpus.warnings))
+
+
 def read_source(source: Any, options: ReadOptions, *, beside_others: bool = False) -> Corpus:
     """With `beside_others`, options that this source cannot take may be meant for the others."""
     if isinstance(source, Corpus):
@@ -167,18 +192,12 @@ def read_source(source: Any, options: ReadOptions, *, beside_others: bool = Fals
             )
         return _with_warning(source, unmet, "has been read already")
     unmet = []
-    if isinstance(source, RawTable):
-        table = source
-    elif isinstance(source, str | os.PathLike):
-        expected = Expected(
-            lambda row: _is_header(row, options), lambda rows: _is_headerless(rows, options)
-        )
-        table = open_table(os.fspath(source), expected, options.encoding, options.input_format)
-    else:
-        table = object_table(source)
+    if not isinstance(source, str | os.PathLike | RawTable):
         unmet = [name for name in ("encoding", "input_format") if name in options.settings()]
         options = replace(options, encoding=None, input_format=None)
-    corpus = corpus_of(table, options)
+    if not isinstance(source, RawTable):
+        source = open_table(source, _Pairs(options), options.encoding, options.input_format)
+    corpus = corpus_of(source, options)
     pa.default_memory_pool().release_unused()  # NumPy, which works next, cannot use Arrow's pool
     return _with_warning(corpus, unmet, "is not a file")
 
@@ -201,25 +220,38 @@ def _with_warning(corpus: Corpus, unmet: Sequence[str], reason: str) -> Corpus:
     return replace(corpus, warnings=(*corpus.warnings, warn(message)))
 
 
-def _is_header(cells: Sequence[str], options: ReadOptions) -> bool:
-    return options.columns.is_header(cells) or bool(hypothesis_columns(cells, options))
+@dataclass(frozen=True)
+class _Pairs(Expected):
+    """A table with two sentences in each row, or a premise and a hypothesis for each label."""
 
+    options: ReadOptions
 
-def _is_headerless(rows: Sequence[Sequence[str]], options: ReadOptions) -> bool:
-    """Columns are chosen by number, or the third column, and only it, holds labels."""
-    if options.columns.is_by_number:
-        return usual_width(rows) >= 3
+    def is_header(self, cells: Sequence[str]) -> bool:
+        options = self.options
+        return options.columns.is_header(cells) or bool(hypothesis_columns(cells, options))
 
-    def holds_labels(column: int) -> bool:
+    def is_headerless(self, rows: Sequence[Sequence[str]]) -> bool:
+        """Columns are chosen by number, or the third column, and only it, holds labels."""
+        if self.options.columns.is_by_number:
+            return usual_width(rows) >= 3
+        if all(row[0].isdecimal() for row in rows) and len(rows) > 1:
+            return False
+        labelled = [n for n in range(usual_width(rows)) if self._holds_labels(rows, n)]
+        return labelled == [2] or (not labelled and _ends_in_own_labels(rows))
+
+    def table_of(self, source: Any) -> RawTable:
+        if isinstance(source, Mapping) or not isinstance(source, Iterable):
+            raise UsageError(
+                f"Cannot read a corpus from a {type(source).__name__}. Pass a path, a DataFrame, "
+                "an Arrow table, one split of a Dataset, or an iterable of dicts or triples."
+            )
+        return RecordList("rows", source)
+
+    def _holds_labels(self, rows: Sequence[Sequence[str]], column: int) -> bool:
         cells = [row[column] for row in rows if column < len(row) and row[column]]
-        names = options.label_names
+        names = self.options.label_names
         is_label = [bool(names.label_of(c)) or spelling(c) in ("0", "1", "2") for c in cells]
         return bool(cells) and is_label[0] and sum(is_label) > len(cells) / 2
-
-    if all(row[0].isdecimal() for row in rows) and len(rows) > 1:
-        return False
-    labelled = list(filter(holds_labels, range(usual_width(rows))))
-    return labelled == [2] or (not labelled and _ends_in_own_labels(rows))
 
 
 def _ends_in_own_labels(rows: Sequence[Sequence[str]]) -> bool:
@@ -228,31 +260,3 @@ def _ends_in_own_labels(rows: Sequence[Sequence[str]]) -> bool:
         return False
     others = [spelling(row[2]) for row in rows if len(row) == 3 and row != rows[0]]
     return spelling(rows[0][2]) in others and len(set(others)) <= min(MAX_LABELS, len(rows) // 2)
-
-
-VARIABLE = "BIAS_AUDIT_CORPUS"
-EXAMPLE = Path(__file__).parents[1] / "example.jsonl"
-
-AUDITED = Option(
-    "CORPUS", "Anything that `read_corpus` takes.", default="a small bundled example", file="corpus"
-)
-Audited = Annotated[CorpusLike | None, AUDITED]
-
-
-def corpus_or_default(source: CorpusLike | None) -> Corpus:
-    return default_corpus(ReadOptions()) if source is None else read_corpus(source)
-
-
-def default_corpus(options: ReadOptions) -> Corpus:
-    if named := os.environ.get(VARIABLE):
-        notice = warn(f"No corpus was given, so this is {named}, from ${VARIABLE}.")
-        corpus = read_source(named, options)
-    else:
-        notice = warn(
-            "No corpus was given, so this is the bundled example: made-up, model-labelled pairs "
-            "with shortcuts written into them. Its figures say nothing about any real corpus."
-        )
-        corpus = read_source(
-            JsonLines(Stream.of_file(EXAMPLE, "bundled example", options.encoding)), options
-        )
-    return replace(corpus, warnings=(notice, *corpus.warnings))

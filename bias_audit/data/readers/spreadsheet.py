@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 from bias_audit.core.errors import BiasAuditError, listed
 from bias_audit.data.readers import grid
-from bias_audit.data.readers.grid import Cells, Expected, GridTable, Header
+from bias_audit.data.readers.grid import Cells, GridTable, Header
 from bias_audit.data.readers.streams import ZIP_MAGIC, Stream, damaged
-from bias_audit.data.readers.tables import is_blank
+from bias_audit.data.readers.tables import Expected, is_blank
 from bias_audit.data.sources import Record
 
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"  # also that of any workbook with a password
@@ -47,16 +47,14 @@ def spreadsheet_table(stream: Stream, expected: Expected, sheet: str | None) -> 
         sheets = {sheet: sheets[sheet]}
     title, header = _choose(sheets, expected, stream.name)
     name = stream.name if sheet is None else f"{stream.name}::{sheet}"
-    table = Sheet(name, sheets[title], header, stream.path)
-    table.title = title
+    table = Sheet(name, sheets[title], header)
+    table.title, table.paths = title, (stream.path,)
     return table
 
 
 def _choose(sheets: dict[str, list[Cells]], expected: Expected, name: str) -> tuple[str, Header]:
     for find in (grid.named_header, grid.numbered_header):
-        headers = {
-            title: find(rows[: grid.SAMPLE_ROWS], expected) for title, rows in sheets.items()
-        }
+        headers = {title: find(rows, expected) for title, rows in sheets.items()}
         found = [(title, header) for title, header in headers.items() if header]
         if len(found) > 1:
             raise BiasAuditError(
@@ -66,7 +64,7 @@ def _choose(sheets: dict[str, list[Cells]], expected: Expected, name: str) -> tu
         if found:
             return found[0]
     title = max(sheets, key=lambda title: len(sheets[title]))
-    return title, grid.likeliest_header(sheets[title][: grid.SAMPLE_ROWS])
+    return title, grid.likeliest_header(sheets[title])
 
 
 def _read_sheets(stream: Stream) -> dict[str, list[Cells]]:

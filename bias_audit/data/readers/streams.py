@@ -11,7 +11,7 @@ import tempfile
 import weakref
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -26,6 +26,7 @@ MAX_ROW_BYTES = 10_500_000  # over 10 MB, whether a megabyte is 10 ** 6 bytes or
 BLOCK_BYTES = 2**21
 ZIP_MAGIC = b"PK\x03\x04"
 
+_COPY_BYTES = 2**20
 _DECOMPRESSORS: dict[tuple[bytes, ...], Callable[[Any], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     tuple(b"BZh%d" % level for level in range(1, 10)): bz2.open,
@@ -44,7 +45,7 @@ class Stream:
     member: str | None = None
     encoding: str | None = None
     _stamp: tuple[int, int] | None = None  # the file's size and time, to notice a change
-    _spool: Spool | None = field(default=None, repr=False)
+    _spool: _Spool | None = field(default=None, repr=False)
 
     @classmethod
     def of_file(cls, path: Path, name: str | None = None, encoding: str | None = None) -> Stream:
@@ -60,12 +61,12 @@ class Stream:
         except FileNotFoundError:
             raise BiasAuditError(f"{name}: no such file. Check the path.") from None
         except OSError as error:
-            raise BiasAuditError(f"Cannot read {name}: {error.strerror}.") from error
+            raise _unreadable(name, error) from error
 
     @classmethod
     def of_pipe(cls, pipe: IO[bytes], name: str, encoding: str | None = None) -> Stream:
         _check_encoding(encoding)
-        spool = Spool(pipe)
+        spool = _Spool(pipe)
         return cls(name, spool.path, None, encoding, _spool=spool)
 
     @contextmanager
@@ -86,7 +87,7 @@ class Stream:
                 yield file
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.strerror:
-                raise BiasAuditError(f"Cannot read {self.name}: {error.strerror}.") from error
+                raise _unreadable(self.name, error) from error
             raise damaged(self.name, error) from error
 
     def _open_member(self, file: IO[bytes]) -> IO[bytes]:
@@ -122,7 +123,7 @@ class Stream:
             if self._spool:
                 self._spool.finish()
         except OSError as error:
-            raise BiasAuditError(f"Cannot read {self.name}: {error.strerror}.") from error
+            raise _unreadable(self.name, error) from error
 
     def members(self) -> list[str]:
         """The files in a zip, less those that macOS adds."""
@@ -149,6 +150,17 @@ class Stream:
                 f"Name one of them, as in {self.name}::MEMBER."
             )
         return replace(self, name=f"{self.name}::{wanted or matches[0]}", member=matches[0])
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(self.member).name if self.member else self.path.name
+
+    def beside(self, file_name: str) -> Stream:
+        """Another file of the same folder, which may be in a zip."""
+        if self.member is None:
+            return Stream.of_file(Path(self.name).with_name(file_name), encoding=self.encoding)
+        archive = Stream.of_file(self.path, self.name.partition("::")[0], self.encoding)
+        return archive.inside(str(PurePosixPath(self.member).with_name(file_name)))
 
     @contextmanager
     def utf8(self) -> Iterator[IO[bytes]]:
@@ -186,8 +198,7 @@ class Stream:
                 yield unfinished
 
     def lines(self) -> Iterator[str]:
-        lines = (line for block in self.blocks() for line in block.splitlines(keepends=True))
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(lines_in(self.blocks()), 1):
             try:
                 yield line.decode()
             except UnicodeDecodeError:
@@ -199,6 +210,54 @@ class Stream:
             f"it is a corpus or predictions, name its encoding with {option('encoding')}, such as "
             "cp1252 or utf-16. On the command line, write FILE:cp1252 for predictions."
         )
+
+
+class _Spool:
+    """Copies a pipe to a temporary file, but only as far as someone has read.
+
+    So a reader that refuses an endless row does so before the row has filled the disk.
+    """
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        with tempfile.NamedTemporaryFile(prefix="bias-audit-", delete=False) as file:
+            self.path = Path(file.name)
+        weakref.finalize(self, self.path.unlink, missing_ok=True)
+        self._pipe, self._has_ended = pipe, False
+
+    def open(self) -> IO[bytes]:
+        return io.BufferedReader(_GrowingFile(self))
+
+    def copy_more(self) -> bool:
+        chunk = b"" if self._has_ended else self._pipe.read(_COPY_BYTES)
+        self._has_ended = len(chunk) < _COPY_BYTES
+        if chunk:
+            with self.path.open("ab") as file:
+                file.write(chunk)
+        return bool(chunk)
+
+    def finish(self) -> None:
+        while self.copy_more():
+            pass
+
+
+class _GrowingFile(io.FileIO):
+    def __init__(self, spool: _Spool) -> None:
+        super().__init__(spool.path)
+        self._spool = spool
+
+    def readinto(self, buffer: Any) -> int:
+        while not (size := super().readinto(buffer)) and self._spool.copy_more():
+            pass
+        return size
+
+    def readall(self) -> bytes:
+        self._spool.finish()
+        return super().readall()
+
+
+def lines_in(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """With their line breaks."""
+    return (line for block in blocks for line in block.splitlines(keepends=True))
 
 
 def paths_called(wanted: str | None, paths: Sequence[str]) -> list[str]:
@@ -228,6 +287,10 @@ def damaged(name: str, error: object) -> BiasAuditError:
     return BiasAuditError(f"{name} is truncated or damaged ({error}). Copy or download it again.")
 
 
+def _unreadable(name: str, error: OSError) -> BiasAuditError:
+    return BiasAuditError(f"Cannot read {name}: {error.strerror}.")
+
+
 def _stamp_of(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_size, status.st_mtime_ns
@@ -240,49 +303,3 @@ def _check_encoding(encoding: str | None) -> None:
         raise UsageError(
             f"{option('encoding', encoding)} is unknown. Try cp1252 or utf-16."
         ) from None
-
-
-_COPY_BYTES = 2**20
-
-
-class Spool:
-    """Copies a pipe to a temporary file, but only as far as someone has read.
-
-    So a reader that refuses an endless row does so before the row has filled the disk.
-    """
-
-    def __init__(self, pipe: IO[bytes]) -> None:
-        with tempfile.NamedTemporaryFile(prefix="bias-audit-", delete=False) as file:
-            self.path = Path(file.name)
-        weakref.finalize(self, self.path.unlink, missing_ok=True)
-        self._pipe, self._has_ended = pipe, False
-
-    def open(self) -> IO[bytes]:
-        return io.BufferedReader(_GrowingFile(self))
-
-    def copy_more(self) -> bool:
-        chunk = b"" if self._has_ended else self._pipe.read(_COPY_BYTES)
-        self._has_ended = len(chunk) < _COPY_BYTES
-        if chunk:
-            with self.path.open("ab") as file:
-                file.write(chunk)
-        return bool(chunk)
-
-    def finish(self) -> None:
-        while self.copy_more():
-            pass
-
-
-class _GrowingFile(io.FileIO):
-    def __init__(self, spool: Spool) -> None:
-        super().__init__(spool.path)
-        self._spool = spool
-
-    def readinto(self, buffer: Any) -> int:
-        while not (size := super().readinto(buffer)) and self._spool.copy_more():
-            pass
-        return size
-
-    def readall(self) -> bytes:
-        self._spool.finish()
-        return super().readall()

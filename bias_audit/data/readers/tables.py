@@ -1,7 +1,9 @@
-"""What every form of input has in common: named columns, and rows of values."""
+"""What every form of input has in common: named columns, and rows of Python values."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,13 +14,22 @@ import pyarrow.compute as pc
 
 from bias_audit.core.errors import BiasAuditError, listed, shortened
 from bias_audit.core.work import progress
-from bias_audit.data.arrays import Flags, Integers, offsets_of
-from bias_audit.data.columns import column_key, matching
-from bias_audit.data.readers.options import SENTENCE_COLUMNS, ColumnChoice
+from bias_audit.data.arrays import Flags, Integers
+from bias_audit.data.columns import SENTENCE_COLUMNS, column_key, matching
+from bias_audit.data.readers.options import ColumnChoice
 from bias_audit.data.readers.streams import Stream
 from bias_audit.data.sources import TEXT, Record
 
 SAMPLE_RECORDS = 50
+BLOCK_ROWS = 20_000
+LISTS = (list, tuple, np.ndarray)
+
+_MISSING = ("NAType", "NaTType", "CellError")  # pandas' types, and a workbook's #N/A
+_TRIPLE = ("premise", "hypothesis", "label")
+
+
+class NeedsACloserLook(Exception):
+    """Arrow might misread these rows, so they are read one by one."""
 
 
 class TextColumn(NamedTuple):
@@ -61,9 +72,9 @@ class RawTable(ABC):
         """`records` with all that the source holds, for writing them in another form."""
         return (record for _, record in self.records())
 
-    def parse_quickly(self, columns: Sequence[str]) -> pa.Table | None:
-        """Just these columns, or None if the rows need a closer look."""
-        return None
+    def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """These columns, a block of rows at a time."""
+        raise NeedsACloserLook
 
     def integer_names(self, column: str) -> list[str] | None:
         """The names that the file itself gives to a column's integers."""
@@ -73,12 +84,9 @@ class RawTable(ABC):
         """Where rows name their own fields, `columns` has only those of the first rows."""
         return self.columns
 
-    def add_path(self, path: str) -> None:
-        """Make a path into a list one of `columns`, if it leads to something in the first rows."""
-        if "." in path and not matching(path, self.columns):
-            sample = islice(self.records(), SAMPLE_RECORDS)
-            if any(value_at(record, path) is not None for _, record in sample):
-                self.columns = [*self.columns, path]
+    def spaces_follow_separator(self) -> bool:
+        """Whether spaces at the start of a cell belong to the layout, as in `a, b, c`."""
+        return False
 
     def data_records(self) -> Iterator[tuple[int, Record]]:
         """`records` less the empty ones, which are noted in `empty_rows` once all are read."""
@@ -90,39 +98,16 @@ class RawTable(ABC):
                 yield position, record
         self.empty_rows = empty_rows
 
-    def read(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
-        """These columns as trimmed text, without the rows that are wholly empty."""
-        return {name: column.texts for name, column in self.read_with_padding(columns).items()}
+    @cached_property
+    def sample(self) -> list[Record]:
+        """The first rows that are not empty."""
+        return [record for _, record in islice(self.data_records(), SAMPLE_RECORDS)]
 
-    def read_with_padding(self, columns: Sequence[str]) -> dict[str, TextColumn]:
-        columns = list(dict.fromkeys(columns))
-        try:
-            table = self.parse_quickly(columns)
-            if table is not None and table.num_rows:
-                table.validate(full=True)
-                found = {name: self._trimmed(_as_text(table[name])) for name in columns}
-                has_text = np.any([byte_lengths(each.texts) for each in found.values()], axis=0)
-                if has_text.all():  # else only the other columns can tell if a row is empty
-                    return found
-        except (pa.ArrowException, UnicodeError, OverflowError):
-            pass  # the plain loop reads it, or names the row
-        return {name: self._trimmed(cells) for name, cells in self._read_records(columns).items()}
-
-    def spaces_follow_separator(self) -> bool:
-        """Whether spaces at the start of a cell belong to the layout, as in `a, b, c`."""
-        return False
-
-    def _trimmed(self, cells: pa.ChunkedArray) -> TextColumn:
-        texts = pc.utf8_trim_whitespace(cells)
-        padding = np.zeros((len(cells), 2), bool)
-        padded = cells.filter(pc.greater(pc.binary_length(cells), pc.binary_length(texts)))
-        if len(padded):
-            rows = np.flatnonzero(byte_lengths(cells) > byte_lengths(texts))
-            if self.spaces_follow_separator():
-                padded = pc.ascii_ltrim(padded, " ")
-            for end, trim in enumerate((pc.utf8_ltrim_whitespace, pc.utf8_rtrim_whitespace)):
-                padding[rows, end] = byte_lengths(trim(padded)) < byte_lengths(padded)
-        return TextColumn(texts, padding)
+    def add_path(self, path: str) -> None:
+        """Make a path into a list one of `columns`, if it leads to something in the first rows."""
+        is_new = "." in path and not matching(path, self.columns)
+        if is_new and any(value_at(record, path) is not None for record in self.sample):
+            self.columns = [*self.columns, path]
 
     def where(self, row: int) -> str:
         """For a message: the file and position of the row of data with this index."""
@@ -132,18 +117,57 @@ class RawTable(ABC):
     def at(self, position: int) -> str:
         return f"{self.name}, {self.position_unit} {position}"
 
-    def _read_records(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
-        chunks: dict[str, list[pa.Array]] = {name: [] for name in columns}
+    def read(self, columns: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+        """These columns as trimmed text, without the rows that are wholly empty."""
+        return {name: column.texts for name, column in self.read_with_padding(columns).items()}
+
+    def read_with_padding(self, columns: Sequence[str]) -> dict[str, TextColumn]:
+        columns = list(dict.fromkeys(columns))
+        # Whatever stops Arrow, the plain loop reads the rows or names the bad one.
+        with suppress(NeedsACloserLook, pa.ArrowException, UnicodeError, OverflowError):
+            found = self._gathered(self.parse_quickly(columns), columns)
+            has_text = np.any([byte_lengths(each.texts) > 0 for each in found.values()], axis=0)
+            if len(has_text) and has_text.all():  # else only the other columns tell an empty row
+                return found
+            del found
+        return self._gathered(self._parse_plainly(columns), columns)
+
+    def _gathered(self, blocks: Iterable[pa.Table], names: Sequence[str]) -> dict[str, TextColumn]:
+        """Each block is trimmed as it comes, so that the text is never held twice."""
+        chunks: dict[str, list[pa.Array]] = {name: [] for name in names}
+        padding = {name: [np.zeros((0, 2), bool)] for name in names}
+        with progress(f"Reading {self.name}", None, " rows") as advance:
+            for block in blocks:
+                block.validate(full=True)
+                for name in names:
+                    trimmed = self._trimmed(_as_text(block[name]))
+                    chunks[name] += trimmed.texts.chunks
+                    padding[name].append(trimmed.padding)
+                advance(block.num_rows)
+        return {
+            name: TextColumn(pa.chunked_array(chunks[name], TEXT), np.concatenate(padding[name]))
+            for name in names
+        }
+
+    def _trimmed(self, cells: pa.ChunkedArray) -> TextColumn:
+        texts = pc.utf8_trim_whitespace(cells)
+        padding = np.zeros((len(cells), 2), bool)
+        is_padded = byte_lengths(cells) > byte_lengths(texts)
+        if is_padded.any():
+            padded = cells.filter(is_padded)
+            if self.spaces_follow_separator():
+                padded = pc.ascii_ltrim(padded, " ")
+            for end, trim in enumerate((pc.utf8_ltrim_whitespace, pc.utf8_rtrim_whitespace)):
+                padding[is_padded, end] = byte_lengths(trim(padded)) < byte_lengths(padded)
+        return TextColumn(texts, padding)
+
+    def _parse_plainly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         rows = (
             [self._text(record, name, position) for name in columns]
             for position, record in self.data_records()
         )
-        with progress(f"Reading {self.name}", None, " rows") as advance:
-            while batch := list(islice(rows, 20_000)):
-                for name, texts in zip(columns, zip(*batch, strict=True), strict=True):
-                    chunks[name].append(_text_array(texts))
-                advance(len(batch))
-        return {name: pa.chunked_array(chunks[name], TEXT) for name in columns}
+        while block := list(islice(rows, BLOCK_ROWS)):
+            yield pa.table([pa.array(texts, TEXT) for texts in zip(*block, strict=True)], columns)
 
     def _text(self, record: Record, column: str, position: int) -> bytes:
         value = value_at(record, column)
@@ -184,56 +208,6 @@ class RawTable(ABC):
         return cell_text(value)
 
 
-def told_apart(headings: Sequence[str]) -> dict[str, str]:
-    """Each heading under a name of its own: a second `vote` is `vote (2)`."""
-    named: dict[str, str] = {}
-    for number, heading in enumerate(headings, 1):
-        name = heading or f"column {number}"
-        named[unused_name([*named, *headings], name) if name in named else name] = heading
-    return named
-
-
-def _passages(items: Iterable[object]) -> list[str] | None:
-    """The texts of a list of strings, or of objects that each have a `text`."""
-    texts = [item.get("text", item) if isinstance(item, dict) else item for item in items]
-    if not all(isinstance(text, str) or text is None for text in texts):
-        return None
-    return [text.strip() for text in texts if isinstance(text, str) and text.strip()]
-
-
-def _has_other_sentence_fields(record: Record, column: str) -> bool:
-    names = list(map(str, record))
-    is_premise = bool(matching(column, [premise for premise, _ in SENTENCE_COLUMNS]))
-    return is_premise and not matching(column, names) and ColumnChoice().is_header(names)
-
-
-def flattened(table: pa.Table) -> pa.Table:
-    while any(pa.types.is_struct(column.type) for column in table.schema):
-        table = table.flatten()
-    return table
-
-
-def byte_lengths(texts: pa.ChunkedArray) -> Integers:
-    return pc.binary_length(texts).to_numpy()
-
-
-def _text_array(texts: Sequence[bytes]) -> pa.Array:
-    """What `pa.array` gives, which would import pandas."""
-    offsets = offsets_of(np.fromiter(map(len, texts), np.int64))
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
-    return pa.Array.from_buffers(TEXT, len(texts), buffers)
-
-
-def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    text = column.cast(TEXT)
-    return text.fill_null("") if text.null_count else text
-
-
-_TRIPLE = ("premise", "hypothesis", "label")
-
-
 class RecordList(RawTable):
     def __init__(self, name: str, rows: Iterable[Any], paths: tuple[Path, ...] = ()) -> None:
         self.name, self.paths = name, paths
@@ -259,8 +233,45 @@ class RecordList(RawTable):
         )
 
 
-LISTS = (list, tuple, np.ndarray)
-_MISSING = ("NAType", "NaTType", "CellError")  # pandas' types, and a workbook's #N/A
+class BareValues(RawTable):
+    """A value for each row, with no name: the items of a list, or the members of an object."""
+
+    def __init__(
+        self, name: str, values: Sequence[Any], ids: Iterable[object] = (), id_name: str = "id"
+    ) -> None:
+        self.name, self.values = name, values
+        texts = list(map(str, ids))
+        self.ids = {id_name: texts} if texts else {}
+        self.columns = [*self.ids, "value"] if values else []
+
+    def records(self) -> Iterator[tuple[int, Record]]:
+        rows = zip(*self.ids.values(), self.values, strict=True)
+        return enumerate((dict(zip(self.columns, row, strict=True)) for row in rows), 1)
+
+
+class Expected(ABC):
+    """The kind of table that a reader looks for, among titles, notes, sheets and keys."""
+
+    may_be_bare = False  # one column is enough, so a row may be a value with no name
+
+    @abstractmethod
+    def is_header(self, cells: Sequence[str]) -> bool: ...
+
+    @abstractmethod
+    def is_headerless(self, rows: Sequence[Sequence[str]]) -> bool:
+        """Whether these first rows are its data already."""
+
+    @abstractmethod
+    def table_of(self, source: Any) -> RawTable:
+        """Of a Python object that is no library's table, such as a list."""
+
+    def are_fields(self, names: Iterable[str]) -> bool:
+        """Whether these keys of JSON name its columns."""
+        return self.is_header(list(names))
+
+    def form_of(self, stream: Stream) -> str | None:
+        """The form of a file, if it is one that only this kind of table has."""
+        return None
 
 
 def cell_text(value: object) -> str:
@@ -301,13 +312,6 @@ def value_at(record: Any, column: str) -> Any:
     return [value for item in record if (value := value_at(item, column)) is not None] or None
 
 
-def unused_name(taken: Iterable[str], *wanted: str) -> str:
-    """The first of these names that no column has, or else the last with a number."""
-    keys = set(map(column_key, taken))
-    numbered = (f"{wanted[-1]} ({number})" for number in count(2))
-    return next(name for name in chain(wanted, numbered) if column_key(name) not in keys)
-
-
 def field_names(records: Iterable[Record]) -> list[str]:
     """The names in some records, with nested fields as paths."""
     names: dict[str, None] = {}
@@ -323,3 +327,50 @@ def _paths(record: Record, prefix: str = "") -> Iterator[str]:
             yield from _paths(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}"
+
+
+def unused_name(taken: Iterable[str], *wanted: str) -> str:
+    """The first of these names that no column has, or else the last with a number."""
+    keys = set(map(column_key, taken))
+    numbered = (f"{wanted[-1]} ({number})" for number in count(2))
+    return next(name for name in chain(wanted, numbered) if column_key(name) not in keys)
+
+
+def told_apart(headings: Sequence[str]) -> dict[str, str]:
+    """Each heading under a name of its own: a second `vote` is `vote (2)`."""
+    named: dict[str, str] = {}
+    for number, heading in enumerate(headings, 1):
+        name = heading or f"column {number}"
+        named[unused_name([*named, *headings], name) if name in named else name] = heading
+    return named
+
+
+def flattened(table: pa.Table) -> pa.Table:
+    while any(pa.types.is_struct(column.type) for column in table.schema):
+        table = table.flatten()
+    return table
+
+
+def byte_lengths(texts: pa.ChunkedArray) -> Integers:
+    return pc.binary_length(texts).to_numpy()
+
+
+def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    text = column.cast(TEXT)
+    return text.fill_null("") if text.null_count else text
+
+
+def _passages(items: Iterable[object]) -> list[str] | None:
+    """The texts of a list of strings, or of objects that each have a `text`."""
+    texts = [item.get("text", item) if isinstance(item, dict) else item for item in items]
+    if not all(isinstance(text, str) or text is None for text in texts):
+        return None
+    return [text.strip() for text in texts if isinstance(text, str) and text.strip()]
+
+
+def _has_other_sentence_fields(record: Record, column: str) -> bool:
+    names = list(map(str, record))
+    is_premise = bool(matching(column, [premise for premise, _ in SENTENCE_COLUMNS]))
+    return is_premise and not matching(column, names) and ColumnChoice().is_header(names)

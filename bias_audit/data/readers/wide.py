@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any, cast
 
 import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, listed, option
 from bias_audit.data.arrays import Integers
-from bias_audit.data.columns import column_key, matching, parts_of, require_column
+from bias_audit.data.columns import column_key, matching, parts_of, require_column, usual_premise
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.label_names import (
     KNOWN_LABELS,
@@ -20,8 +19,8 @@ from bias_audit.data.readers.label_names import (
     is_integer,
     usual_label,
 )
-from bias_audit.data.readers.options import ReadOptions, usual_premise
-from bias_audit.data.readers.tables import SAMPLE_RECORDS, RawTable, cell_text, value_at
+from bias_audit.data.readers.options import ReadOptions
+from bias_audit.data.readers.tables import RawTable, cell_text, value_at
 from bias_audit.data.schemes import OTHER_TASK, scheme_of, spelling
 from bias_audit.data.sources import Record
 from bias_audit.data.unlabelled import NO_COLUMN
@@ -82,28 +81,23 @@ def lengthened(table: RawTable, options: ReadOptions) -> RawTable:
         return table
     columns = table.all_columns()
     labels = hypothesis_columns(columns, options)
-    sample = [record for _, record in islice(table.data_records(), SAMPLE_RECORDS)]
-    if not labels or any(_holds_scores(column, sample) for column in labels):
+    if not labels or any(_holds_scores(column, table.sample) for column in labels):
         return table
     for column in labels:
         require_column(column, columns, table.name)
-    _refuse_unnamed(table, columns, labels, sample, options)
+    _refuse_unnamed(table, columns, labels, options)
     return WideTable(table, labels)
 
 
 def _refuse_unnamed(
-    table: RawTable,
-    columns: Sequence[str],
-    labels: Mapping[str, str],
-    sample: Sequence[Record],
-    options: ReadOptions,
+    table: RawTable, columns: Sequence[str], labels: Mapping[str, str], options: ReadOptions
 ) -> None:
     """Where a label has no column, sentences under another header may be its hypotheses."""
     found = {options.label_names.label_of(label) or label for label in labels.values()}
     missing = [label for label in scheme_of(found - {UNLABELLED}).labels if label not in found]
     premise = parts_of(options.columns.premise or usual_premise(columns) or "")
     others = (c for c in columns if c not in labels and not matching(c, premise))
-    if missing and (unnamed := [c for c in others if _holds_sentences(c, sample)]):
+    if missing and (unnamed := [c for c in others if _holds_sentences(c, table.sample)]):
         raise BiasAuditError(
             f"{table.name} has a column of hypotheses for {listed(labels.values())}, but none for "
             f"{listed(missing)}. Fill in {option('label_names', blanks(unnamed))} with the label "

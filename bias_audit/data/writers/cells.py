@@ -17,11 +17,11 @@ import numpy as np
 import pyarrow as pa
 
 from bias_audit.core.errors import shortened
+from bias_audit.data.readers.tables import LISTS
 
 FORMULA = re.compile(r"(?!\s*([-+]?[\d.,]+(e[-+]?\d+)?%?|-)\s*\Z)\s*[-+=@]", re.IGNORECASE)
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-_LISTS = (list, tuple, np.ndarray)
 _BLOCK_ROWS = 10_000
 _MOST_FIELDS = 1_000  # each is a column of its own in Arrow, so ids as keys would square the size
 
@@ -157,7 +157,7 @@ def _type_of(values: Sequence[Any]) -> pa.DataType:
         if len(fields) > _MOST_FIELDS:
             raise Unfit(f"objects with over {_MOST_FIELDS:,} different fields")
         return pa.struct({name: _type_of([each.get(name) for each in values]) for name in fields})
-    if examples and all(issubclass(kind, _LISTS) for kind in examples):
+    if examples and all(issubclass(kind, LISTS) for kind in examples):
         return pa.list_(_type_of(list(chain.from_iterable(values))))
     kinds = {_kind(value): value for value in examples.values()}
     if len(kinds) > 1:

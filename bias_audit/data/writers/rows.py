@@ -1,4 +1,4 @@
-"""Write a corpus's rows to files, in the form that each file's ending names."""
+"""A corpus's rows as they came: in files of the form that an ending names, or as objects."""
 
 import re
 from collections.abc import Sequence
@@ -160,7 +160,7 @@ def _convert(
 
 def _tables_of(corpus: Corpus) -> list[RawTable]:
     """One for each file."""
-    tables = (cast(RawTable, source.table) for source in corpus.rows.sources)
+    tables = (source.table for source in corpus.rows.sources)
     return [
         file for each in tables for file in (each.shards if isinstance(each, Shards) else [each])
     ]
@@ -176,7 +176,7 @@ def _one_table(tables: Sequence[RawTable]) -> pa.Table | None:
         t.schema != first.schema or list(map(t.integer_names, t.columns)) != names for t in others
     ):
         return None
-    return pa.concat_tables(table.load(None) for table in columnar)
+    return pa.concat_tables(table.load() for table in columnar)
 
 
 def _write_tables(
@@ -214,7 +214,7 @@ def rows_as_given(corpus: Corpus, added: Added | None = None) -> Any:
         if hasattr(given, "select") and hasattr(given, "features") and len(tables) == 1:
             dataset = given.select(places, keep_in_memory=True)
             return _with_columns(dataset, added) if added else dataset
-        table = pa.concat_tables(each.load(None) for each in tables).take(places)
+        table = pa.concat_tables(each.load() for each in tables).take(places)
         for name, values in added.items():
             table = table.append_column(name, pa.array(values))
         if isinstance(given, pa.Table):

@@ -1,1 +1,1 @@
-"""Predictions that were made elsewhere: which pair each row answers, and which label it names."""
+"""Predictions that were made elsewhere: matched with a corpus's pairs, and read as labels."""

@@ -1,4 +1,7 @@
-"""The sentences that a file of predictions repeats: to match on, and to check any match by."""
+"""A join of predictions with pairs, and what in the file confirms or refutes it.
+
+That is the file's sentences if it has them, and else its gold labels and its prompts.
+"""
 
 import re
 import unicodedata
@@ -12,12 +15,17 @@ import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, listed, option, shortened
 from bias_audit.data.arrays import Flags, Integers
-from bias_audit.data.columns import matching
+from bias_audit.data.columns import SENTENCE_COLUMNS, matching
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.options import SENTENCE_COLUMNS
 from bias_audit.data.readers.predictions import names
-from bias_audit.data.readers.predictions.contents import NO_ID, PredictionFile
+from bias_audit.data.readers.predictions.tables import NO_ID, PredictionFile
 from bias_audit.data.schemes import SIDES
+
+_MOST_MANGLED = 0.05  # beyond this, the model more likely saw another version of the corpus
+_TELLING_ALONE = {"premise": ["premise", "sentence1"], "hypothesis": ["hypothesis", "sentence2"]}
+_SAMPLE_PAIRS = 100
+_MOST_OTHER_GOLD = 0.1  # revised labels may differ a little; rows in another order differ far more
+_NEAR_CHANCE = 0.75  # of the disagreement that rows in a random order would have
 
 
 class Mismatch(BiasAuditError):
@@ -88,10 +96,6 @@ def rows_by_key(
 def counted(keys: Collection[object], kind: str) -> str:
     """As in `2 missing (ex3, ex7)`."""
     return f"{len(keys):,} {kind} ({listed((key if key != '' else 'blank' for key in keys), 5)})"
-
-
-_MOST_MANGLED = 0.05  # beyond this, the model more likely saw another version of the corpus
-_TELLING_ALONE = {"premise": ["premise", "sentence1"], "hypothesis": ["hypothesis", "sentence2"]}
 
 
 @dataclass(frozen=True)
@@ -219,18 +223,11 @@ class FileSentences:
             texts = np.full(len(rows), "", object)
             texts[rows.kept] = self._of_corpus[side]
             return texts.tolist()
-        columns = (source.column(getattr(source.columns, side)) for source in rows.sources)
-        read = [text for column in columns for text in column.to_pylist()]
-        return [read[row] for row in rows.among_all_rows().tolist()]
+        return rows.texts(source.column(getattr(source.columns, side)) for source in rows.sources)
 
 
 def _letters(text: str) -> str:
     return re.sub(r"\W", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-_SAMPLE_PAIRS = 100
-_MOST_OTHER_GOLD = 0.1  # revised labels may differ a little; rows in another order differ far more
-_NEAR_CHANCE = 0.75  # of the disagreement that rows in a random order would have
 
 
 def gold_in_file(

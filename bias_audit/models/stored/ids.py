@@ -8,7 +8,7 @@ import numpy as np
 
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions import names
-from bias_audit.data.readers.predictions.contents import PredictionFile
+from bias_audit.data.readers.predictions.tables import PredictionFile
 from bias_audit.data.readers.tables import cell_text
 
 IdColumns = dict[str, str]  # for each id column of the file, that of the corpus
@@ -104,8 +104,7 @@ def corpus_ids(corpus: Corpus, column: str) -> list[str]:
     """For each row, skipped or not."""
     if column == names.FRAME_INDEX:
         return list(map(cell_text, corpus.rows.frame_index()))
-    ids = [text for source in corpus.rows.sources for text in source.column(column).to_pylist()]
-    return [ids[row] for row in corpus.rows.among_all_rows().tolist()]
+    return corpus.rows.texts(source.column(column) for source in corpus.rows.sources)
 
 
 def without_prefix(ids: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from bias_audit.core.errors import listed, option
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions import names
-from bias_audit.data.readers.predictions.contents import NO_ID, PredictionFile
+from bias_audit.data.readers.predictions.tables import NO_ID, PredictionFile
 from bias_audit.models.stored import ids
 from bias_audit.models.stored.checking import (
     FileSentences,

@@ -1,23 +1,24 @@
-"""The options that name what a probe is about: models to run, and files of predictions."""
+"""The options of saved predictions, and the group of those that name what a probe is about."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import bias_audit
+from bias_audit.cli.commands import Run
 from bias_audit.core.errors import UsageError
 from bias_audit.core.options import Option
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.label_names import LabelNames, NamesArgument
 from bias_audit.models.command_options import Models, one_each
 
-if TYPE_CHECKING:
-    from bias_audit.data.corpus import Corpus
-
-
 PredictionColumns = Annotated[
-    tuple[str, ...],
+    str | Sequence[str] | None,
     Option(
         "--prediction-column NAME",
-        "The column of a model's answers, or a pattern such as 'bert_*'; repeatable. With no "
-        "--predictions, it is a column of the scored corpus.",
+        "The column of a model's answers, or a pattern such as 'bert_*'. Give several for several "
+        "models. It may be a column of the scored corpus itself.",
+        many=True,
     ),
 ]
 IdColumn = Annotated[
@@ -25,9 +26,27 @@ IdColumn = Annotated[
     Option(
         "--id-column NAME",
         "The column that joins answers to pairs, or `none` to join them by position.",
-        default="an id that both have",
+        default="an id that both have, else the sentences, else the position",
     ),
 ]
+PredictedLabelNames = Annotated[
+    NamesArgument | None,
+    Option(
+        "--model-label-names NAMES",
+        "The label of each integer or score in the predictions, in order, or what other spellings "
+        "mean (yes=entailment).",
+        python="A list or a mapping will do too.",
+    ),
+]
+
+
+def models_in(source: str | Corpus, run: Run, **options: Any) -> list[Any]:
+    """For a command: the models of a file of predictions, read with these options."""
+    encoding = run.reader.encoding_of(source)
+    found = bias_audit.probe.load_predictions(source, encoding=encoding, **options)
+    models = found if isinstance(found, list) else [found]
+    run.paths += [path for model in models for path in model.paths]
+    return models
 
 
 class Probed(NamedTuple):
@@ -57,10 +76,8 @@ class Probed(NamedTuple):
     def files(self) -> list[str]:
         return [*self.models.files, *self.predictions]
 
-    def load(self, run: Any, corpus: "Corpus | None" = None) -> list[Any]:
+    def load(self, run: Any, corpus: Corpus | None = None) -> list[Any]:
         """Models come first, then prediction files."""
-        from bias_audit.data.readers.label_names import LabelNames
-
         sources: list[Any] = list(self.predictions)
         if self.prediction_column and not sources:
             if corpus is None:
@@ -74,18 +91,11 @@ class Probed(NamedTuple):
             for text in one_each("model_label_names", self.model_label_names, self.source_count)
         ]
         loaded = self.models.load(meanings, run.reader.pretokenized, corpus)
+        columns = {"id_column": self.id_column, "prediction_column": self.prediction_column}
         for source, meaning in zip(sources, meanings[len(self.models.model) :], strict=True):
-            found = bias_audit.probe.load_predictions(
-                source,
-                model_label_names=meaning,
-                id_column=self.id_column,
-                prediction_column=self.prediction_column,
-                encoding=run.reader.encoding_of(source),
-            )
-            for each in found if isinstance(found, list) else [found]:
+            for each in models_in(source, run, model_label_names=meaning, **columns):
                 is_ambiguous = len(sources) > 1 and each.name != each.file.name
                 loaded.append(
                     replace(each, name=f"{source}: {each.name}") if is_ambiguous else each
                 )
-                run.paths += each.paths
         return loaded

@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, UsageError, listed, option, shortened, warn
 from bias_audit.core.files import PathLike
+from bias_audit.core.options import python_only, with_options
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.label_names import (
     UNLABELLED,
     LabelNames,
-    NamesArgument,
     blanks,
     is_integer,
     shown,
@@ -23,9 +23,10 @@ from bias_audit.data.readers.label_names import (
 )
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.cells import NO_ANSWERS, TIED, Answers
-from bias_audit.data.readers.predictions.contents import PredictionFile
 from bias_audit.data.readers.predictions.long_tables import NAMING_A_MODEL, Run, runs_in
 from bias_audit.data.readers.predictions.reading import read_predictions
+from bias_audit.data.readers.predictions.tables import PredictionFile
+from bias_audit.data.readers.reading import Encoding
 from bias_audit.data.schemes import LabelScheme, require_names, spelling
 from bias_audit.data.sources import display_name_of
 from bias_audit.models.protocol import (
@@ -45,6 +46,7 @@ from bias_audit.models.stored.interpreting import (
     usable_part,
 )
 from bias_audit.models.stored.joining import Joiner
+from bias_audit.models.stored.options import IdColumn, PredictedLabelNames, PredictionColumns
 
 _LIKE_GOLD = 0.98  # of the pairs; a copy of the gold labels may lack a few corrections
 _FEWEST_FOR_LOSSES = 10  # pairs
@@ -92,35 +94,23 @@ class StoredPredictions(Model):
         integers: dict[str, str] = {}
         assumed_from = None
         if scores is not None or any(map(interpreter.integer_in, written)):
-            integers, overridden = self.label_names.name_integers(answers.own_names, self.file.name)
+            integers, overridden = self._named_integers(interpreter)
             notes += overridden
-            for number, name in enumerate(answers.own_names):
-                # Among a task's own labels, `c` is no abbreviation of contradiction.
-                if not self.label_names.integers and (label := interpreter.bare_label(name)):
-                    integers[str(number)] = label
             if not integers:
                 integers, assumed_from = self._assumed_integers(found, corpus)
             self._require_names(integers, texts, interpreter)
         labels = interpreter.labels_of(written, integers)
         if written and not labels:
             raise nothing_answered(self.file.name, texts, corpus.scheme)
-
         if scores is None:
             interpreter.refuse_other_words(self.name, texts, labels, corpus.label_names)
             labels = _without_stray_two_way(labels, texts, corpus.scheme)
             label_names = tuple(dict.fromkeys(labels.values()))
             ids = {text: label_names.index(label) for text, label in labels.items()}
+            label_ids = np.array([ids.get(text, NO_ANSWER) for text in texts])
         else:
             label_names = tuple(integers[str(n)] for n in range(scores.shape[1]))
-            ids = {text: int(text) for text in labels}
-        label_ids = np.array([ids.get(text, NO_ANSWER) for text in texts])
-        if scores is not None:
-            meanings = [counterpart(label, corpus.scheme) or label for label in label_names]
-            is_tied = np.array([text == TIED for text in texts])
-            label_ids[is_tied] = best_outputs(scores[is_tied], meanings)
-            if (label_ids == NO_ANSWER).all() and not self.run:
-                raise self._no_answers(texts)
-            self._refuse_losses(scores, meanings, corpus)
+            label_ids = self._highest(scores, texts, label_names, corpus)
         self._refuse_gold(label_names, label_ids, corpus)
         return Predictions(
             label_names,
@@ -139,6 +129,19 @@ class StoredPredictions(Model):
                 assumed_from=assumed_from,
             ),
         )
+
+    def _highest(
+        self, scores: Floats, texts: Sequence[str], labels: Sequence[str], corpus: Corpus
+    ) -> Integers:
+        """A tie is settled only between scores that mean the same for this corpus."""
+        meanings = [counterpart(label, corpus.scheme) or label for label in labels]
+        highest = np.array([NO_ANSWER if text in NO_ANSWERS else int(text) for text in texts])
+        is_tied = np.array([text == TIED for text in texts])
+        highest[is_tied] = best_outputs(scores[is_tied], meanings)
+        if (highest == NO_ANSWER).all() and not self.run:
+            raise self._no_answers(texts)
+        self._refuse_losses(scores, meanings, corpus)
+        return highest
 
     def _is_numbered_alike(self, found: Join, corpus: Corpus, written: Sequence[str]) -> bool:
         """Integers that stand beside the corpus's own integers need no names."""
@@ -246,6 +249,16 @@ class StoredPredictions(Model):
         scores = None if self.answers.scores is None else self.answers.scores[rows]
         return replace(self.answers, texts=[texts[row] for row in rows], scores=scores), notes
 
+    def _named_integers(self, interpreter: Interpreter) -> tuple[dict[str, str], list[str]]:
+        """By the user or by the file, and a warning if the one overrides the other."""
+        own_names = self.answers.own_names
+        integers, notes = self.label_names.name_integers(own_names, self.file.name)
+        for number, name in enumerate(() if self.label_names.integers else own_names):
+            # Among a task's own labels, `c` is no abbreviation of contradiction.
+            if label := interpreter.bare_label(name):
+                integers[str(number)] = label
+        return integers, notes
+
     def _assumed_integers(self, found: Join, corpus: Corpus) -> tuple[dict[str, str], str | None]:
         """The numbering of the corpus's labels or of the file's own gold labels, and whose."""
         numberings = {}
@@ -302,30 +315,22 @@ def _without_stray_two_way(
     return {text: label for text, label in labels.items() if text not in merged}
 
 
+@with_options
 def load_predictions(
-    predictions: PathLike | Iterable[Any] | Corpus,
+    predictions: Annotated[
+        PathLike | Iterable[Any] | Corpus,
+        python_only(
+            "A file, a list of labels or replies, an array of scores, a dict from ids to labels, "
+            "or a table such as a DataFrame or the corpus itself."
+        ),
+    ],
     *,
-    model_label_names: NamesArgument | None = None,
-    id_column: str | None = None,
-    prediction_column: str | Sequence[str] | None = None,
-    encoding: str | None = None,
+    model_label_names: PredictedLabelNames = None,
+    id_column: IdColumn = None,
+    prediction_column: PredictionColumns = None,
+    encoding: Encoding = None,
 ) -> StoredPredictions | list[StoredPredictions]:
     """Read predictions that were made elsewhere, to pass to `evaluate` instead of a model.
-
-    Parameters
-    ----------
-    predictions
-        A file, a list of labels or replies, an array of scores, a dict from ids to labels, or a
-        table such as a DataFrame or the corpus itself.
-    model_label_names
-        The labels of the integers or of the scores, in order, or a mapping from other spellings.
-    id_column
-        The id to match rows and pairs on, or `"none"` to match by position. By default an id that
-        both have is used, or else the sentences, or else the position.
-    prediction_column
-        The columns that hold predictions, by name or by a pattern such as `"bert_seed*"`.
-    encoding
-        The file's encoding, such as `"utf-16"`, if it is not UTF-8.
 
     Returns
     -------
@@ -340,18 +345,17 @@ def load_predictions(
     >>> probe.load_predictions(scores, model_label_names="not_paraphrase,paraphrase")
     <Predictions predictions: 2 rows>
     """
-    names = LabelNames.parse(model_label_names, "model_label_names")
+    label_names = LabelNames.parse(model_label_names, "model_label_names")
     patterns = [prediction_column] if isinstance(prediction_column, str) else prediction_column
-    file = read_predictions(
-        predictions, [str(each) for each in patterns or ()], id_column, encoding
-    )
-    models = []
-    runs: Sequence[Run | None] = runs_in(file, id_column)
-    for run in runs or [None]:
-        part = file if run is None else run.part
-        for answers in part.answers:
-            name = file.name_of(answers) if run is None else run.name_of(answers)
-            models.append(StoredPredictions(name, part, answers, names, id_column, run))
+    file = read_predictions(predictions, list(map(str, patterns or ())), id_column, encoding)
+    models = [
+        StoredPredictions(run.name_of(answers), run.part, answers, label_names, id_column, run)
+        for run in runs_in(file, id_column)
+        for answers in run.part.answers
+    ] or [
+        StoredPredictions(file.name_of(answers), file, answers, label_names, id_column)
+        for answers in file.answers
+    ]
     return models[0] if len(models) == 1 else models
 
 

@@ -1,4 +1,9 @@
-"""Weigh what a reply states and mentions, to find the answer that it settles on."""
+"""Read a language model's reply for the answer that it settles on.
+
+`trimming` first leaves out reasoning, other turns and markup. The places where an answer is stated,
+such as `Answer: ...`, are then found and weighed; if there is none, `mentions` reads the prose.
+Nothing here knows a label. The caller says what a phrase stands for, in `Names`.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -39,6 +44,28 @@ class Place:
     start: int
     text: str  # from where the answer would stand to the end of the line
     layout: str | None = None  # of a line; the items of a list share theirs
+
+
+@dataclass(frozen=True)
+class Names:
+    """What phrases stand for."""
+
+    stated: Lookup  # in the place of a verdict, where even `B` or `2` may be a name
+    in_prose: Sequence[Lookup]  # each is tried only if those before it find nothing
+
+    def mentioned(self, prose: str) -> Reading:
+        return next(filter(None, (mentions(prose, each) for each in self.in_prose)), Reading())
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    form: Form
+    start: int
+    reading: Reading
+
+    @property
+    def is_clear(self) -> bool:
+        return len(self.reading.named) == 1 or bool(self.reading.denied and not self.reading.named)
 
 
 _REACH = 200  # characters that are read on either side of a cue, which keeps the time linear
@@ -104,44 +131,6 @@ _LINE = re.compile(
     re.M,
 )
 
-
-def places_in(text: str) -> list[Place]:
-    return sorted([*_after_cues(text), *_lines(text)], key=lambda place: place.start)
-
-
-def _after_cues(text: str) -> Iterator[Place]:
-    for form, pattern in _CUES:
-        for cue in pattern.finditer(text):
-            lead = _SENTENCE_START.split(text[max(cue.start() - _REACH, 0) : cue.start()])[-1]
-            answer = text[cue.end() : cue.end() + _REACH].partition("\n")[0].strip()
-            if cue[0].endswith("\n") and (numbering := _NUMBERING.match(answer)):
-                answer = answer[numbering.end() :]
-            if _is_meant(form, lead, cue[0]):
-                is_aside = "assuming" in lead or (form == Form.FIELD and not _ITS_OWN.search(lead))
-                strength = min(form, Form.CONCLUSION) if is_aside else form
-                yield Place(strength, cue.end(), re.split(_IS_THE_ANSWER, answer)[0])
-
-
-def _is_meant(form: Form, lead: str, cue: str) -> bool:
-    """Not so in "I doubt that the answer is", or "If he is the same man, the answer is"."""
-    if _NOT_ITS_OWN.search(lead):
-        return False
-    if cue.startswith(":"):  # the lead is a key that could be anything, even `Ruled out`
-        return is_asserted(lead)
-    if form in (Form.CONCLUSION, Form.EDGE):  # these may start a thought of their own
-        return not is_conditional(lead + cue)
-    return not is_conditional(lead) if form == Form.FIELD or ":" in cue else is_asserted(lead)
-
-
-def _lines(text: str) -> Iterator[Place]:
-    """Each line, since a name that starts one is either a verdict or an item of a list."""
-    for line in _LINE.finditer(text):
-        answer = text[line.start("head") : line.end()][:_REACH]
-        layout = f"{'-' if line['bullet'] else ''}{line['mark'] or ''}"
-        style = "#" if answer.startswith("#") else ""
-        yield Place(Form.EDGE if layout else Form.LINE, line.start(), answer, layout + style)
-
-
 _EXAMPLE = re.compile(
     r"^(?=[^\w\n]{0,6}example\b[ \d*]{0,4}(?::|$))"
     r"|(?:^|(?<=[\w.] ))"
@@ -165,28 +154,6 @@ _REFUSAL = re.compile(
 _FEW_WORDS = 4
 
 
-@dataclass(frozen=True)
-class Names:
-    """What phrases stand for."""
-
-    stated: Lookup  # in the place of a verdict, where even `B` or `2` may be a name
-    in_prose: Sequence[Lookup]  # each is tried only if those before it find nothing
-
-    def mentioned(self, prose: str) -> Reading:
-        return next(filter(None, (mentions(prose, each) for each in self.in_prose)), Reading())
-
-
-@dataclass(frozen=True)
-class _Verdict:
-    form: Form
-    start: int
-    reading: Reading
-
-    @property
-    def is_clear(self) -> bool:
-        return len(self.reading.named) == 1 or bool(self.reading.denied and not self.reading.named)
-
-
 def read_reply(reply: str, names: Names) -> Reading:
     """What a reply settles on. It names nothing, or several things, if that cannot be told."""
     text = _own_example(with_doubts_marked(trimmed(reply), names.stated), names)
@@ -208,7 +175,7 @@ def read_reply(reply: str, names: Names) -> Reading:
 def stated_phrase(reply: str) -> str | None:
     """The few words that a reply seems to give as its answer, such as `b`, whatever they mean."""
     phrases: dict[Form, str] = {}
-    for place in places_in(trimmed(reply)):
+    for place in _places_in(trimmed(reply)):
         phrase = opening_phrase(place.text)
         is_bare_line = place.form == Form.LINE and " " not in phrase
         is_set_apart = place.start == 0 or is_bare_line or place.form >= Form.FIELD
@@ -244,7 +211,7 @@ def _verdicts(text: str, names: Names) -> list[_Verdict]:
     """The places that do hold an answer or a hedge, in their order."""
     verdicts: list[_Verdict] = []
     lines: dict[str, list[_Verdict]] = defaultdict(list)
-    for place in places_in(text):
+    for place in _places_in(text):
         if verdict := _verdict_at(place, names):
             (verdicts if place.layout is None else lines[place.layout]).append(verdict)
     for alike in lines.values():
@@ -300,3 +267,40 @@ def _together(readings: Sequence[Reading]) -> Reading:
         {name for reading in readings for name in reading.named},
         {name for reading in readings for name in reading.denied},
     )
+
+
+def _places_in(text: str) -> list[Place]:
+    return sorted([*_after_cues(text), *_lines(text)], key=lambda place: place.start)
+
+
+def _after_cues(text: str) -> Iterator[Place]:
+    for form, pattern in _CUES:
+        for cue in pattern.finditer(text):
+            lead = _SENTENCE_START.split(text[max(cue.start() - _REACH, 0) : cue.start()])[-1]
+            answer = text[cue.end() : cue.end() + _REACH].partition("\n")[0].strip()
+            if cue[0].endswith("\n") and (numbering := _NUMBERING.match(answer)):
+                answer = answer[numbering.end() :]
+            if _is_meant(form, lead, cue[0]):
+                is_aside = "assuming" in lead or (form == Form.FIELD and not _ITS_OWN.search(lead))
+                strength = min(form, Form.CONCLUSION) if is_aside else form
+                yield Place(strength, cue.end(), re.split(_IS_THE_ANSWER, answer)[0])
+
+
+def _is_meant(form: Form, lead: str, cue: str) -> bool:
+    """Not so in "I doubt that the answer is", or "If he is the same man, the answer is"."""
+    if _NOT_ITS_OWN.search(lead):
+        return False
+    if cue.startswith(":"):  # the lead is a key that could be anything, even `Ruled out`
+        return is_asserted(lead)
+    if form in (Form.CONCLUSION, Form.EDGE):  # these may start a thought of their own
+        return not is_conditional(lead + cue)
+    return not is_conditional(lead) if form == Form.FIELD or ":" in cue else is_asserted(lead)
+
+
+def _lines(text: str) -> Iterator[Place]:
+    """Each line, since a name that starts one is either a verdict or an item of a list."""
+    for line in _LINE.finditer(text):
+        answer = text[line.start("head") : line.end()][:_REACH]
+        layout = f"{'-' if line['bullet'] else ''}{line['mark'] or ''}"
+        style = "#" if answer.startswith("#") else ""
+        yield Place(Form.EDGE if layout else Form.LINE, line.start(), answer, layout + style)

@@ -2,6 +2,7 @@ import json
 import warnings
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import EXAMPLE, LABELS, TRIPLES, C, E, N, jsonl, read, records, write
 
@@ -32,10 +33,36 @@ def test_integer_labels_as_numpy_writes_them(file):
     assert read(file, "premise,hypothesis,label\n" + rows, label_names=LABELS).labels == [C, E, N]
 
 
-@pytest.mark.parametrize("first_line", ["```json", "// exported on Monday"])
-def test_a_stray_line_above_a_json_array_is_named(file, first_line):
+def test_a_stray_line_above_a_json_array_is_named(file):
     with pytest.raises(BiasAuditError, match="line 1: broken JSON"):
-        read(file, f"{first_line}\n{json.dumps(records(TRIPLES), indent=1)}")
+        read(file, f"// exported on Monday\n{json.dumps(records(TRIPLES), indent=1)}")
+
+
+@pytest.mark.parametrize("reader", [bias_audit.read_corpus, probe.load_predictions])
+@pytest.mark.parametrize("opening", ["```json\n", "```\r\n", "Here they are:\n\n```jsonl\n"])
+@pytest.mark.parametrize(
+    "content",
+    [json.dumps({"data": records(TRIPLES)}, indent=1), jsonl(records(TRIPLES)), json.dumps(LABELS)],
+    ids=["object", "lines", "list"],
+)
+def test_json_in_a_markdown_fence_is_named(file, reader, opening, content):
+    with pytest.raises(BiasAuditError, match="JSON inside a Markdown code fence"):
+        reader(write(file, f"{opening}{content}\n```\n"))
+
+
+def test_a_fence_inside_a_cell_is_part_of_the_reply(file):
+    write(file, 'id,reply\n1,"Sure:\n```json\n{""label"": ""neutral""}\n```"\n')
+    assert probe.load_predictions(file).answers.texts == [
+        'Sure:\n```json\n{"label": "neutral"}\n```'
+    ]
+
+
+@pytest.mark.parametrize("form", ["file", "folder", "rows", "arrow"])
+def test_a_missing_answer_keeps_its_place_whatever_holds_it(tmp_path, form):
+    rows = [{"prediction": label} for label in (C, None, N)]
+    file = write(tmp_path / "test.jsonl", jsonl(rows))
+    source = {"file": file, "folder": tmp_path, "rows": rows, "arrow": pa.Table.from_pylist(rows)}
+    assert probe.load_predictions(source[form]).answers.texts == [C, "", N]
 
 
 @pytest.mark.parametrize("header", [",".join(LABELS), "logit_0,logit_1,logit_2"])

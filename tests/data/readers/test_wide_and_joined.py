@@ -10,6 +10,7 @@ from helpers import C, E, N, jsonl, read, triples_of, write
 import bias_audit
 from bias_audit import BiasAuditError, read_corpus
 from bias_audit.core.records import as_json
+from bias_audit.data.unlabelled import with_unlabelled
 
 ROWS = [["p one", "e one", "n one", "c one"], ["p two", "e two", "", "c two"]]
 PAIRS = [
@@ -120,3 +121,9 @@ def test_a_column_of_hypotheses_under_an_unknown_header_is_not_passed_over():
         read_corpus(rows)
     assert len(read_corpus(rows, label_names="Contradicton=contradiction")) == 12
     assert len(read_corpus(rows, label_names="Contradicton=-")) == 8
+
+
+def test_a_row_with_no_label_keeps_its_joined_premise():
+    rows = [{"a": "One.", "b": f"{n}.", "hypothesis": "H", "label": x} for n, x in enumerate("e-")]
+    corpus = with_unlabelled(read_corpus(rows, premise_column=["a", "b"]))
+    assert corpus.premises == ["One. 0.", "One. 1."]

@@ -77,13 +77,15 @@ def model_of(predictions, **options):
     return result.to_dict()["models"][0]
 
 
-@pytest.mark.parametrize("form", ["jsonl", "csv", "frame"])
+@pytest.mark.parametrize("form", ["jsonl", "csv", "frame", "flat csv", "flat frame"])
 @pytest.mark.parametrize("api", APIS)
 def test_a_batchs_output_needs_no_option(file, api, form):
     frame = pd.read_json(write(file, jsonl(batch(api))), lines=True)
-    if form == "csv":
+    if "flat" in form:
+        frame = pd.json_normalize(json.loads(json.dumps(batch(api))))
+    if "csv" in form:
         frame.to_csv(file, index=False)
-    model = model_of(frame if form == "frame" else file)
+    model = model_of(frame if "frame" in form else file)
     assert (model["accuracy"], model["matched"]["columns"]) == (3 / 6, ["custom_id"])
     unanswered = {each["reply"]: each["pairs"] for each in model["unanswered_replies"]}
     assert unanswered == {"(refusal)": 1, "(failed request)": 1}
@@ -95,6 +97,15 @@ def test_a_batchs_output_needs_no_option(file, api, form):
 def test_any_path_towards_the_text_gives_the_text(file, path):
     model = model_of(write(file, jsonl(batch("chat"))), prediction_column=f"response{path}")
     assert (model["accuracy"], model["unanswered"]) == (3 / 6, 2)
+
+
+def test_a_column_of_a_flattened_batch_can_be_named():
+    model = model_of(pd.json_normalize(batch("chat")), prediction_column="response.body.choices")
+    assert (model["accuracy"], model["unanswered"]) == (3 / 6, 2)
+
+
+def test_a_reply_is_kept_beside_a_column_that_starts_with_its_name():
+    assert model_of([{"response": x, "response.status_code": 200} for x in GOLD])["accuracy"] == 1
 
 
 def test_a_status_that_was_saved_as_text(file):

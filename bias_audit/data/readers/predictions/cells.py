@@ -1,4 +1,4 @@
-"""One model's column of a file: labels, integers, replies, or a row of scores for each pair."""
+"""One model's column: labels, integers, replies, rows of scores, or whole responses of an API."""
 
 import ast
 import json
@@ -12,12 +12,20 @@ import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, option, shortened
 from bias_audit.data.arrays import Flags, Floats
-from bias_audit.data.readers.tables import LISTS, cell_text
+from bias_audit.data.readers.tables import LISTS, cell_text, is_blank
+from bias_audit.data.sources import Record
 
 FAILED = "(failed request)"
 REFUSED = "(refusal)"
 CUT_OFF = "(cut off)"  # also after a text that the service stopped at its limit of tokens
+TIED = "(tied scores)"
+# What stands in place of an answer. `[invalid]` is lm-evaluation-harness's.
+NO_ANSWERS = frozenset({"", TIED, FAILED, REFUSED, CUT_OFF, "[invalid]"})
 
+_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
+_TRUTHS = ("True", "False")
+
+# Responses are OpenAI's, Anthropic's and the like.
 # The way from a response to its text. In each object, the first of these that is filled is taken.
 _INWARDS = ("body", "choices", "candidates", "output", "message", "content", "parts", "text")
 _TOOL_CALL = ("tool_calls", "function", "arguments")
@@ -31,101 +39,7 @@ _STOPPED = {
     "status": "incomplete",
 }
 _TYPES = (*_TEXTS, *_REASONING, "succeeded", "message", "refusal", "tool_use")
-_WRITTEN_OUT = re.compile(r"""(?s)[\[{].*["'](status_code|choices|role|type)["']:""")
-
-
-def is_message(cell: Any) -> bool:
-    """A response, a message, or a list of messages or of a message's parts."""
-    value = _parsed(cell)
-    if isinstance(value, LISTS):
-        return any(isinstance(each, dict) and is_message(each) for each in value)
-    if not isinstance(value, dict):
-        return False
-    kind = value.get("type")
-    return (
-        kind in _FAILURES
-        or (kind in _TYPES and not value.keys().isdisjoint([*_INWARDS, kind, "input"]))
-        or value.get("role") in ("assistant", "model")
-        or "status_code" in value
-        or any(
-            is_message(value.get(key)) for key in _INWARDS if not isinstance(value.get(key), str)
-        )
-    )
-
-
-def reply_in(cell: Any) -> str:
-    return _text_of(_parsed(cell))
-
-
-def turns_in(cell: Any) -> str:
-    """All that is said in the messages of a cell, by whomever, however deep they lie."""
-
-    def texts(value: Any, is_in_a_turn: bool) -> Iterator[str]:
-        if isinstance(value, dict):
-            for each in value.values():
-                yield from texts(each, is_in_a_turn or "role" in value or "from" in value)
-        elif isinstance(value, LISTS):
-            for each in value:
-                yield from texts(each, is_in_a_turn)
-        elif isinstance(value, str) and is_in_a_turn:
-            yield value
-
-    return "\n".join(texts(_parsed(cell), False))
-
-
-def _parsed(cell: Any) -> Any:
-    """In a CSV file, an object is written out as JSON or, by pandas, as Python."""
-    if isinstance(cell, str) and _WRITTEN_OUT.match(cell):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return parse(cell)
-    return cell
-
-
-def _text_of(value: Any) -> str:
-    if isinstance(value, LISTS):
-        return _text_of_list([each for each in value if isinstance(each, dict)])
-    if not isinstance(value, dict):
-        return "" if value is None else str(value)
-    kind = value.get("type")
-    has_failed = value.get("status_code") not in (None, 200, "200")
-    if has_failed or value.get("error") or kind in _FAILURES:
-        return FAILED
-    if value.get("refusal") or value.get("stop_reason") == "refusal":
-        return REFUSED
-    if kind in _REASONING or value.get("thought") or value.get("role") in ("user", "system"):
-        return ""
-    if kind == "tool_use":
-        return json.dumps(value.get("input"), ensure_ascii=False, default=str)
-    inner = (value.get(key) for key in (*_INWARDS, *_TOOL_CALL))
-    text = _text_of(next((each for each in inner if _is_filled(each)), None))
-    is_cut_off = any(str(value.get(key)).lower() == said for key, said in _STOPPED.items())
-    return text + CUT_OFF if is_cut_off and not text.endswith(CUT_OFF) and text != REFUSED else text
-
-
-def _text_of_list(items: list[dict[str, Any]]) -> str:
-    """The parts of a message are joined, and of a dialogue the last turn counts."""
-    if len(items) > 1 and all("finish_reason" in item or "message" in item for item in items):
-        raise BiasAuditError(
-            f"A response has {len(items)} choices. Name one with {option('prediction_column')}, by "
-            "a path that ends in choices.NUMBER, from 0."
-        )
-    if all(item.get("role") for item in items):
-        items = items[-1:]
-    texts = list(filter(None, map(_text_of, items)))
-    return REFUSED if REFUSED in texts else "\n".join(texts)
-
-
-def _is_filled(value: Any) -> bool:
-    return isinstance(value, (str, dict, *LISTS)) and len(value) > 0
-
-
-TIED = "(tied scores)"
-# What stands in place of an answer. `[invalid]` is lm-evaluation-harness's.
-NO_ANSWERS = frozenset({"", TIED, FAILED, REFUSED, CUT_OFF, "[invalid]"})
-
-_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.IGNORECASE)
-_TRUTHS = ("True", "False")
+_WRITTEN_OUT = re.compile(r"""(?s)[\[{].*["'](status_code|choices|finish_reason|role|type)["']:""")
 
 
 @dataclass(frozen=True)
@@ -190,7 +104,7 @@ def _are_like_labels(scores: Floats) -> bool:
 def _unpacked(cell: Any) -> Any:
     """A single value, or a list of scores."""
     if is_message(cell):
-        return reply_in(cell)
+        return _text_of(_parsed(cell))
     if isinstance(cell, dict):
         return (
             cell["label"]
@@ -241,3 +155,105 @@ def _scores(rows: Sequence[Any], source: str) -> Floats:
             )
         scores[index] = numbers
     return scores
+
+
+def is_message(cell: Any) -> bool:
+    """A response, a message, or a list of messages or of a message's parts."""
+    value = _parsed(cell)
+    if isinstance(value, LISTS):
+        return any(isinstance(each, dict) and is_message(each) for each in value)
+    if not isinstance(value, dict):
+        return False
+    kind = value.get("type")
+    return (
+        kind in _FAILURES
+        or (kind in _TYPES and not value.keys().isdisjoint([*_INWARDS, kind, "input"]))
+        or value.get("role") in ("assistant", "model")
+        or "status_code" in value
+        or any(
+            is_message(value.get(key)) for key in _INWARDS if not isinstance(value.get(key), str)
+        )
+    )
+
+
+def gathered(row: Record, outer: str) -> Record:
+    """The row with its columns `outer.a.b` as the object that they were flattened from."""
+    if not is_blank(row.get(outer)):
+        return row
+    others: dict[str, Any] = {}
+    whole: dict[str, Any] = {}
+    for name, cell in row.items():
+        first, *steps = str(name).split(".")
+        if first != outer or not steps:
+            others[name] = cell
+        elif not is_blank(cell):
+            inner = whole
+            for step in steps[:-1]:
+                if not isinstance(inner.get(step), dict):
+                    inner[step] = {}
+                inner = inner[step]
+            inner.setdefault(steps[-1], _parsed(cell))
+    return others | {outer: whole or None}
+
+
+def turns_in(cell: Any) -> str:
+    """All that is said in the messages of a cell, by whomever, however deep they lie."""
+
+    def texts(value: Any, is_in_a_turn: bool) -> Iterator[str]:
+        if isinstance(value, dict):
+            for each in value.values():
+                yield from texts(each, is_in_a_turn or "role" in value or "from" in value)
+        elif isinstance(value, LISTS):
+            for each in value:
+                yield from texts(each, is_in_a_turn)
+        elif isinstance(value, str) and is_in_a_turn:
+            yield value
+
+    return "\n".join(texts(_parsed(cell), False))
+
+
+def _parsed(cell: Any) -> Any:
+    """In a CSV file, an object is written out as JSON or, by pandas, as Python."""
+    if isinstance(cell, str) and _WRITTEN_OUT.match(cell):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return parse(cell)
+    return cell
+
+
+def _text_of(value: Any) -> str:
+    if isinstance(value, LISTS):
+        return _text_of_list([each for each in value if isinstance(each, dict)])
+    if not isinstance(value, dict):
+        return "" if value is None else str(value)
+    kind = value.get("type")
+    has_failed = value.get("status_code") not in (None, 200, "200", "200.0")
+    if has_failed or value.get("error") or kind in _FAILURES:
+        return FAILED
+    if value.get("refusal") or value.get("stop_reason") == "refusal":
+        return REFUSED
+    if kind in _REASONING or value.get("thought") or value.get("role") in ("user", "system"):
+        return ""
+    if kind == "tool_use":
+        return json.dumps(value.get("input"), ensure_ascii=False, default=str)
+    inner = (value.get(key) for key in (*_INWARDS, *_TOOL_CALL))
+    text = _text_of(next((each for each in inner if _is_filled(each)), None))
+    is_cut_off = any(str(value.get(key)).lower() == said for key, said in _STOPPED.items())
+    return text + CUT_OFF if is_cut_off and not text.endswith(CUT_OFF) and text != REFUSED else text
+
+
+def _text_of_list(items: list[dict[str, Any]]) -> str:
+    """The parts of a message are joined, and of a dialogue the last turn counts."""
+    if len(items) > 1 and all("finish_reason" in item or "message" in item for item in items):
+        raise BiasAuditError(
+            f"A response has {len(items)} choices. Name one with {option('prediction_column')}, by "
+            "a path that ends in choices.NUMBER, from 0."
+        )
+    if all(item.get("role") for item in items):
+        items = items[-1:]
+    texts = list(filter(None, map(_text_of, items)))
+    return REFUSED if REFUSED in texts else "\n".join(texts)
+
+
+def _is_filled(value: Any) -> bool:
+    return isinstance(value, (str, dict, *LISTS)) and len(value) > 0

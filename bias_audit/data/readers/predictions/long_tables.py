@@ -7,10 +7,10 @@ from itertools import combinations
 from typing import Any
 
 from bias_audit.core.errors import BiasAuditError, listed, shortened
-from bias_audit.data.readers.options import SENTENCE_COLUMNS
+from bias_audit.data.columns import SENTENCE_COLUMNS
 from bias_audit.data.readers.predictions import names
 from bias_audit.data.readers.predictions.cells import Answers, number_in
-from bias_audit.data.readers.predictions.contents import PredictionFile
+from bias_audit.data.readers.predictions.tables import PredictionFile
 
 _NEARLY_ALL = 0.9  # a run that lacks a few pairs is still a run, and is then told which
 _MOST_FACTORS = 4

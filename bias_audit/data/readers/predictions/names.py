@@ -4,8 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from bias_audit.data.columns import column_key, matching, require_column
-from bias_audit.data.readers.options import LABEL_COLUMNS, SENTENCE_COLUMNS
+from bias_audit.data.columns import (
+    LABEL_COLUMNS,
+    SENTENCE_COLUMNS,
+    column_key,
+    matching,
+    require_column,
+)
 
 PREDICTED_LABEL = "predicted_label"
 PANDAS_INDEX = ("column 1", "Unnamed: 0")  # pandas writes it under a blank heading
