@@ -47,6 +47,7 @@ from bias_audit.render.blocks import (
     Section,
     Signature,
     Table,
+    tidied,
 )
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.methods import joined
@@ -59,7 +60,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _JUDGE_TITLES = {JUDGE: "Judge", PAIR_JUDGE: "Pair judge"}
-_RULES_ON_A_SCREEN, _RULES_IN_A_SENTENCE = 16, 4
+_RULES_ON_A_SCREEN, _RULES_UNDER_WARNINGS, _RULES_IN_A_SENTENCE = 14, 6, 4
+_OF_ONE_SENTENCE = ("baseline", "ngrams", "premise")
 _WITHIN, _LOST = "Within the mended corpus", "What was lost"
 _LEFT_OUT = {
     "duplicate": "for repeating an earlier pair",
@@ -170,10 +172,12 @@ class MendingView(View):
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         more = "every proof, and " * (len(self.mending.proofs) > 1) + "what was lost"
+        hints = [*self._advice(), Hint(f"`--details` or `--result proof.html` shows {more}.")]
+        most = _RULES_ON_A_SCREEN if len(warnings_of(self)) < 3 else _RULES_UNDER_WARNINGS
         return [
             Paragraph(self._headline()),
-            self.proof.table(self.mending.proof, _RULES_ON_A_SCREEN),
-            Hint(" ".join([*self._advice(), f"--details or --result proof.html shows {more}."])),
+            self.proof.table(self.mending.proof, most),
+            Hint(" ".join(each.text for each in hints)),
         ]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
@@ -183,25 +187,33 @@ class MendingView(View):
         blocks: list[Block] = [
             Paragraph(self._headline()),
             *map(self.proof.table, self.mending.proofs),
-            *map(Hint, self._advice()),
+            *self._advice(),
             Heading(_LOST),
             *self._losses(),
         ]
         return [*blocks, Heading(_WITHIN), within] if (within := self._within()) else blocks
 
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
-        tables, within = list(map(self.proof.table, self.mending.proofs)), self._within()
+        view, worst, within = self.proof, self.mending.proof, self._within()
+        proofs = sorted(self.mending.proofs, key=lambda each: each is not worst)
+        tables = tidied(map(view.table, proofs))  # so that only the first has the footnotes
+        first = [Paragraph(self._what_was_done()), tables[0], *self._advice()]
+        others = [
+            Section(f"proof-{n}", f"Proof{view.where(each)}", [tables[n]], [view.chart(each)])
+            for n, each in enumerate(proofs[1:], 1)
+        ]
         return Page(
             title=self.title,
             subject=self.corpus.display_name,
             description=describe(self.corpus),
             notes=list(map(Note, warnings_of(self))),
-            headline=self._headline(),
-            summary=Section("proof", "Proof", tables, self.charts()),
+            headline=view.conclusion(),
+            summary=Section("proof", "Proof", first, [view.chart(worst)]),
             advice=[],
-            remarks=self._advice(),
+            remarks=[],
             comparisons=[],
             sections=[
+                *others,
                 Section("lost", _LOST, self._losses(), []),
                 *([Section("within", _WITHIN, [within], [])] if within else []),
             ],
@@ -209,6 +221,9 @@ class MendingView(View):
         )
 
     def _headline(self) -> str:
+        return f"{self.proof.conclusion()} {self._what_was_done()}"
+
+    def _what_was_done(self) -> str:
         mending, pairs = self.mending, count(len(self.corpus), "pair")
         counts = mending.left_out._asdict().items()
         reasons = [f"{count(number)} {_LEFT_OUT[reason]}" for reason, number in counts if number]
@@ -226,42 +241,46 @@ class MendingView(View):
             ]
         if not mending.had_shortcuts:
             done.append("No shortcut was shown to matter, so nothing was done about shortcuts.")
-        return " ".join([self.proof.conclusion(), *done])
+        return " ".join(done)
 
-    def _advice(self) -> list[str]:
+    def _advice(self) -> list[Hint]:
         """As in docs/mending.md."""
         mending = self.mending
         if mending.verdict == TOO_LITTLE_LEFT:
-            return ["Mend only some shortcuts, or write new pairs."]
+            return [Hint("Mend only some shortcuts, with `--only`, or write new pairs.")]
         if not mending.had_shortcuts:
             return []
         if mending.proof.is_of_test:
-            return [
+            advice = (
                 "Score your model on the kept pairs and on all of them. Do not read its drop as "
                 "what it owed to shortcuts: the kept pairs are harder in other ways too."
-            ]
+            )
+            return [Hint(advice)]
         advice = (
             "Expect a model that learns from the output to get worse on ordinary data. For a "
-            "fairer score at no such cost, mend the test corpus, with this one as --trained-on."
+            "fairer score at no such cost, mend the test corpus, with this one as `--trained-on`."
         )
-        if mending.shortcuts.keys() & set(OVERLAPS):
-            advice += " --only baseline,ngrams,premise removes less, and cost least on SNLI."
-        return [advice]
+        if mending.shortcuts.keys() > {*_OF_ONE_SENTENCE, *OVERLAPS}:
+            advice += f" On SNLI, `--only {','.join(_OF_ONE_SENTENCE)}` cost the least accuracy."
+        if mending.weighting:
+            advice += " `bias-audit train --weight-column NAME` trains with the weights."
+        return [Hint(advice)]
 
     def _within(self) -> Table | None:
         if (after := self.mending.after) is None:
             return None
-        rows = [[self.before.title(each.name), with_interval(each.gain)] for each in after.ranked]
+        gains = {each.name: with_interval(each.gain) for each in after.ranked}
+        rows = [[self.before.title(name), gains[name]] for name in self.proof.shortcuts()]
         pairs = "a sample drawn by the weights" if self.mending.weighting else "the kept pairs"
         return Table(
             f"Cross-validation within {pairs}, which is not the proof",
             ["Shortcut", "Cross-validated gain, points"],
             rows,
-            "Here each rule both learns from and is scored on mended pairs, as in a report on the "
-            "output, whose figures differ a little since it finds its own folds and common words. "
-            "The mending used these very labels to choose the pairs. That can push a gain below 0 "
-            "and hide a shortcut, so the interval of a gain that is clearly below 0 also reaches "
-            "as far above 0.",
+            "Here each rule both learns from and is scored on mended pairs. A report on the output "
+            "does that too, but can differ, since it deals its own folds and finds its own common "
+            "words. The mending used these very labels to choose the pairs. That can push a gain "
+            "below 0 and hide a shortcut, so the interval of a gain that is clearly below 0 also "
+            "reaches as far above 0.",
             footnotes=[terms.INTERVALS],
         )
 
@@ -306,7 +325,8 @@ class ProofView:
         """Of the proof that decides."""
         mending, proof, arm = self.mending, self.mending.proof, self.mending.proof.mended
         limit = f"{mending.settings.tolerance:g} points of chance"
-        where = self._on(proof) and f"{self._on(proof)}, the worst of {len(mending.proofs)} corpora"
+        if where := self.where(proof):
+            where += f", the worst of {len(mending.proofs)} corpora"
         if mending.verdict == TOO_LITTLE_LEFT:
             return (
                 f"Too little is left: under {SMALLEST_SHARE_LEFT:.0%} of some label's pairs, or "
@@ -322,16 +342,16 @@ class ProofView:
             )
         if arm.strongest is None:
             return f"Undecided{where}: too few pairs can be scored, so nothing is claimed."
-        rules = f"the proof's {count(len(arm.judged), 'rule')}"
+        rules = count(len(arm.judged), "rule")
         if arm.uncounted:
             rules += f", leaving out {joined(map(self._noun, arm.uncounted))},"
         if mending.verdict == MET:
             met = "The target was met" + (" on every corpus" if where else "")
-            sentences = [f"{met}: each of {rules} is shown to be within {limit}."]
+            sentences = [f"{met}: the proof shows {rules} to be within {limit}."]
         else:
             sentences = [
-                f"Undecided{where}: the target is for every rule to be within {limit}, and the "
-                f"intervals of {rules} reach as far as {arm.bound:.1f}."
+                f"Undecided{where}: the target is to be within {limit}, and the "
+                f"proof's {rules} may be up to {arm.bound:.1f} points from it."
             ]
             if mending.had_shortcuts and proof.original.strongest:
                 now, was = (abs(each.gain.gain_points or 0) for each in (arm, proof.original))
@@ -349,7 +369,7 @@ class ProofView:
         def cell(arm: Arm, rule: str) -> str:
             return ("* " if rule in arm.idle else "") + with_interval(arm.estimate(rule))
 
-        rules = self._rules()
+        rules = [*JUDGES, *self.shortcuts()]
         worst = sorted(rules, key=lambda rule: (rule not in JUDGES, -proof.mended.reach(rule)))
         shown = [rule for rule in rules if rule in worst[:most_rules]]
         sizes = ["Pairs scored" if proof.is_of_test else "Pairs trained on"]
@@ -360,7 +380,7 @@ class ProofView:
             reading += f" Not shown: {count(hidden, 'rule')} nearer to chance after the mending."
         has_star = any(rule in arm.idle for arm in proof.arms for rule in shown)
         return Table(
-            f"Proof{self._on(proof)}: gain over chance, points",
+            f"Proof{self.where(proof)}: gain over chance, points",
             ["Rule", *self._arm_titles()],
             [sizes, *rows],
             reading,
@@ -368,14 +388,24 @@ class ProofView:
         )
 
     def chart(self, proof: Proof) -> Chart:
-        rules, idle = self._rules(), {rule for arm in proof.arms for rule in arm.idle}
+        rules = [*JUDGES, *self.shortcuts()]
+        idle = {rule for arm in proof.arms for rule in arm.idle}
         series = {
             title: list(map(arm.estimate, rules))
             for title, arm in zip(self._arm_titles(), proof.arms, strict=True)
         }
         titles = [self._title(rule) + (" *" if rule in idle else "") for rule in rules]
         axis = "Gain over chance (points)" + ("; * is 0 where nothing was learnt" if idle else "")
-        return Intervals(f"Gain of each rule{self._on(proof)}", axis, titles, series, reference=0)
+        return Intervals(f"Gain of each rule{self.where(proof)}", axis, titles, series, reference=0)
+
+    def shortcuts(self) -> list[str]:
+        """From the strongest before the mending."""
+        original = self.mending.proof.original.shortcuts
+        return [each.name for each in sorted(original, key=lambda e: -(e.gain.gain_points or 0))]
+
+    def where(self, proof: Proof) -> str:
+        is_one_of_several = len(self.mending.proofs) > 1
+        return f" on {proof.other.display_name}" if proof.other and is_one_of_several else ""
 
     def _experiment(self, proof: Proof) -> str:
         other = proof.other.display_name if proof.other else None
@@ -423,20 +453,10 @@ class ProofView:
                 "gain could go unnoticed in this many pairs."
             )
 
-    def _on(self, proof: Proof) -> str:
-        is_one_of_several = len(self.mending.proofs) > 1
-        return f" on {proof.other.display_name}" if proof.other and is_one_of_several else ""
-
     def _arm_titles(self) -> list[str]:
         if self.mending.settings.weights:
             return ["Original", "Weighted", "Weights shuffled"]
         return ["Original", "Mended", "Random subset"]
-
-    def _rules(self) -> list[str]:
-        """The judges, and then the shortcuts from the strongest before the mending."""
-        original = self.mending.proof.original
-        ranked = sorted(original.shortcuts, key=lambda each: -(each.gain.gain_points or 0))
-        return [*JUDGES, *(each.name for each in ranked)]
 
     def _title(self, rule: str) -> str:
         return _JUDGE_TITLES.get(rule) or self.titles.title(rule)

@@ -71,6 +71,17 @@ def test_the_evaluated_pairs_do_not_change_what_is_kept(method):
     assert first.pairs["kept"].equals(second.pairs["kept"])
 
 
+def test_the_number_of_cores_changes_nothing(monkeypatch):
+    monkeypatch.setattr("bias_audit.mending.balance._BLOCK_ENTRIES", 2000)
+    found = []
+    for threads in (1, 4):
+        monkeypatch.setattr("bias_audit.core.work.THREADS", threads)
+        result = bias_audit.mend(corpus(0, 600), weights=True)
+        found.append((result.render("json"), result.pairs.to_csv()))
+    assert found[0] == found[1]
+    assert result.pairs["weight"].std() > 0.1
+
+
 def test_a_clean_corpus_comes_back_whole():
     result = bias_audit.mend(corpus(0, 1500, planted=False))
     assert result.to_dict()["kept"] == 1500

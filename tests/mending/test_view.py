@@ -1,4 +1,5 @@
 import re
+from string import ascii_lowercase
 
 import made_up
 import pytest
@@ -54,6 +55,12 @@ def test_latex_is_one_table_and_one_paragraph(mended):
     assert "--only" not in latex and "skipped" not in latex
 
 
+def test_the_advice_suits_what_was_mended(mended):
+    assert "mend the test corpus" in prose(mended) and "--only" not in prose(mended)
+    of_test = prose(bias_audit.mend(planted(1), trained_on=planted(0), only="negation"))
+    assert "Do not read its drop" in of_test and "mend the test corpus" not in of_test
+
+
 def test_many_cues_and_corpora_fit_one_screen(tmp_path):
     paths = [tmp_path / f"evaluated_corpus_{number}.jsonl" for number in range(4)]
     for seed, path in enumerate(paths, 1):
@@ -63,7 +70,23 @@ def test_many_cues_and_corpora_fit_one_screen(tmp_path):
     result = bias_audit.mend(rows + rows[:3] + planted(1, 9), eval=paths, cues=cues)
     lines = str(result).splitlines()
     assert len(lines) <= 60 and max(map(len, lines)) <= 100
-    assert "the worst of 4 corpora" in prose(result) and "Not shown: 23 rules" in prose(result)
+    assert "the worst of 4 corpora" in prose(result) and "Not shown: 25 rules" in prose(result)
     whole = prose(result.details)
     assert whole.count("Proof on evaluated_corpus_") == 4 and "Not shown" not in whole
     assert whole.count("The judges are checks") == whole.count("Brackets hold") == 1
+
+
+def test_many_warnings_fit_one_screen_too():
+    cyrillic = str.maketrans(ascii_lowercase, "абцдефгхийклмнопярстувшжыз")
+    rows = [(p.translate(cyrillic), h.translate(cyrillic), x) for p, h, x in planted(0)]
+    rows += [rows[0], (*rows[1][:2], "rare"), ("один", "два", "rare")]
+    result = bias_audit.mend(rows, weights=True)
+    assert len(result.warnings) >= 3
+    assert len(str(result).splitlines()) <= 60
+
+
+def test_a_page_has_each_proof_and_says_its_footnotes_once():
+    evals = [bias_audit.read_corpus(planted(seed, 200)) for seed in (1, 2)]
+    page = bias_audit.mend(planted(0), eval=evals, only="negation").render("html")
+    assert page.count("Pairs trained on") == page.count("<img") == 2
+    assert page.count("The judges are checks") == 1
