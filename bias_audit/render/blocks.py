@@ -11,7 +11,6 @@ from bias_audit.render.charts import Chart
 
 _LONGEST_CELL = 80
 _SIGNATURE_ON_A_SCREEN = 400  # characters
-_ROWS_ON_A_SCREEN, _NOTES_ON_A_SCREEN = 20, 3
 _SHADE_FROM = (0.05, 0.15, 0.4)  # the weights at which each darker shade begins
 
 # Control characters, and the marks that reorder the text around them.
@@ -147,10 +146,13 @@ def last_parts(paths: Sequence[str]) -> dict[str, str]:
     return short if len(set(short.values())) == len(short) else {path: path for path in paths}
 
 
-def tidied(blocks: Iterable[Block]) -> list[Block]:
-    """Without empty tables and lists, with overlong cells cut short, and each footnote once."""
+def tidied(blocks: Iterable[Block], said: set[str] | None = None) -> list[Block]:
+    """Without empty tables and lists, with overlong cells cut short, and each footnote once.
+
+    `said` gathers the footnotes, for a page that is tidied a section at a time.
+    """
     kept: list[Block] = []
-    said: set[str] = set()
+    said = set() if said is None else said
     for block in blocks:
         if isinstance(block, Table):
             if not block.rows:
@@ -164,20 +166,22 @@ def tidied(blocks: Iterable[Block]) -> list[Block]:
     return kept
 
 
-def for_one_screen(blocks: Iterable[Block]) -> list[Block]:
+def for_one_screen(blocks: Iterable[Block], most_rows: int, most_notes: int) -> list[Block]:
     """With only the first rows of a long table, a few of many warnings, and a short signature."""
     kept: list[Block] = []
     notes = 0
     for block in blocks:
         notes += isinstance(block, Note)
-        if isinstance(block, Table) and (more := len(block.rows) - _ROWS_ON_A_SCREEN) > 1:
+        if isinstance(block, Table) and (more := len(block.rows) - most_rows) > 1:
             reading = f"--details has {more:,} more rows. {block.reading}".strip()
-            kept.append(replace(block, rows=block.rows[:_ROWS_ON_A_SCREEN], reading=reading))
+            kept.append(replace(block, rows=block.rows[:most_rows], reading=reading))
         elif isinstance(block, Signature) and len(block.text) > _SIGNATURE_ON_A_SCREEN:
             start = shortened(block.text, _SIGNATURE_ON_A_SCREEN // 2)
             kept.append(Signature(f"{start} --details has it whole."))
-        elif not isinstance(block, Note) or notes <= _NOTES_ON_A_SCREEN:
+        elif not isinstance(block, Note) or notes <= most_notes:
             kept.append(block)
-        elif notes == _NOTES_ON_A_SCREEN + 1:
-            kept.append(Note("There are more warnings, which --details shows."))
+        elif notes == most_notes + 1:
+            kept.append(
+                Note(f"There are {'more ' * bool(most_notes)}warnings, which --details shows.")
+            )
     return kept

@@ -18,9 +18,10 @@ def render(page: Page, inputs: Iterable[Path]) -> str:
     page = without_folders(page, inputs)
     sections = [page.summary, *page.comparisons, *page.sections]
     anchors = {section.anchor for section in sections}
+    footnotes: set[str] = set()
 
     def as_html(blocks: Iterable[Block]) -> Markup:
-        return Markup(markup.render(tidied(blocks), anchors))
+        return Markup(markup.render(tidied(blocks, footnotes), anchors))
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

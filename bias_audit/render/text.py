@@ -22,6 +22,8 @@ from bias_audit.render.blocks import (
 )
 
 WIDTH, HEIGHT = 100, 60
+# The most rows of a table, and the most warnings, to try in turn for one screen.
+_CUTS = ((20, 3), (15, 3), (11, 3), (11, 1), (8, 1), (5, 1), (5, 0), (2, 0))
 # Keeps the place of a star after a number, where tabulate would strip a space. No text has it.
 _SPACE = "\ufffe"
 # Among a terminal's 256 colours: blue for and orange against, from pale to dark.
@@ -33,12 +35,15 @@ def render(blocks: Sequence[Block], colour: bool = False) -> str:
 
 
 def render_one_screen(blocks: Sequence[Block], colour: bool = False) -> str:
-    """Advice makes way, the last first, where the rest leaves no room for it."""
-    blocks = for_one_screen(blocks)
-    advice = [block for block in blocks if isinstance(block, Advice)]
-    while advice and render(blocks).count("\n") > HEIGHT:
-        blocks.remove(advice.pop())
-    return render(blocks, colour)
+    """Where there is no room, advice makes way, the last first; and then rows and warnings."""
+    for rows, notes in _CUTS:
+        shown = for_one_screen(blocks, rows, notes)
+        advice = [block for block in shown if isinstance(block, Advice)]
+        while (is_too_long := render(shown).count("\n") > HEIGHT) and advice:
+            shown.remove(advice.pop())
+        if not is_too_long:
+            break
+    return render(shown, colour)
 
 
 def _block(block: Block, colour: bool) -> str:
