@@ -22,11 +22,10 @@ from bias_audit.models.protocol import NO_ANSWER, Model, Predictions
 from bias_audit.probe.diagnosis import diagnose
 from bias_audit.probe.edits.experiment import design
 from bias_audit.probe.edits.registry import chosen_edits
-from bias_audit.probe.following import find_cues
 from bias_audit.probe.planning import Plan, sample_of
-from bias_audit.probe.profiles import Profiles
 from bias_audit.probe.suites.generated import items_of, suite_corpus, templates_in
 from bias_audit.probe.suites.registry import SUITES
+from bias_audit.probe.views.view import ProbeView
 
 GUESSING = 0.3
 HABIT = 0.15  # about 10 points, since a third of the answers are that label already
@@ -51,7 +50,7 @@ class Simulated(Model):
 def probed(plan, shortcuts=None, **predicted):
     """The whole probe, of models that give these answers to all the pairs of the plan."""
     models = {name: Simulated(own) for name, own in predicted.items()}
-    return Profiles(diagnose(models, plan, shortcuts or {}, None, None))
+    return ProbeView.of(diagnose(models, plan, shortcuts or {}, None, None)).profiles
 
 
 def edit_plan(corpus, edits):
@@ -113,7 +112,7 @@ def edit_run(seed, plan, clusters):
     return [
         is_accused(unequal, "b"),
         *found_and_denied(unequal, "a", "tautology"),
-        *(any(each.relies_more for each in two.differences) for two in (equal, unequal)),
+        *(any(each.relies_more for each in two.comparisons) for two in (equal, unequal)),
     ]
 
 
@@ -179,7 +178,8 @@ def cue_table(corpora, training, runs):
             "baseline": built_in,
             **dict.fromkeys(OWN_CUES, of_user),
         }.items():
-            cues = find_cues({followed: shortcuts[followed]}, corpus, corpus.scheme)
+            alone = {followed: shortcuts[followed]}
+            cues = probed(Plan(corpus, corpus), alone, right=corpus.label_ids).checks["errors"].cues
             outcomes = [cue_run(seed, corpus, shortcuts, followed, cues) for seed in range(runs)]
             rows.append([name, len(corpus), followed, *percentages(outcomes)])
     return tabulate(rows, ["Cues in", "Pairs", "Followed", *OUTCOMES], "github")

@@ -33,7 +33,7 @@ JOBS = {
         "split": Listed("leaks.commands:split", "Make train, dev and test that do not leak."),
     },
     "Probe a model": {
-        "probe": Listed("probe.command:probe", "Which shortcuts does a model rely on?"),
+        "probe": Listed("probe.api:probe_command", "Which shortcuts does a model rely on?"),
         "explain": Listed(
             "probe.explaining.command:explain", "Which words does an answer rest on?"
         ),

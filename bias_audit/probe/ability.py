@@ -1,4 +1,7 @@
-"""Can a model do the task at all? One that cannot is neither cleared nor convicted of a habit."""
+"""Can a model do the task at all? One that cannot is neither cleared nor convicted of a habit.
+
+One that can may yet *collapse* on a suite or on new pairs, by giving them one answer or none.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +13,7 @@ from bias_audit.core import stats
 from bias_audit.core.finding import ABSENT, Finding, above_zero, corrected
 from bias_audit.data.arrays import Integers
 from bias_audit.data.schemes import LabelScheme
-from bias_audit.models.scales import counterpart, on_scale
-from bias_audit.probe.edits.experiment import Experiment
-from bias_audit.probe.edits.registry import edit_named
+from bias_audit.models.scales import counterpart
 from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.groups import SMALL_EFFECT, clusters_of, opposites, twins_in
 from bias_audit.probe.suites.generated import is_all_suites
@@ -23,7 +24,6 @@ _ENOUGH_OTHERS = 20  # pairs that one answer to everything would get wrong
 _SECOND_LOOK = 0.01  # a guesser passes the test of skill 1 time in 40, and this adds to that
 _GUESSES = "is no better than guessing"
 _UNPROVEN = "is not shown to be better than guessing"
-EDITED_PAIRS = "the edited pairs"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Ability:
 
 def ability_of(model: str, probes: Sequence[Probe]) -> Ability:
     """A model with a habit is at chance on pairs built to mislead it, so ordinary ones decide."""
-    sets = [_Answered(probe, score) for probe in probes if (score := probe.model_named(model))]
+    sets = [_Answered(probe, score) for probe in probes if (score := probe.by_name.get(model))]
     skills = dict(zip(sets, corrected(each.skill for each in sets), strict=True))
     is_able = any(skills[each].is_present and not each.fault for each in sets)
     built = [each for each in sets if each.is_built_to_mislead]
@@ -61,6 +61,18 @@ def ability_of(model: str, probes: Sequence[Probe]) -> Ability:
     if all(skill.verdict == ABSENT for skill in skills.values()):
         return Ability(False, _GUESSES, False, lacks)
     return Ability(None, _UNPROVEN, False, lacks)
+
+
+def collapse_on_suite(model: str, suite: Suite, probe: Probe) -> str | None:
+    """None too where a heuristic predicts that answer for every pair."""
+    if (score := probe.by_name.get(model)) is None:
+        return None
+    labels = probe.scale.labels
+    predicted = {counterpart(h.only_label, probe.scale) for h in suite.heuristics if h.only_label}
+    commonest = int(score.confusion.sum(axis=0).argmax())
+    if commonest < len(labels) and labels[commonest] in predicted:
+        return None
+    return fault_in(score.confusion, probe.scale)
 
 
 def fault_in(confusion: Integers, scale: LabelScheme) -> str | None:
@@ -138,30 +150,3 @@ def _answers_follow_the_pairs(sets: Sequence[_Answered]) -> bool:
     of_kinds = stats.association(rows) if rows else None
     tests = list(filter(None, stats.holm_tests([of_kinds, *tests])))
     return any(10**test.log10_pvalue < _SECOND_LOOK for test in tests)
-
-
-def collapse_on_suite(model: str, suite: Suite, probe: Probe) -> str | None:
-    """None too where a heuristic predicts that answer for every pair."""
-    if (score := probe.model_named(model)) is None:
-        return None
-    labels = probe.scale.labels
-    predicted = {counterpart(h.only_label, probe.scale) for h in suite.heuristics if h.only_label}
-    commonest = int(score.confusion.sum(axis=0).argmax())
-    if commonest < len(labels) and labels[commonest] in predicted:
-        return None
-    return fault_in(score.confusion, probe.scale)
-
-
-def collapse_under_edits(
-    experiment: Experiment, answers: Integers, scale: LabelScheme
-) -> str | None:
-    """One answer may be right where the label is destroyed, and under one edit it is the habit."""
-    corpus, size = experiment.corpus, len(scale.labels)
-    trials = [trial for trial in experiment.trials if edit_named(trial.edit).keeps_label]
-    if len({trial.edit for trial in trials}) < 2:
-        return None
-    pairs = np.concatenate([trial.edited for trial in trials])
-    gold = on_scale(corpus.label_ids, corpus.label_names, scale)
-    confusion = np.zeros((size, size + 1), np.int64)
-    np.add.at(confusion, (gold[pairs], answers[pairs]), 1)
-    return fault_in(confusion, scale)

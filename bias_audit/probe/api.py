@@ -1,10 +1,9 @@
-"""`evaluate`: read, analyse, attach the view."""
+"""`evaluate` and the command `probe`: read, plan, ask the models, and attach the view."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
@@ -12,19 +11,24 @@ from bias_audit.analyzers.ranking import Top, parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options, Shortcut
 from bias_audit.analyzers.shortcuts.own_cues import OwnValues
-from bias_audit.core.errors import UsageError, listed, option, require_at_least
-from bias_audit.core.files import PathLike, check_outputs, guards_inputs, note_input, replacing
+from bias_audit.cli.commands import Run, command
+from bias_audit.cli.ending import tell
+from bias_audit.core.errors import UsageError, listed, option
+from bias_audit.core.files import PathLike, check_outputs, note_input, replacing
+from bias_audit.core.options import Details, Option, Seed, public, python_only
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions.names import PREDICTED_LABEL
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
 from bias_audit.models.own import as_model
-from bias_audit.models.protocol import Model, Predictions
+from bias_audit.models.protocol import Model, Predictions, model_display_names
+from bias_audit.models.stored.options import Probed
 from bias_audit.models.stored.predictions import rejoined
 from bias_audit.probe.diagnosis import diagnose
-from bias_audit.probe.edits.registry import EditsArgument
+from bias_audit.probe.edits.experiment import SAMPLE
+from bias_audit.probe.edits.registry import ALL, EDITS, EditsArgument
 from bias_audit.probe.planning import Plan, plan_for
-from bias_audit.probe.views.view import ProbeView
-from bias_audit.render.blocks import last_parts
+from bias_audit.probe.suites.registry import SUITES
+from bias_audit.probe.views.view import EXAMPLES_ON_A_PAGE, ProbeView
 from bias_audit.render.data_files import write_jsonl
 from bias_audit.render.result import Result
 
@@ -32,61 +36,119 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@guards_inputs
+@public
 def evaluate(
-    model: Any,
-    corpus: CorpusLike | None = None,
+    model: Annotated[
+        Any,
+        python_only(
+            "What `load_model` or `load_predictions` returns; a function, or an object's "
+            "`predict`, from lists of premises and hypotheses to labels; or several, in a list "
+            "or a dict."
+        ),
+    ],
+    corpus: Annotated[
+        CorpusLike | None,
+        Option(
+            "CORPUS",
+            "As for `read_corpus`. What `generate_suite` made is scored as that suite or edits.",
+            default="the first of `suites`, or else the Comparisons test split",
+            file="corpus",
+        ),
+    ] = None,
     *,
-    by: str | None = None,
-    trained_on: CorpusLike | None = None,
-    top: Top = None,
-    cues: Mapping[str, Any] | None = None,
-    save_predictions: PathLike | None = None,
-    examples: int | None = None,
-    suites: str | Iterable[str] = (),
-    edits: EditsArgument | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    reference: str | None = None,
+    by: Annotated[
+        str | None,
+        Option(
+            "--by COLUMN",
+            "Score the pairs of each value of this column too, such as genre.",
+            default="type, if the corpus has it",
+        ),
+    ] = None,
+    trained_on: Annotated[
+        CorpusLike | None,
+        Option(
+            "--trained-on CORPUS",
+            "The corpus that the models learnt from. Their errors are checked against its cues, "
+            "such as overlap, negation and give-away words.",
+            file="corpus",
+        ),
+    ] = None,
+    top: Annotated[
+        Top,
+        Option(
+            "--top N|P%",
+            "How many pairs of `trained_on` count as having high word overlap.",
+            default="10%",
+            many=True,
+        ),
+    ] = None,
+    cues: Annotated[
+        Mapping[str, Any] | None,
+        python_only(
+            "Your own cues by name: each a function of a premise and a hypothesis, or a tuple of "
+            "the values for `trained_on` and for `corpus`. Of a numeric cue, the top tenth counts."
+        ),
+    ] = None,
+    save_predictions: Annotated[
+        PathLike | None,
+        Option(
+            "--save-predictions FILE",
+            "Write one model's labels and scores as JSON Lines, to be read back as predictions.",
+            file="output",
+        ),
+    ] = None,
+    examples: Annotated[
+        int | None,
+        Option(
+            "--examples N",
+            "How many wrong answers to show in each section of the details.",
+            default=f"{EXAMPLES_ON_A_PAGE} on a page, and else none",
+            least=0,
+        ),
+    ] = None,
+    suites: Annotated[
+        str | Iterable[str],
+        Option(
+            "--suite NAME",
+            f"Score pairs that were built so that a shortcut misleads: {', '.join(SUITES)}, or "
+            f"{ALL}; one or several.",
+            many=True,
+        ),
+    ] = (),
+    edits: Annotated[
+        EditsArgument | None,
+        Option(
+            "--edit NAME",
+            "Change one thing in the corpus's pairs, and see whether the answers move: "
+            f"{', '.join(EDITS)}, or {ALL}; one or several.",
+            python="Your own edit is a function from a premise and a hypothesis to new ones that "
+            "have the same label, or to `None`; a dict gives such functions names.",
+            many=True,
+        ),
+    ] = None,
+    sample: Annotated[
+        int | None,
+        Option(
+            "--sample N",
+            "Take at most this many pairs of the corpus, and of each suite.",
+            default=f"all are scored, and {SAMPLE} are edited",
+            least=1,
+        ),
+    ] = None,
+    seed: Seed = 0,
+    reference: Annotated[
+        str | None,
+        Option(
+            "--reference NAME",
+            "The model or column, such as an annotator's, that the others are compared with.",
+        ),
+    ] = None,
+    details: Details = False,
 ) -> Result:
     """Score models on a corpus, and find the shortcuts that they rely on.
 
-    There are three ways to look. `suites` are pairs that were built so that a shortcut misleads.
-    `edits` change one thing in the corpus's pairs, to see whether the answers move. `trained_on`
-    asks whether a model's errors go where the cues of its training corpus point.
-
-    Parameters
-    ----------
-    model
-        What `load_model` or `load_predictions` returns, or any object whose
-        `predict(premises, hypotheses)` returns a label for each pair; or a list or dict of these.
-    corpus
-        As for `read_corpus`. By default the first of `suites`, or else the Comparisons test split.
-        What `generate_suite` made is scored as that suite, or as those edits.
-    by
-        The column that groups the pairs. By default `type`, if the corpus has it.
-    trained_on
-        The corpus that the models learnt from. Their errors are checked against its cues, such as
-        high overlap, negation, give-away words and the hypothesis alone.
-    top
-        How many pairs of `trained_on` count as having high overlap. By default `"10%"`.
-    cues
-        Your own cues by name: each a function of a premise and a hypothesis, or a tuple of the
-        values for `trained_on` and for `corpus`. Of a numeric cue, the top tenth counts as present.
-    save_predictions
-        A JSON Lines file for one model's labels and scores, which `load_predictions` reads.
-    examples
-        How many wrong predictions to show in each section. By default 3 on a page, and else none.
-    suites
-        Any of `comparisons`, `syntax`, `lexical` and `logic`, or `all`.
-    edits
-        Names of edits, or `all`. Your own edit is a function from a premise and a hypothesis to
-        new ones that have the same label, or to `None`; a dict gives such functions names.
-    sample, seed
-        Score and edit at most this many pairs of the corpus, and of each suite. By default all
-        pairs are scored, and 400 are edited.
-    reference
-        The name of one of the models, such as an annotator, that the others are compared with.
+    There are three ways to look. `suites` scores pairs on which a shortcut misleads. `edits`
+    changes your own pairs. `trained_on` asks whether the errors go where that corpus's cues point.
 
     Returns
     -------
@@ -102,16 +164,13 @@ def evaluate(
     >>> probe.evaluate(answers, pairs).to_frame().accuracy.tolist()
     [0.5]
     """
-    require_at_least("examples", examples or 0, 0)
-    require_at_least("sample", 1 if sample is None else sample, 1)
-    require_at_least("seed", seed, 0)
     if trained_on is None and (cues or top is not None):
         raise UsageError(
             f"Cues take their favoured label from a corpus, so they need {option('trained_on')}."
         )
     given = None if corpus is None else read_corpus(corpus)
     models, given, by = _named_models(model, given, by, in_batches=bool(suites or edits or sample))
-    reference = None if reference is None else _reference_among(list(models), reference)
+    reference = None if reference is None else _reference_among(models, reference)
     if save_predictions is not None and len(models) != 1:
         raise UsageError(f"{option('save_predictions')} takes one model at a time.")
     training = None if trained_on is None else read_corpus(trained_on)
@@ -123,12 +182,44 @@ def evaluate(
             training = replace(training)  # a cue may have other values for each
         own = [_own_values(str(name), c, training, plan.whole) for name, c in (cues or {}).items()]
         shortcuts = shortcuts_of(training, Options(top=parse_top(top)), own)
-    diagnosis = diagnose(models, plan, shortcuts, by, reference)
+    view = ProbeView.of(diagnose(models, plan, shortcuts, by, reference), examples)
     if save_predictions is not None:
-        (asked,) = diagnosis.asked.values()
+        (asked,) = view.diagnosis.asked.values()
         with replacing(save_predictions) as draft:
-            write_jsonl([saved_predictions(asked.answer(asked.whole), asked.whole)], draft)
-    return Result(ProbeView(diagnosis, examples))
+            write_jsonl([_saved(asked.answer(asked.whole), asked.whole)], draft)
+    return Result(view, details=details)
+
+
+@command(
+    evaluate,
+    first=["model", "predictions", "suites", "edits", "trained_on", "details", "result"],
+    sections={
+        "Saved predictions": ["prediction_column", "id_column", "model_label_names"],
+        "Running a model": [
+            "prompt",
+            "calibrate",
+            "device",
+            "batch_size",
+            "dtype",
+            "save_predictions",
+        ],
+        "InferSent checkpoints": ["vectors", "infersent_version", "pooling"],
+    },
+    outputs=["pairs", "plot", "methods", "html"],
+)
+def probe_command(run: Run, probed: Probed) -> None:
+    """Repeat --model, --prompt or --predictions to compare models. With no CORPUS and no --suite,
+    it takes the test split that `comparisons` generates.
+
+    \b
+      bias-audit probe dev.jsonl --model hf:FOLDER --suite all --edit all
+      bias-audit probe dev.jsonl --predictions a.csv --trained-on train.jsonl
+    """
+    if not probed.source_count:
+        raise UsageError("There is nothing to probe. Give --model or --predictions.")
+    if not run.given.keys() & {"corpus", "suites"}:
+        tell("No corpus was given, so this is the test split of the generated Comparisons.")
+    run.finish(model=probed.load(run, run.keywords.get("corpus")))
 
 
 def probe_view(
@@ -137,13 +228,15 @@ def probe_view(
     """The probe as a section of a report."""
     models, probed, by = _named_models(model, corpus, by)
     assert probed is not None
-    return ProbeView(diagnose(models, Plan(probed, probed), shortcuts, by, None))
+    return ProbeView.of(diagnose(models, Plan(probed, probed), shortcuts, by, None))
 
 
-def _reference_among(names: Sequence[str], given: str) -> str:
-    """A file may be named without its folder."""
-    found = [name for name, short in last_parts(names).items() if given in (name, short)]
-    if len(names) < 2 or not found:
+def _reference_among(models: Mapping[str, Model], given: str) -> str:
+    """It may be named as in the tables, or without its folder."""
+    names = model_display_names(models)
+    found = [name for name in names if given in (name, names[name], PurePath(name).name)]
+    found = [given] if given in names else found
+    if len(names) < 2 or len(found) != 1:
         raise UsageError(
             f"{option('reference')} must name one of several models, not {given!r}. The models "
             f"are: {listed(names)}."
@@ -198,8 +291,8 @@ def _have_same_pairs(one: Corpus, other: Corpus) -> bool:
     return one.premises == other.premises and one.hypotheses == other.hypotheses
 
 
-def saved_predictions(predictions: Predictions, corpus: Corpus) -> pd.DataFrame:
-    """In the model's own labels. A pair with no answer has none."""
+def _saved(predictions: Predictions, corpus: Corpus) -> "pd.DataFrame":
+    """In the model's own labels, for `load_predictions`. A pair with no answer has none."""
     names = np.array([*predictions.label_names, None], object)
     frame = corpus.to_frame().assign(**{PREDICTED_LABEL: names[predictions.label_ids]})
     frame["logits"] = None

@@ -1,17 +1,17 @@
 """Run models on one corpus or suite, score them, and compare their accuracies."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core import stats
 from bias_audit.core.errors import BiasAuditError, listed, shortened, warn
+from bias_audit.core.records import LogP
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.language import check_english
@@ -20,15 +20,6 @@ from bias_audit.data.readers.predictions.cells import NO_ANSWERS
 from bias_audit.data.schemes import LabelScheme, require_names
 from bias_audit.models import scales as labels
 from bias_audit.models.protocol import NO_ANSWER, Model, Predictions
-from bias_audit.probe.following import (
-    Cue,
-    CueCheck,
-    ShortcutCheck,
-    check_cues,
-    check_shortcuts,
-    cue_scale,
-    find_cues,
-)
 from bias_audit.probe.groups import (
     Group,
     GroupScore,
@@ -58,8 +49,6 @@ class ModelScore:
     is_right: Flags
     accuracy: stats.Estimate
     groups: Sequence[GroupScore]
-    checks: Sequence[CueCheck]
-    shortcuts: Sequence[ShortcutCheck]
 
     @property
     def is_unanswered(self) -> Flags:
@@ -91,30 +80,20 @@ class ModelScore:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    first: ModelScore
-    second: ModelScore
-    group: str
-    only: tuple[int, int]  # the pairs that only the first, and only the second, gets right
-    difference: stats.Estimate
-    test: stats.Test
-    corrected: stats.Test | None = None
+class AccuracyComparison:
+    first: Annotated[str, "One model."]
+    second: Annotated[str, "The other."]
+    group: Annotated[str, "The group that they are compared on, or `all`."]
+    only_first_right: Annotated[int, "The pairs that only the first gets right."]
+    only_second_right: Annotated[int, "Those that only the second does."]
+    difference: Annotated[stats.Estimate, "The first model's accuracy less the second's."]
+    test: Annotated[str, "The name of the test."]
+    log10_pvalue: Annotated[LogP, "Its two-sided p."]
+    corrected: stats.Test
 
-
-def compare(
-    models: Sequence[ModelScore], clusters: stats.Clusters, reference: str | None
-) -> list[Comparison]:
-    """Every two models or, if there is a reference, each other model with it."""
-    couples = list(combinations(models, 2))
-    if reference is not None:
-        couples = [(a, b) for a in models for b in models if b.name == reference and a is not b]
-    found = []
-    for first, second in couples:
-        for name, pairs, _ in first.slices:
-            both = stats.Paired(first.is_right[pairs], second.is_right[pairs], clusters.take(pairs))
-            found.append(Comparison(first, second, name, both.only, both.difference, both.test))
-    corrected = stats.holm_tests([each.test for each in found])
-    return [replace(each, corrected=test) for each, test in zip(found, corrected, strict=True)]
+    @property
+    def log10_pvalue_holm(self) -> Annotated[LogP, "Corrected over those of this corpus or suite."]:
+        return self.corrected.log10_pvalue
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,16 +105,37 @@ class Probe:
     models: Sequence[ModelScore]
     training: Corpus | None
     training_counterparts: dict[str, str]  # where the training corpus is of another task
-    cues: Sequence[Cue]
     warnings: Sequence[str]
     reference: str | None  # the one model that the others are compared with
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
-        return compare(self.models, clusters_of(self.corpus), self.reference)
+    def comparisons(self) -> list[AccuracyComparison]:
+        """Of every two models, in each group and then in all."""
+        slices = [(name, pairs, self.clusters.take(pairs)) for name, pairs, _ in self.slices]
+        found, tests = [], []
+        for first, second in couples(list(self.by_name), self.reference):
+            for group, pairs, clusters in slices:
+                one, other = (self.by_name[name].is_right[pairs] for name in (first, second))
+                both = stats.Paired(one, other, clusters)
+                found.append((first, second, group, *both.only, both.difference))
+                tests.append(both.test)
+        return [
+            AccuracyComparison(*figures, test.name, test.log10_pvalue, corrected or test)
+            for figures, test, corrected in zip(found, tests, stats.holm_tests(tests), strict=True)
+        ]
 
-    def model_named(self, name: str) -> ModelScore | None:
-        return next((model for model in self.models if model.name == name), None)
+    @cached_property
+    def by_name(self) -> dict[str, ModelScore]:
+        return {model.name: model for model in self.models}
+
+    @property
+    def slices(self) -> list[Slice]:
+        """Their names and their pairs are the same for every model."""
+        return self.models[0].slices
+
+    @property
+    def clusters(self) -> stats.Clusters:
+        return clusters_of(self.corpus)
 
     @property
     def true_counts(self) -> Integers:
@@ -143,15 +143,22 @@ class Probe:
         return self.models[0].confusion.sum(axis=1)
 
 
+def couples(models: Sequence[str], reference: str | None) -> Iterator[tuple[str, str]]:
+    """Every two models or, if there is a reference, each other model with it."""
+    if reference is None:
+        yield from combinations(models, 2)
+    elif reference in models:
+        yield from ((model, reference) for model in models if model != reference)
+
+
 def analyze(
     models: Mapping[str, Model],
     corpus: Corpus,
-    shortcuts: Mapping[str, Shortcut],
+    training: Corpus | None,
     by: str | None,
     reference: str | None,
 ) -> Probe:
-    """`shortcuts` are those of the corpus that the models were trained on, if it is known."""
-    training = next((shortcut.corpus for shortcut in shortcuts.values()), None)
+    """`training` is the corpus that the models learnt from, if it is known."""
     by, members, notes = _members(corpus, by)
     of_training = [] if training is None else [training.label_names]
     if not all(model.is_stored for model in models.values()):
@@ -169,12 +176,11 @@ def analyze(
 
     gold = labels.on_scale(corpus.label_ids, corpus.label_names, scale)
     groups = [_group(corpus, name, pairs, gold[pairs], scale) for name, pairs in members.items()]
-    cues, counterparts = [], {}
+    counterparts = {}
     if training is not None:
         counterparts = _training_counterparts(training, scale)
-        cues = find_cues(shortcuts, corpus, scale)
         notes += check_english(training, "a cue of your own")
-    scores = [_score(name, answers[name], corpus, gold, groups, cues) for name in models]
+    scores = [_score(name, answers[name], corpus, gold, groups) for name in models]
     for score in scores:
         notes += [*score.predictions.warnings, *_check_answered(score)]
         notes += _check_outputs(score, gold, scale)
@@ -182,7 +188,12 @@ def analyze(
             notes += check_label_order(
                 score.name, score.predictions, gold, scale, clusters_of(corpus)
             )
-    return Probe(corpus, scale, gold, by, scores, training, counterparts, cues, notes, reference)
+    return Probe(corpus, scale, gold, by, scores, training, counterparts, notes, reference)
+
+
+def cue_scale(training: Corpus, scale: LabelScheme) -> LabelScheme:
+    """A two-way training corpus cannot favour neutral over contradiction."""
+    return scale.two_way() if training.scheme.is_two_way and scale.is_inference else scale
 
 
 def _training_counterparts(training: Corpus, scale: LabelScheme) -> dict[str, str]:
@@ -197,7 +208,6 @@ def _score(
     corpus: Corpus,
     gold: Integers,
     groups: Sequence[Group],
-    cues: Sequence[Cue],
 ) -> ModelScore:
     scale = groups[0].scale
     found = labels.require_counterparts(predictions.label_names, scale, name, "model_label_names")
@@ -215,8 +225,6 @@ def _score(
             GroupScore(group, predicted[group.pairs], accuracy)
             for group, accuracy in zip(groups, of_groups, strict=True)
         ],
-        checks=check_cues(cues, predicted, scale),
-        shortcuts=check_shortcuts(cues, predicted, is_right, scale),
     )
 
 

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,11 @@ from bias_audit.probe.suites.generated import numbered, templates_in
 SMALL_EFFECT = 0.10  # an effect whose interval ends below this is taken to be ruled out
 ENOUGH_TWINS = 30
 _MOST_KINDS_OF_CHANGE = 4
+
+
+class AccuracyOnPairs(NamedTuple):
+    pairs: Annotated[int, "How many pairs there are."]
+    accuracy: Annotated[stats.Estimate | None, "The share of them that the model got right."]
 
 
 @dataclass(frozen=True)
@@ -207,10 +213,6 @@ def clusters_of(corpus: Corpus) -> stats.Clusters:
     if templates is None:
         return sharing_in(corpus).clusters
     return stats.Clusters(templates, templates.max() + 1 + np.arange(len(corpus)))
-
-
-def accuracy_on(corpus: Corpus, is_right: Flags, pairs: Integers | Flags) -> stats.Estimate | None:
-    return next(iter(accuracies(corpus, is_right, [pairs])), None)
 
 
 def accuracies(

@@ -31,6 +31,10 @@ class Plan:
     seed: int = 0
 
     @property
+    def seed_used(self) -> int | None:
+        return self.seed if self.sample or self.has_new_edits else None
+
+    @property
     def has_new_edits(self) -> bool:
         return self.experiment is not None and self.experiment.corpus is not self.whole
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from collections.abc import Mapping
 from copy import copy
@@ -200,7 +201,9 @@ class Result:
         """
         require_choice("format", format, (*FORMATS, PAGE))
         if format == "json":
-            return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
+            written = io.StringIO()  # `dumps` would hold every little piece until the end
+            json.dump(self.to_dict(), written, indent=2, allow_nan=False)
+            return written.getvalue() + "\n"
         if format == "csv":
             return data_files.csv_text(*self._table())
         if format == PAGE:

@@ -125,4 +125,4 @@ def test_the_few_able_models_among_many_keep_their_habits():
     models["able"] = RuleModel(HABITS["tautology"])
     result = probe.evaluate(models, world(90), edits="tautology")
     assert opening(result).startswith("run0, run1, run2, run3, run4 are not shown to do the task")
-    assert "able gets 100.0% of 90 pairs right. It relies on word overlap" in str(result)
+    assert "able gets 100.0% of 90 pairs right. It relies on word overlap" in opening(result)

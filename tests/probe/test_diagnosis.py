@@ -193,8 +193,11 @@ def test_ten_runs_get_a_spread_and_no_wall_of_tables(cli, data):
     runs = data / "challenge" / "snli_dev_ten_berts.jsonl.gz"
     printed = cli("probe", runs, "--prediction-column", "bert*").stdout
     assert "The 10 models get from" in printed
-    assert "Spread over the models" in printed
-    assert len(printed.splitlines()) < 80
+    assert "The mean is 91.2%, and the standard deviation" in " ".join(printed.split())
+    assert len(printed.splitlines()) <= 60
+    details = cli("probe", runs, "--prediction-column", "bert*", "--details").stdout
+    assert "Spread over the models" in details
+    assert len(details.splitlines()) < 80
 
 
 def test_the_page_shows_the_pairs_that_broke_and_their_text_stays_text():
@@ -272,7 +275,9 @@ def test_many_models_keep_what_is_undecided_and_keep_the_reference_apart():
         models, world(12, giveaway=True), edits="tautology", trained_on=training, reference="person"
     )
     assert re.search(r"Of their \d+ checks, \d+ are undecided", prose(result))
-    assert re.search(r"hypothesis alone, pointing right \d+ 100.0 100.0 100.0 ", prose(result))
+    assert re.search(
+        r"hypothesis alone, pointing right \d+ 100.0 100.0 100.0 ", prose(result.details)
+    )
     assert {each["second"] for each in result.to_dict()["model_comparisons"]} == {"person"}
 
 

@@ -33,7 +33,7 @@ def test_an_nli_model_on_fact_verification_says_how_labels_were_matched(model):
     assert found["accuracy"] == 1
     assert found["labels_matched"] == {E: "supports", C: "refutes", N: "not_enough_info"}
     assert "contradiction counts as refutes" in prose(result)
-    assert "true supports and true refutes get different" in prose(result)
+    assert "true supports and true refutes get different" in prose(result.details)
 
 
 def test_a_two_way_nli_model_makes_fact_verification_two_way():

@@ -5,7 +5,14 @@ than `scipy.stats`; the tests check the results against `scipy.stats`.
 """
 
 from bias_audit.core.stats.clusters import Clusters, Variance
-from bias_audit.core.stats.effects import Effect, Excess, Paired, clustered_share, clustered_shares
+from bias_audit.core.stats.effects import (
+    Effect,
+    Excess,
+    Paired,
+    clustered_share,
+    clustered_shares,
+    differences,
+)
 from bias_audit.core.stats.intervals import (
     ALPHA,
     Z_95,
@@ -53,6 +60,7 @@ __all__ = [
     "clustered_shares",
     "critical_value",
     "difference",
+    "differences",
     "doubled",
     "fisher",
     "holm",

@@ -104,11 +104,15 @@ class Clusters:
         small counts and for few clusters, where the sandwich does not.
         """
         terms = self._products(weights, _ALL_PRODUCTS) * covariances
-        return self._combined(terms.sum(axis=(1, 2)))
+        return self._combined(terms.sum(axis=(1, 2)))[0]
 
     def sandwich_variance(self, errors: NDArray[Any]) -> Variance:
         """Of the sum of these errors. Related ones are summed before they are squared."""
-        return self._combined(self.squares(errors).sum(axis=1))
+        return self._combined(self.squares(errors).sum(axis=1))[0]
+
+    def sandwich_variances(self, errors: NDArray[Any]) -> list[Variance]:
+        """Of the sum of each row."""
+        return self._combined(self.squares(errors).T)
 
     def linked_variance(self, errors: NDArray[Any]) -> Variance:
         """The same, where all that a short chain of shared members links may err together.
@@ -151,7 +155,7 @@ class Clusters:
         terms = (related * correlations).clip(0)
         return _if_notable(float(terms.sum() / terms[0])) if terms[0] > 1e-12 else 1.0
 
-    @property
+    @cached_property
     def effect_of_copies(self) -> float:
         """The design effect of a mean, if related observations always agree."""
         return self.expected_effect(np.ones(len(RELATIONS)))
@@ -171,13 +175,17 @@ class Clusters:
         sums = map(within, self._groupings)
         return _by_relation(np.einsum(form, values, values), crossed + crossed.T, *sums)
 
-    def _combined(self, terms: NDArray[Any]) -> Variance:
-        """The sum of a term for each relation, with Satterthwaite's degrees of freedom."""
+    def _combined(self, terms: NDArray[Any]) -> list[Variance]:
+        """Each row's sum of a term for each relation, with Satterthwaite's degrees of freedom."""
+        terms = np.atleast_2d(terms)
         terms = np.where(self._cluster_counts >= _CLUSTERS_TO_TRUST, terms, terms.clip(0))
-        if terms.sum() <= 0:
-            return Variance(0.0, len(self))
-        noise = (terms.clip(0) ** 2 / np.maximum(self._cluster_counts - 1, 1)).sum()
-        return Variance(float(terms.sum()), float(terms.clip(0).sum() ** 2 / noise))
+        positive = terms.clip(0)
+        noise = positive**2 / np.maximum(self._cluster_counts - 1, 1)
+        sums = (each.sum(axis=1).tolist() for each in (terms, positive, noise))
+        return [
+            Variance(total, upper**2 / noise) if total > 0 else Variance(0.0, len(self))
+            for total, upper, noise in zip(*sums, strict=True)
+        ]
 
     @cached_property
     def _small_components(self) -> NDArray[Any]:

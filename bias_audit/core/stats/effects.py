@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,33 @@ from bias_audit.core.stats.intervals import (
 from bias_audit.core.stats.tests import Test, doubled, mcnemar, stratified_excess, student_tail
 from bias_audit.core.work import cached_property
 
+_COUPLES_AT_ONCE = 32  # few enough for their errors to stay in the processor's cache
+
+
+class _StandardError(NamedTuple):
+    value: float
+    freedom: float
+
+    @classmethod
+    def of(
+        cls, independent: float, sandwich: Variance, size: int, step: float, least_effect: float
+    ) -> _StandardError:
+        """`independent` is what the variance would be if no observations were related."""
+        variance, freedom = sandwich.value * (1 + 1 / sandwich.freedom), sandwich.freedom
+        if sandwich.value <= independent * (1 + 1e-9):
+            variance, freedom = independent, max(size - 1, 1)
+        # Two imagined errors, as in Bonett and Price's interval, are for when few occurred.
+        imagined = 2 * step**2
+        at_least = least_effect * (independent + imagined)
+        return cls(math.sqrt(max(variance + imagined, at_least)), freedom)
+
+    def estimate(self, centre: float, limit: float) -> Estimate:
+        margin = critical_value(self.freedom) * self.value
+        return Estimate(centre, max(centre - margin, -limit), min(centre + margin, limit))
+
+    def test(self, centre: float) -> Test:
+        return Test("t", doubled(student_tail(abs(centre) / self.value, self.freedom)))
+
 
 @dataclass(frozen=True, eq=False)
 class Effect:
@@ -31,7 +59,6 @@ class Effect:
     step: float  # the most that one observation could move it
     clusters: Clusters
     least_design_effect: float = 1.0  # for clusters too few to show their own
-    limit: float = 1.0  # the farthest from 0 that it can be
 
     @classmethod
     def mean(cls, values: NDArray[Any], clusters: Clusters, correlations: Any = None) -> Effect:
@@ -70,48 +97,44 @@ class Effect:
         influence = cls.mean((is_same - (1 - kappa) * by_chance) / room, clusters)
         return replace(influence, value=kappa, step=influence.step / room)
 
-    def __sub__(self, other: Effect) -> Effect:
-        """Of two that were measured on the same observations."""
-        errors = self.errors - other.errors
-        least = max(self.least_design_effect, other.least_design_effect)
-        step, limit = max(self.step, other.step), self.limit + other.limit
-        return Effect(self.value - other.value, errors, step, self.clusters, least, limit)
-
     @property
     def estimate(self) -> Estimate:
-        margin = critical_value(self._variance.freedom) * self._standard_error
-        low, high = max(self.value - margin, -self.limit), min(self.value + margin, self.limit)
-        return Estimate(self.value, low, high)
+        return self._error.estimate(self.value, limit=1.0)
 
     @property
     def test(self) -> Test:
         """Against 0, two-sided."""
-        tail = student_tail(abs(self.value) / self._standard_error, self._variance.freedom)
-        return Test("t", doubled(tail))
+        return self._error.test(self.value)
 
     @cached_property
     def design_effect(self) -> float:
         return self.clusters.design_effect(self.errors, self.least_design_effect)
 
     @cached_property
-    def _independent_variance(self) -> float:
-        """What the variance would be if no observations were related."""
-        return float(np.square(self.errors).sum())
+    def _error(self) -> _StandardError:
+        independent = float(np.square(self.errors).sum())
+        sandwich, size = self.clusters.sandwich_variance(self.errors), len(self.errors)
+        return _StandardError.of(independent, sandwich, size, self.step, self.least_design_effect)
 
-    @cached_property
-    def _variance(self) -> Variance:
-        independent, size = self._independent_variance, len(self.errors)
-        value, freedom = self.clusters.sandwich_variance(self.errors)
-        if value <= independent * (1 + 1e-9):
-            return Variance(independent, max(size - 1, 1))
-        return Variance(value * (1 + 1 / freedom), freedom)
 
-    @property
-    def _standard_error(self) -> float:
-        """With two imagined errors, as in Bonett and Price's interval, for when few occurred."""
-        imagined, least = 2 * self.step**2, self.least_design_effect
-        at_least = least * (self._independent_variance + imagined)
-        return math.sqrt(max(self._variance.value + imagined, at_least))
+def differences(couples: Iterable[tuple[Effect, Effect]]) -> Iterator[tuple[Estimate, Test]]:
+    """Each first effect less its second, where all were measured on the same observations.
+
+    A hundred models make thousands of couples, so these are worked out a block at a time.
+    """
+    couples = iter(couples)
+    while block := list(islice(couples, _COUPLES_AT_ONCE)):
+        errors = np.empty((len(block), len(block[0][0].errors)))
+        for row, (first, second) in zip(errors, block, strict=True):
+            np.subtract(first.errors, second.errors, out=row)
+        sandwiches = block[0][0].clusters.sandwich_variances(errors)
+        variances = zip(np.square(errors).sum(axis=1).tolist(), sandwiches, strict=True)
+        for (first, second), (independent, sandwich) in zip(block, variances, strict=True):
+            value, step = first.value - second.value, max(first.step, second.step)
+            least = max(first.least_design_effect, second.least_design_effect)
+            error = _StandardError.of(independent, sandwich, errors.shape[1], step, least)
+            # From none of an effect to the whole of it is 1, unless one of the two is below 0.
+            yield error.estimate(value, limit=1.0 if abs(value) <= 1 else 2.0), error.test(value)
 
 
 def clustered_share(

@@ -1,15 +1,19 @@
-"""What a check is, and what it finds."""
+"""What a check is, and what it finds. These are its numbers; `view.py` is for its wording."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from bias_audit.core import stats
+from bias_audit.core.errors import warning_about
 from bias_audit.core.finding import Finding, above_zero
-from bias_audit.probe.diagnosis import Diagnosis
-from bias_audit.probe.evaluation import ModelScore
-from bias_audit.probe.following import ENOUGH_PAIRS
+from bias_audit.data.corpus import Corpus
+from bias_audit.probe.diagnosis import Answers, Diagnosis
+from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.groups import SMALL_EFFECT
+
+ENOUGH_PAIRS = 30  # with fewer, a small figure is undecided, and never absent
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,16 +56,49 @@ class Reliance(Finding):
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """One way to look for habits, in the model whose answers to the corpus are `score`."""
+    """One way to look for habits. A subclass needs only `findings`."""
 
-    # These two fill in "For ..., the size is ...".
-    subject: ClassVar[str]
-    size: ClassVar[str]
     is_experiment: ClassVar[bool] = True  # or else it shows only association
+    place: ClassVar[str] = "the new pairs"  # what warnings call its `new_pairs`
 
     diagnosis: Diagnosis
-    score: ModelScore
-    peers: Sequence[str]  # a check that leaves out unanswered pairs leaves out theirs too
 
-    def findings(self) -> Iterator[Reliance]:
+    @property
+    def probe(self) -> Probe:
+        return self.diagnosis.probe
+
+    def findings(self, score: ModelScore) -> Iterator[Reliance]:
+        """Of the model whose answers to the corpus are `score`."""
         raise NotImplementedError
+
+    def findings_side_by_side(self, scores: Sequence[ModelScore]) -> list[Iterator[Reliance]]:
+        """Only for a check that leaves pairs out: each model's, on the pairs that all of them keep.
+
+        Models are subtracted pair by pair. With none of these, their own findings are used.
+        """
+        return []
+
+    @property
+    def new_pairs(self) -> Corpus | None:
+        """What its experiment asks the models, beside the corpus and the suites."""
+        return None
+
+    @cached_property
+    def answers(self) -> dict[str, Answers]:
+        """To `new_pairs`, by the name of the model. Stored predictions have none."""
+        if (pairs := self.new_pairs) is None:
+            return {}
+        with warning_about(self.place):
+            return {
+                score.name: self.checked(score.name, answers)
+                for score in self.probe.models
+                if (answers := self.diagnosis.ask(score, pairs))
+            }
+
+    def checked(self, model: str, answers: Answers) -> Answers:
+        """With any warnings that the check has about them."""
+        return answers
+
+    def collapse(self, model: str) -> str | None:
+        """If it mostly gave the new pairs one answer, or none. Then they cannot clear it."""
+        return None

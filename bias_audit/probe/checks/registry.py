@@ -1,11 +1,17 @@
-"""The checks. The probe's summary, its JSON and its comparisons of models take them from here."""
+"""The checks. The probe's verdicts, comparisons, page, JSON and methods all take them from here."""
 
-from bias_audit.probe import checks
-from bias_audit.probe.checks.check import Check
+from pkgutil import resolve_name
 
-CHECKS: dict[str, type[Check]] = {
-    "edit": checks.edits.Edits,
-    "suite": checks.heuristics.Heuristics,
-    "twins": checks.twins.Twins,
-    "errors": checks.errors.Errors,
+from bias_audit.probe.checks.view import CheckView
+
+# A file in this folder, and the view there. Findings that rank alike are listed in this order.
+CHECKS = {
+    "edit": "edits:EditsView",
+    "suite": "heuristics:HeuristicsView",
+    "twins": "twins:TwinsView",
+    "errors": "errors:ErrorsView",
 }
+
+
+def check_views() -> dict[str, type[CheckView]]:
+    return {name: resolve_name(f"{__package__}.{place}") for name, place in CHECKS.items()}

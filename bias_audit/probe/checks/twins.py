@@ -1,7 +1,7 @@
 """Twins have opposite labels, so the same answer to both means that their order was missed."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,16 +10,19 @@ from bias_audit.analyzers.shortcuts.negation import Negation
 from bias_audit.core import stats
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.probe.checks.check import Check, Reliance
+from bias_audit.probe.checks.view import CheckView, Habit
+from bias_audit.probe.edits.registry import EDITS
 from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.groups import (
     ENOUGH_TWINS,
     SMALL_EFFECT,
     Group,
-    clusters_of,
     opposites,
     twins_in,
 )
 from bias_audit.probe.suites.registry import SUITES
+from bias_audit.render.methods import joined
+from bias_audit.render.numbers import count, percent
 
 ALIKE_BY_CHANCE = 0.5  # for a model that guesses between their two labels
 NEGATION, LEAN = "negation", "lean"
@@ -29,40 +32,52 @@ _ENOUGH_FOR_A_LEAN = 10  # ordinary pairs of each of the two labels
 class AnsweredAlike(NamedTuple):
     place: str  # `corpus`, or a suite
     group: str | None
-    share: float
+    share: float = 0.0
     explained_by: str | None = None  # NEGATION or LEAN, and then blindness cannot be present
 
 
 class Twins(Check):
-    subject = "twins, two pairs that only word order tells apart"
-    size = (
-        "how far the share that get one answer is above half; a share from a tenth to a half is "
-        "undecided"
-    )
+    def findings(self, score: ModelScore) -> Iterator[Reliance]:
+        return self.findings_side_by_side([score])[0]
 
-    def findings(self) -> Iterator[Reliance]:
+    def findings_side_by_side(self, scores: Sequence[ModelScore]) -> list[Iterator[Reliance]]:
         probes = {s.name: s.probe for s in self.diagnosis.suites if SUITES[s.name].tests_word_order}
         if not self.diagnosis.plan.suites:
-            probes["corpus"] = self.diagnosis.probe
-        for place, probe in probes.items():
-            if score := probe.model_named(self.score.name):
-                for group, groups in _sets_of_twins(score).items():
-                    yield self._finding(probe, score, groups, place, group)
+            probes["corpus"] = self.probe
+        is_unanswered = {
+            place: np.any(
+                [own.is_unanswered for s in scores if (own := probe.by_name.get(s.name))], 0
+            )
+            for place, probe in probes.items()
+        }
+
+        def of_model(model: str) -> Iterator[Reliance]:
+            for place, probe in probes.items():
+                if score := probe.by_name.get(model):
+                    for group, groups in _sets_of_twins(score).items():
+                        twins = AnsweredAlike(place, group)
+                        yield self._finding(probe, score, groups, twins, is_unanswered[place])
+
+        return [of_model(score.name) for score in scores]
 
     def _finding(
-        self, probe: Probe, score: ModelScore, groups: list[Group], place: str, group: str | None
+        self,
+        probe: Probe,
+        score: ModelScore,
+        groups: list[Group],
+        twins: AnsweredAlike,
+        is_unanswered: Any,
     ) -> Reliance:
-        name, (one, other) = f"{place}: {group}" if group else place, twins_in(groups)
-        peers = [score, *(model for model in probe.models if model.name in self.peers)]
-        is_used = ~np.any([m.is_unanswered[one] | m.is_unanswered[other] for m in peers], axis=0)
+        name = f"{twins.place}: {twins.group}" if twins.group else twins.place
+        one, other = twins_in(groups)
+        is_used = ~(is_unanswered[one] | is_unanswered[other])
         is_alike = (score.predicted[one] == score.predicted[other])[is_used]
-        clusters = clusters_of(probe.corpus).take(one[is_used])
+        clusters = probe.clusters.take(one[is_used])
         if (share := stats.clustered_share(is_alike, clusters)) is None:
-            evidence = AnsweredAlike(place, group, 0.0)
-            return Reliance(name=name, evidence=evidence, is_checked=False, reason="no answers")
+            return Reliance(name=name, evidence=twins, is_checked=False, reason="no answers")
         explained_by = None
         if share.low > ALIKE_BY_CHANCE:
-            if share.low < self._alike_by_lean() + SMALL_EFFECT:
+            if share.low < self._alike_by_lean(score.name) + SMALL_EFFECT:
                 explained_by = LEAN
             elif _negation_explains(probe, score, one[is_used], other[is_used]):
                 explained_by = NEGATION
@@ -70,15 +85,15 @@ class Twins(Check):
             name,
             stats.Effect.mean(is_alike - ALIKE_BY_CHANCE, clusters),
             size=stats.Estimate(*(s - ALIKE_BY_CHANCE for s in (share.value, *share.interval))),
-            evidence=AnsweredAlike(place, group, share.value, explained_by),
+            evidence=twins._replace(share=share.value, explained_by=explained_by),
             can_be_present=not explained_by,
             # Under a half, twins answered alike may be blindness to some, or mere errors.
             can_be_absent=is_used.mean() > 1 - SMALL_EFFECT and share.high < SMALL_EFFECT,
         )
 
-    def _alike_by_lean(self) -> float:
+    def _alike_by_lean(self, model: str) -> float:
         """How often two ordinary pairs with opposite labels get one answer, if there are any."""
-        probe, score = self.diagnosis.probe, self.score
+        probe, score = self.probe, self.probe.by_name[model]
         if self.diagnosis.plan.suites or not (labels := opposites(probe.scale)):
             return 0.0
         is_ordinary = ~score.is_unanswered
@@ -102,7 +117,7 @@ def _negation_explains(probe: Probe, score: ModelScore, one: Integers, other: In
         first, second = first[chosen], second[chosen]
         is_alike = (predicted[first] == predicted[second]) | score.is_unanswered[first]
         is_alike |= score.is_unanswered[second]  # which is no sign of reading
-        return stats.clustered_share(is_alike, clusters_of(probe.corpus).take(first))
+        return stats.clustered_share(is_alike, probe.clusters.take(first))
 
     follows = is_negated & (predicted == opposites(probe.scale)[1])
     rest = alike(one, other, ~(follows[one] & follows[other]))
@@ -129,3 +144,43 @@ def _sets_of_twins(score: ModelScore) -> dict[str | None, list[Group]]:
     else:
         sets = {None: groups}
     return {name: own for name, own in sets.items() if are_enough(own)}
+
+
+class TwinsView(CheckView):
+    kind = Twins
+    subject = "twins, two pairs that only word order tells apart"
+    size = (
+        "how far the share that get one answer is above half; a share from a tenth to a half is "
+        "undecided"
+    )
+
+    def habit(self, found: Reliance) -> Habit:
+        place, group, share, _ = found.evidence
+        twins = "twins" if place == "corpus" else f"{place} twins"
+        if group:
+            twins = f"'{group}' twins"
+        finding = (
+            f"It gives one answer to both pairs in {percent(share)} of {count(found.pairs)} "
+            f"{twins}, which have the same words in another order, and opposite labels. A guess "
+            "between those labels would do so in 50%."
+        )
+        remedy = (
+            "Train on your corpus plus pairs that only word order tells apart, as from "
+            "`comparisons -o FOLDER`."
+        )
+        return Habit(EDITS["shuffled_words"].habit, twins, finding, remedy, section=place)
+
+    def caveats(self, model: str) -> Iterator[str]:
+        instead = {
+            NEGATION: "takes a negation for contradiction and reads the order of other twins",
+            LEAN: "leans nearly as much to one answer on the corpus",
+        }
+        explained: dict[str, list[str]] = {}
+        for each in self.findings[model]:
+            if each.is_significant and (cause := each.evidence.explained_by):
+                explained.setdefault(cause, []).append(self.habit(each).measured_by)
+        for cause, twins in explained.items():
+            yield (
+                f"{self.showing.names[model]} answers most {joined(twins)} alike, but it "
+                f"{instead[cause]}, so that need not be blindness to word order."
+            )

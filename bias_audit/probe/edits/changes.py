@@ -65,6 +65,8 @@ class Edit:
     changes: Callable[[Material], Iterable[Change]]
     habit: str  # what a model relies on, if it reacts to the edit as it should not
     does: str  # a clause that follows "when": "the premise is longer"
+    source: str = ""  # the key of the work that it is from, in `references.toml`
+    control: str = ""  # what follows "As a control, we compared"
     keeps_label: bool = True
     adds_clause: bool = False  # an English one, which keeps only the labels of inference
     needs_training: bool = False

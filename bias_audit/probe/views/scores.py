@@ -1,8 +1,8 @@
-"""How the models score on one corpus or suite."""
+"""How the models score on one corpus or suite: tables, charts and data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,48 +10,128 @@ from bias_audit.core.errors import listed
 from bias_audit.data.arrays import Integers
 from bias_audit.data.readers.predictions.names import GOLD_COLUMNS, PREDICTED_LABEL, called
 from bias_audit.data.schemes import LabelScheme
+from bias_audit.data.sources import display_names
 from bias_audit.models.protocol import Provenance
-from bias_audit.probe.evaluation import Comparison, ModelScore, Probe
+from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.groups import GroupScore, opposites
 from bias_audit.probe.suites.generated import templates_in
-from bias_audit.probe.views import data
-from bias_audit.probe.views.data import answer_names
-from bias_audit.render.blocks import Block, Heading, Hint, Paragraph, Table, last_parts, tidied
+from bias_audit.probe.views.records import (
+    GroupRecord,
+    PredictionsMatched,
+    ScoresRecord,
+    UnansweredReply,
+    WrongPair,
+)
+from bias_audit.render import terms
+from bias_audit.render.blocks import Block, Examples, Heading, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Heatmap, Intervals
-from bias_audit.render.examples import example_records, examples_block, spread_over
-from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.render.examples import example_pairs, examples_block, spread_over
+from bias_audit.render.numbers import (
+    MISSING,
+    count,
+    flat,
+    flat_test,
+    percent,
+    pvalue,
+    with_interval,
+)
 
+CORPUS_SECTION = "corpus"
+MOST_SIDE_BY_SIDE = 5  # with more models, the tables give each a row, or leave them to the JSON
+MOST_COMPARISONS = 15
 _MOST_MATRICES = 12
 _MOST_REPLIES = 10
-MOST_SIDE_BY_SIDE = 5  # with more models, the tables give each a row, or leave them to the JSON
-_MOST_COMPARISONS = 15
-INTERVALS_AND_P = (
-    "Brackets hold 95% intervals, and p is corrected for the number of tests by Holm's method."
-)
+_MOST_FILES = 3
+_NO_ANSWER = "(no answer)"
+
+
+class Showing(NamedTuple):
+    """What all the parts of a probe's view go by."""
+
+    names: Mapping[str, str]  # each model's display name
+    examples: int = 0
+
+    @property
+    def are_many(self) -> bool:
+        return len(self.names) > MOST_SIDE_BY_SIDE
+
+    def column(self, column: str, model: str) -> str:
+        """Its name in a table of pairs."""
+        return f"{column}:{model}" if len(self.names) > 1 else column
+
+    def under_model(self, model: str, blocks: Iterable[Block]) -> list[Block]:
+        """Under the model's name, if there are several and there is anything to show."""
+        shown = [block for block in blocks if not _is_empty(block)]
+        heading = Heading(f"Model: {self.names[model]}", level=3)
+        return [heading, *shown] if shown and len(self.names) > 1 else shown
+
+
+def _is_empty(block: Block) -> bool:
+    if isinstance(block, Table):
+        return not block.rows
+    return isinstance(block, Examples) and not block.items
+
+
+def answer_name(answer: int, scale: LabelScheme) -> str:
+    return [*scale.labels, _NO_ANSWER][answer]
+
+
+def labels_of(predicted: Integers, scale: LabelScheme) -> Any:
+    """None where there is no answer."""
+    return np.array([*scale.labels, None], object)[predicted]
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class ScoresView:
     probe: Probe
-    names: Mapping[str, str]  # a short one for each model
-    examples: int
+    showing: Showing
 
     def overview(self) -> list[Block]:
-        comparisons = comparison_table(self.probe.comparisons, self.names)
-        return [accuracy_table(self.probe, self.names), comparisons]
+        return [self.accuracy_table(), self._comparison_table()]
 
     def details(self, with_confusion: bool = True, with_asymmetry: bool = True) -> list[Block]:
-        scale, blocks = self.probe.scale, []
+        blocks = []
         are_few = len(self.probe.models) <= MOST_SIDE_BY_SIDE
         for model in self.probe.models:
             own = [
-                *([confusion_table(model, scale)] if with_confusion and are_few else []),
-                unanswered_table(model, _MOST_REPLIES),
-                *([asymmetry_table(model, scale)] if with_asymmetry else []),
+                *([self._confusion_table(model)] if with_confusion and are_few else []),
+                _unanswered_table(model),
+                *([_asymmetry_table(model, self.probe.scale)] if with_asymmetry else []),
                 self._wrong_examples(model),
             ]
-            blocks += of_model(model.name, self.names, own)
+            blocks += self.showing.under_model(model.name, own)
         return blocks
+
+    def accuracy_table(self, slices: Sequence[int] | None = None) -> Table:
+        """By default of each group, and then of all pairs."""
+        probe, gold = self.probe, self.probe.true_counts
+        names = [self.showing.names[model.name] for model in probe.models]
+        of_slices = list(zip(*(model.slices for model in probe.models), strict=True))
+        shown = of_slices if slices is None else [of_slices[index] for index in slices]
+        cells = [[with_interval(each.accuracy) for each in of_slice] for of_slice in shown]
+        groups = [(first.name, len(first.pairs)) for first, *_ in shown]
+        if len(names) <= MOST_SIDE_BY_SIDE:
+            headers = ["Group", "Pairs", *names]
+            rows = [[name, count(n), *own] for (name, n), own in zip(groups, cells, strict=True)]
+        else:
+            headers = ["Model", *(f"{name} ({count(pairs, 'pair')})" for name, pairs in groups)]
+            rows = [list(row) for row in zip(names, *cells, strict=True)]
+        reading = [
+            f"Always giving the commonest label would get {percent(gold.max() / gold.sum())}."
+        ]
+        covered: dict[str, list[str]] = {}
+        for name, model in zip(names, probe.models, strict=True):
+            if (coverage := model.predictions.vector_coverage) is not None:
+                covered.setdefault(percent(coverage), []).append(name)
+        reading += [
+            f"{listed(own, 3)} {'has' if len(own) == 1 else 'have'} vectors for {share} of the "
+            "tokens."
+            for share, own in covered.items()
+        ]
+        footnotes = [terms.INTERVALS]
+        if templates_in(probe.corpus) is not None:
+            footnotes.append("The intervals allow for pairs that come from one template.")
+        return Table("Accuracy, %", headers, rows, " ".join(reading), footnotes=footnotes)
 
     def charts(self) -> list[Chart]:
         models = self.probe.models
@@ -60,72 +140,71 @@ class Scores:
         return [self._heatmap(model, score) for model in models for score in model.groups]
 
     def accuracy_chart(self, title: str) -> Chart:
-        models = self.probe.models
-        series = {self.names[m.name]: [score.accuracy for score in m.groups] for m in models}
+        models, names = self.probe.models, self.showing.names
+        series = {names[m.name]: [score.accuracy for score in m.groups] for m in models}
         return Intervals(title, "Accuracy (%)", [s.group.name for s in models[0].groups], series)
 
-    def as_json(self, model: ModelScore) -> dict[str, Any]:
-        wrong, answers = self._shown_wrong(model), data.answer_names(model, self.probe.scale)
-        examples = example_records(self.probe.corpus, wrong), self.labels_of(model.predicted)[wrong]
-        return {
-            "accuracy": model.accuracy.value,
-            "accuracy_interval": model.accuracy.interval,
-            "settings": model.predictions.settings,
-            "vector_coverage": model.predictions.vector_coverage,
-            "unanswered": int(model.is_unanswered.sum()),
-            "unanswered_replies": [
-                {"reply": reply, "pairs": pairs}
-                for reply, pairs in model.unanswered_replies[:_MOST_REPLIES]
-            ],
-            "matched": data.provenance_json(model.predictions.provenance),
-            "labels_matched": model.counterparts,
-            "groups": [
-                data.group_json(score, corrected, self._true_labels, answers)
-                for score, corrected in model.with_corrected
-            ],
-            "examples": [
-                record | {PREDICTED_LABEL: label} for record, label in zip(*examples, strict=True)
-            ],
-        }
+    def figures(self, model: ModelScore) -> ScoresRecord:
+        predictions, wrong = model.predictions, self._shown_wrong(model)
+        labels = self._true_labels, self._answers_of(model)
+        answers = labels_of(model.predicted[wrong], self.probe.scale)
+        replies = model.unanswered_replies[:_MOST_REPLIES]
+        return ScoresRecord(
+            accuracy=model.accuracy.value,
+            accuracy_interval=model.accuracy.interval,
+            settings=predictions.settings,
+            vector_coverage=predictions.vector_coverage,
+            unanswered=int(model.is_unanswered.sum()),
+            unanswered_replies=[UnansweredReply(*each) for each in replies],
+            matched=PredictionsMatched.of(predictions.provenance)
+            if predictions.provenance
+            else None,
+            labels_matched=model.counterparts,
+            groups=[GroupRecord.of(*each, *labels) for each in model.with_corrected],
+            examples=list(map(WrongPair, example_pairs(self.probe.corpus, wrong), answers)),
+        )
 
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            {"model": model.name} | data.group_record(score, corrected)
-            for model in self.probe.models
-            for score, corrected in model.with_corrected
-        ]
+    def records(self) -> Iterator[dict[str, Any]]:
+        for model in self.probe.models:
+            for score, corrected in model.with_corrected:
+                yield {
+                    "model": model.name,
+                    "group": score.group.name,
+                    "pairs": len(score.predicted),
+                    **flat("accuracy", score.accuracy),
+                    **flat("asymmetry", score.asymmetry[0]),
+                    **flat_test(score.asymmetry[1]),
+                    "log10_pvalue_holm": corrected and corrected.log10_pvalue,
+                    "word_order": score.word_order(corrected),
+                }
 
     def pair_columns(self) -> dict[str, Any]:
-        probe = self.probe
+        probe, named = self.probe, self.showing.column
         groups = np.empty(len(probe.corpus), object)
         for score in probe.models[0].groups:
             groups[score.group.pairs] = score.group.name
         columns: dict[str, Any] = {"group": groups}
         for model in probe.models:
-            suffix = self.column_suffix(model.name)
-            columns[PREDICTED_LABEL + suffix] = self.labels_of(model.predicted)
-            columns[f"correct{suffix}"] = model.is_right
+            columns[named(PREDICTED_LABEL, model.name)] = labels_of(model.predicted, probe.scale)
+            columns[named("correct", model.name)] = model.is_right
             replies = model.predictions.replies
             if replies and (model.is_unanswered.any() or any(" " in text for text in set(replies))):
-                columns[f"reply{suffix}"] = list(replies)
-        return columns | {f"cue:{cue.name}": cue.flags for cue in probe.cues}
-
-    def column_suffix(self, model: str) -> str:
-        return f":{model}" if len(self.names) > 1 else ""
-
-    def labels_of(self, predicted: Integers) -> Any:
-        """None where there is no answer."""
-        return np.array([*self.probe.scale.labels, None], object)[predicted]
+                columns[named("reply", model.name)] = list(replies)
+        return columns
 
     @property
     def _true_labels(self) -> list[str]:
         return [self.probe.scale.labels[i] for i in np.flatnonzero(self.probe.true_counts)]
 
+    def _answers_of(self, model: ModelScore) -> list[str]:
+        """The columns of its confusion tables."""
+        return [*self.probe.scale.labels, *([_NO_ANSWER] if model.is_unanswered.any() else [])]
+
     def _shown_wrong(self, model: ModelScore) -> Integers:
-        return spread_over(~model.is_right, self.examples)
+        return spread_over(~model.is_right, self.showing.examples)
 
     def _wrong_examples(self, model: ModelScore) -> Block:
-        labels = self.labels_of(model.predicted)
+        labels = labels_of(model.predicted, self.probe.scale)
         return examples_block(
             "Wrong predictions",
             self.probe.corpus,
@@ -134,11 +213,11 @@ class Scores:
         )
 
     def _heatmap(self, model: ModelScore, score: GroupScore) -> Heatmap:
-        answers = data.answer_names(model, self.probe.scale)
+        answers = self._answers_of(model)
         rows = score.confusion[self.probe.true_counts > 0, : len(answers)]
         is_whole = self.probe.by is None
         return Heatmap(
-            f"{self.names[model.name]}: {score.group.name}{' pairs' if is_whole else ''}",
+            f"{self.showing.names[model.name]}: {score.group.name}{' pairs' if is_whole else ''}",
             "True label",
             "Predicted label",
             self._true_labels,
@@ -146,106 +225,65 @@ class Scores:
             [[n / row.sum() if row.any() else None for n in row] for row in rows],
         )
 
-
-def of_model(model: str, names: Mapping[str, str], blocks: Iterable[Block]) -> list[Block]:
-    """Under the model's name, if there are several and there is anything to show."""
-    shown = tidied(blocks)
-    return (
-        [Heading(f"Model: {names[model]}", level=3), *shown] if shown and len(names) > 1 else shown
-    )
-
-
-def accuracy_table(probe: Probe, short_names: Mapping[str, str]) -> Table:
-    models, gold = probe.models, probe.true_counts
-    if len(models) <= MOST_SIDE_BY_SIDE:
-        headers = ["Group", "Pairs", *(short_names[model.name] for model in models)]
+    def _comparison_table(self) -> Table:
+        comparisons, names, reading = self.probe.comparisons, self.showing.names, ""
+        if len(comparisons) > MOST_COMPARISONS:
+            reading = f"Of {len(comparisons):,} differences, these are the largest clear ones."
+            clear = [each for each in comparisons if each.corrected.significant]
+            comparisons = sorted(clear, key=lambda c: -abs(c.difference.value))[:MOST_COMPARISONS]
         rows = [
-            [row[0].name, count(len(row[0].pairs)), *(with_interval(s.accuracy) for s in row)]
-            for row in zip(*(model.slices for model in models), strict=True)
+            [
+                *(names[each.first], names[each.second], each.group),
+                *(count(each.only_first_right), count(each.only_second_right)),
+                *(with_interval(each.difference, signed=True), pvalue(each.corrected)),
+            ]
+            for each in comparisons
         ]
-    else:
-        headers = [
-            "Model",
-            *(f"{name} ({count(len(p), 'pair')})" for name, p, _ in models[0].slices),
+        footnotes = [
+            "A difference is the first model's accuracy minus the second's. McNemar's test "
+            "compares the numbers of pairs that only one of them gets right."
         ]
-        rows = [
-            [short_names[m.name], *(with_interval(s.accuracy) for s in m.slices)] for m in models
+        caption = "Differences in accuracy, points"
+        headers = ["Group", "Only first right", "Only second right", "Difference", "p, Holm"]
+        if len({(first, second) for first, second, *_ in rows}) == 1:
+            caption += ": {} (first) and {} (second)".format(*rows[0])
+            return Table(caption, headers, [row[2:] for row in rows], reading, footnotes=footnotes)
+        headers = ["First", "Second", *headers]
+        return Table(caption, headers, rows, reading, (0, 1, 2), footnotes=footnotes)
+
+    def _confusion_table(self, model: ModelScore) -> Table:
+        scale, answers, rows = self.probe.scale, self._answers_of(model), []
+        for score in model.groups:
+            of_labels = zip(scale.labels, score.confusion[:, : len(answers)], strict=True)
+            counts = {true: row for true, row in of_labels if row.any()}
+            beside_test = scale.entailment or next(iter(counts))
+            for true, row in counts.items():
+                cells = [f"{count(n)} ({percent(n / row.sum())})" for n in row]
+                test = pvalue(score.distribution_test) if true == beside_test else ""
+                rows.append([score.group.name, true, *cells, test])
+        tested = "the true labels"
+        if opposites(scale):
+            tested = f"true {scale.entailment} and true {scale.contradiction}"
+        caption, headers = "Predictions for each true label", ["True label", *answers, "p"]
+        footnotes = [
+            "Each column counts the pairs that got that prediction. A small p means that "
+            f"{tested} get different predictions."
         ]
-    reading = (
-        "Brackets hold 95% intervals. Always giving the commonest label would get "
-        f"{percent(gold.max() / gold.sum())}."
-    )
-    for model in models:
-        if (coverage := model.predictions.vector_coverage) is not None:
-            reading += (
-                f" {short_names[model.name]} has vectors for {percent(coverage)} of the tokens."
-            )
-    if templates_in(probe.corpus) is not None:
-        reading += " The intervals allow for pairs that come from one template."
-    return Table("Accuracy, %", headers, rows, reading)
+        if len(model.groups) == 1:
+            return Table(caption, headers, [row[1:] for row in rows], footnotes=footnotes)
+        return Table(caption, ["Group", *headers], rows, "", (0, 1), footnotes=footnotes)
 
 
-def comparison_table(comparisons: Sequence[Comparison], short_names: Mapping[str, str]) -> Table:
-    reading = (
-        "The first model's accuracy minus the second's. McNemar's test compares the numbers of "
-        "pairs that only one of them gets right."
-    )
-    if len(comparisons) > _MOST_COMPARISONS:
-        clear = [each for each in comparisons if each.corrected and each.corrected.significant]
-        reading += f" Of {len(comparisons):,} differences, these are the largest clear ones."
-        comparisons = sorted(clear, key=lambda c: -abs(c.difference.value))[:_MOST_COMPARISONS]
-    rows = [
-        [
-            short_names[each.first.name],
-            short_names[each.second.name],
-            each.group,
-            *map(count, each.only),
-            with_interval(each.difference, signed=True),
-            pvalue(each.corrected),
-        ]
-        for each in comparisons
-    ]
-    caption = "Differences in accuracy, points"
-    headers = ["Group", "Only first right", "Only second right", "Difference", "p, Holm"]
-    if len({(first, second) for first, second, *_ in rows}) == 1:
-        caption += ": {} (first) and {} (second)".format(*rows[0])
-        return Table(caption, headers, [row[2:] for row in rows], reading)
-    return Table(caption, ["First", "Second", *headers], rows, reading, (0, 1, 2))
-
-
-def confusion_table(model: ModelScore, scale: LabelScheme) -> Table:
-    answers, rows = answer_names(model, scale), []
-    for score in model.groups:
-        true_labels = [t for t, row in zip(scale.labels, score.confusion, strict=True) if row.any()]
-        beside_test = scale.entailment or true_labels[0]
-        for true in true_labels:
-            counts = score.confusion[scale.labels.index(true), : len(answers)]
-            cells = [f"{count(n)} ({percent(n / counts.sum())})" for n in counts]
-            test = pvalue(score.distribution_test) if true == beside_test else ""
-            rows.append([score.group.name, true, *cells, test])
-    tested = "the true labels"
-    if opposites(scale):
-        tested = f"true {scale.entailment} and true {scale.contradiction}"
-    caption, headers = "Predictions for each true label", ["True label", *answers, "p"]
-    reading = (
-        "Each column counts the pairs that got that prediction. A small p means that "
-        f"{tested} get different predictions."
-    )
-    if len(model.groups) == 1:
-        return Table(caption, headers, [row[1:] for row in rows], reading)
-    return Table(caption, ["Group", *headers], rows, reading, (0, 1))
-
-
-def unanswered_table(model: ModelScore, most: int) -> Table:
+def _unanswered_table(model: ModelScore) -> Table:
     replies = model.unanswered_replies
-    rows = [[reply or "(empty)", count(pairs)] for reply, pairs in replies[:most]]
+    rows = [[reply or "(empty)", count(pairs)] for reply, pairs in replies[:_MOST_REPLIES]]
     reading = f"{count(model.is_unanswered.sum(), 'pair')} had no answer, which counts as wrong."
-    if len(replies) > most:
-        reading += f" These are the commonest {most} of {len(replies):,} such replies."
+    if len(replies) > _MOST_REPLIES:
+        reading += f" These are the commonest {_MOST_REPLIES} of {len(replies):,} such replies."
     return Table("Replies that name no label, or several", ["Reply", "Pairs"], rows, reading)
 
 
-def asymmetry_table(model: ModelScore, scale: LabelScheme) -> Table:
+def _asymmetry_table(model: ModelScore, scale: LabelScheme) -> Table:
     rows = []
     for score, corrected in model.with_corrected:
         (difference, test), order = score.asymmetry, score.word_order(corrected)
@@ -263,43 +301,48 @@ def asymmetry_table(model: ModelScore, scale: LabelScheme) -> Table:
                 f"{order}, small effect" if is_small else order or MISSING,
             ]
         )
-    reading = (
+    footnotes = [
         f"Asymmetry is how much more often {scale.entailment} is predicted when it is right than "
         f"when {scale.contradiction} is. Twins are two pairs with the same words in another order, "
         "and opposite labels; 'Both right' is the share of twins in which both pairs are right."
-    )
-    if any(row[-1] == "blind" for row in rows):
-        reading += " Blind means that the two pairs of every twin got the same answer."
-    if any(row[-1] == MISSING for row in rows):
-        reading += " Outside twins the words differ too, so it says nothing about their order."
-    headers = ["Group", "Asymmetry, points", "Test", "p, Holm", "Twins", "Both right", "Word order"]
-    return Table("Asymmetry", headers, rows, reading, (0, 2, 6))
-
-
-def matching_blocks(probe: Probe, short_names: Mapping[str, str]) -> list[Block]:
-    """Models that come from one file share their sentences."""
-    provenances = [m.predictions.provenance for m in probe.models if m.predictions.provenance]
-    files = last_parts([each.source for each in provenances])
-    sentences = [_of_file(each, files[each.source]) for each in provenances]
-    owners: dict[str, list[str]] = {}
-    for model in probe.models:
-        if model.counterparts:
-            owners.setdefault(_counting(model.counterparts), []).append(short_names[model.name])
-    if probe.training and probe.training_counterparts:
-        owners.setdefault(_counting(probe.training_counterparts), []).append(probe.training.name)
-    sentences += [
-        f"The labels of {listed(names)} are those of another task: {counting}."
-        for counting, names in owners.items()
     ]
-    blocks: list[Block] = [Paragraph(" ".join(dict.fromkeys(sentences)))] if sentences else []
+    if any(row[-1] == "blind" for row in rows):
+        footnotes += ["Blind means that the two pairs of every twin got the same answer."]
+    if any(row[-1] == MISSING for row in rows):
+        footnotes += ["Outside twins the words differ too, so it says nothing about their order."]
+    headers = ["Group", "Asymmetry, points", "Test", "p, Holm", "Twins", "Both right", "Word order"]
+    return Table("Asymmetry", headers, rows, "", (0, 2, 6), footnotes=footnotes)
+
+
+def matching_blocks(probe: Probe, names: Mapping[str, str]) -> list[Block]:
+    """How predictions were tied to pairs, and labels to labels. Like files share a sentence."""
+    provenances = [m.predictions.provenance for m in probe.models if m.predictions.provenance]
+    shown = display_names(each.source for each in provenances)
+    files: dict[str, dict[str, None]] = {}
+    for each in provenances:
+        files.setdefault(_how_matched(each), {})[shown[each.source]] = None
+    sentences = [f"The rows of {listed(own, _MOST_FILES)} {how}" for how, own in files.items()]
+
+    counterparts = [(names[model.name], model.counterparts) for model in probe.models]
+    if probe.training:
+        counterparts.append((probe.training.display_name, probe.training_counterparts))
+    owners: dict[str, list[str]] = {}
+    for name, labels in counterparts:
+        if counting := ", ".join(f"{own} counts as {theirs}" for own, theirs in labels.items()):
+            owners.setdefault(counting, []).append(name)
+    sentences += [
+        f"The labels of {listed(own, _MOST_FILES)} are those of another task: {counting}."
+        for counting, own in owners.items()
+    ]
+    blocks: list[Block] = [Paragraph(" ".join(sentences))] if sentences else []
     if any(each.assumed_labels for each in provenances):
         blocks.append(Hint("If the model has another order, add --model-label-names."))
     return blocks
 
 
-def _of_file(provenance: Provenance, name: str) -> str:
+def _how_matched(provenance: Provenance) -> str:
     columns = f" ({listed(provenance.columns)})" if provenance.columns else ""
-    sentence = f"The rows of {name} were matched with the pairs by {provenance.matched_by}{columns}"
+    sentence = f"were matched with the pairs by {provenance.matched_by}{columns}"
     if provenance.checked_columns and provenance.matched_by != "sentences":
         sentence += ", and their sentences were checked"
     # In some files these names stand for the right answers, or for another model's.
@@ -314,7 +357,3 @@ def _of_file(provenance: Provenance, name: str) -> str:
         f"{sentence}. Its predictions were assumed to be numbered like {provenance.assumed_from} "
         f"({meanings})."
     )
-
-
-def _counting(counterparts: Mapping[str, str]) -> str:
-    return ", ".join(f"{own} counts as {theirs}" for own, theirs in counterparts.items())

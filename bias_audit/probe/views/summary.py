@@ -1,318 +1,371 @@
-"""The probe's opening in words: what each model relies on, strongest first, and what to do."""
+"""The probe's opening in words: what the models rely on, what to beware of, and what to do."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
+from bias_audit.core.errors import listed, shortened
 from bias_audit.core.finding import UNDECIDED
 from bias_audit.probe.checks.check import Reliance
-from bias_audit.probe.checks.twins import LEAN, NEGATION
-from bias_audit.probe.profiles import Difference
-from bias_audit.probe.views.findings import Findings, is_experiment
+from bias_audit.probe.checks.view import CheckView, Habit, points
+from bias_audit.probe.evaluation import Probe
+from bias_audit.probe.profiles import HabitComparison, Profiles
+from bias_audit.probe.views.scores import MOST_SIDE_BY_SIDE, Showing
 from bias_audit.render.blocks import Advice, Block, Hint, Paragraph
-from bias_audit.render.numbers import count, percent
+from bias_audit.render.methods import joined
+from bias_audit.render.numbers import count, percent, with_interval
 
-MOST_NAMED = 3
-_INSTEAD_OF_BLINDNESS = {
-    NEGATION: "takes a negation for contradiction and reads the order of other twins",
-    LEAN: "leans nearly as much to one answer on the corpus",
-}
+_MOST_NAMED, _MOST_IN_A_TITLE = 3, 6
 
-
-def headline(findings: Findings) -> str:
-    doubts = f"{_of_doubts(findings)} {_of_collapses(findings)}".strip()
-    if findings.are_many:
-        rest = _of_many(findings)
-    elif len(findings.names) == 1:
-        rest = _of_model(findings, *findings.names, is_named=bool(doubts))
-    else:
-        rest = _tally(findings)
-    opening = f"{doubts} {rest}".strip()
-    return opening or f"{len(findings.names)} models answered {_scored(findings)}."
+Figure = tuple[Reliance, str]  # a habit, and what stands in brackets after it
 
 
-def after_headline(findings: Findings) -> list[Block]:
-    sentences = [_of_ordinary_pairs(findings)]
-    if findings.are_many:
-        sentences += [_tally(findings)]
-        if not findings.spreads:  # too few were checked to be summed up
-            checked = dict.fromkeys(model for check in findings.checks for model in check)
-            sentences += [_of_model(findings, model) for model in checked]
-    elif len(findings.names) > 1:
-        sentences += [_of_model(findings, model) for model in findings.names]
-    if len(findings.names) == 2:
-        sentences += [_of_higher(findings, model) for model in findings.names]
-    sentences += [_of_missing_reference(findings)]
-    for model in findings.names:
-        sentences += [_of_lean(findings, model), _of_twins(findings, model)]
-        sentences += [_of_controls(findings, model)]
-    return [*(Paragraph(each) for each in sentences if each), *_of_unchecked(findings)]
+@dataclass(frozen=True, eq=False)
+class Summary:
+    profiles: Profiles
+    views: Mapping[str, CheckView]  # by the name of the check
+    showing: Showing
+    names_corpus: bool = False  # where no heading does
 
+    @property
+    def probe(self) -> Probe:
+        return self.profiles.diagnosis.probe
 
-def advice(findings: Findings, most: int) -> list[Advice]:
-    """For each habit, about the model that has it most. Experiments come first."""
-    found = [(each, model) for model in findings.runs for each in findings.shown(model)]
-    cards: dict[str, Advice] = {}
-    for each, model in sorted(found, key=lambda one: (not is_experiment(one[0]), one[0].rank)):
-        habit = findings.habit(each)
-        whose = f"{findings.names[model]}, " if len(findings.names) > 1 else ""
-        title = f"{habit.title[0].upper()}{habit.title[1:]} ({whose}{_size(each, _value(each))})"
-        card = Advice(len(cards) + 1, title, habit.finding, habit.remedy, habit.section)
-        cards.setdefault(habit.title, card)
-    return list(cards.values())[:most]
+    @property
+    def names(self) -> Mapping[str, str]:
+        return self.showing.names
 
+    @cached_property
+    def checked(self) -> list[str]:
+        """The models that have a verdict on some habit."""
+        return [
+            name for name, own in self.profiles.ranked.items() if any(e.is_checked for e in own)
+        ]
 
-def _of_doubts(findings: Findings) -> str:
-    """Where there was nothing to judge, only a model that cannot do the task gets a sentence."""
-    sentences = {}
-    for model, ability in findings.diagnosis.abilities.items():
-        results = ["it cannot do the task here"] if ability.above_chance is False else []
-        if ability.doubt and findings.profiles.ranked[model]:
-            results.append("no check can clear it" if ability.is_judged else "no check is judged")
-        if results:
-            name = findings.names[model]
-            sentences[name] = f"{name} {ability.doubt}, so {' and '.join(results)}."
-    if len(sentences) > MOST_NAMED:
-        return f"{', '.join(sentences)} are not shown to do the task, so no check can clear them."
-    return " ".join(sentences.values())
+    def habit(self, found: Reliance) -> Habit:
+        """Its title and how it is measured are the same for every model."""
+        return self.views[found.source].habit(found)
 
+    def headline(self) -> str:
+        """A few lines, whatever the number of models."""
+        doubts, runs = list(self._doubts()), self.profiles.runs
+        if len(self.names) == 1:
+            sentences = [*self._of_model(*runs, is_named=bool(doubts))]
+        elif len(runs) == 1:
+            sentences = [each for model in self.names for each in self._of_model(model)]
+        else:
+            sentences = [*self._of_runs()]
+        return " ".join([*doubts, *sentences])
 
-def _of_collapses(findings: Findings) -> str:
-    collapses = {findings.names[m]: own for m, own in findings.diagnosis.collapses.items() if own}
-    if len(collapses) > MOST_NAMED:
-        places = dict.fromkeys(place for own in collapses.values() for place in own)
-        return (
-            f"{', '.join(collapses)} mostly give one answer, or none, to {' or '.join(places)}, "
-            "so no check can clear them there."
+    def comparison(self, of_many: bool = True) -> str:
+        """How the accuracies vary, and which model relies more on what."""
+        sentences = [*self._of_groups(), *self._of_suites()]
+        if of_many or self.probe.reference or not self.showing.are_many:
+            sentences += [*self._of_accuracies(), *self._tally()]
+        if len(self.names) == 2:
+            sentences += [each for model in self.names for each in self._of_higher(model)]
+        return " ".join(sentences)
+
+    def caveats(self) -> list[str]:
+        """What a reader must know so as not to misread the verdicts. Each is said once."""
+        found = [*self._of_ordinary_pairs(), *self._of_missing_reference()]
+        for view in self.views.values():
+            of_models = [each for model in self.names for each in view.caveats(model)]
+            found += reversed(dict.fromkeys(reversed(of_models)))  # a shared one comes last
+        return found
+
+    def of_each_model(self) -> list[str]:
+        """What the headline and the table leave out, where there are several models."""
+        told = self.headline()
+        faults = (*self._inabilities.values(), *self._collapses.values())
+        sentences = [each for each in faults if each not in told]
+        if self.showing.are_many and 1 < len(self.checked) <= MOST_SIDE_BY_SIDE:
+            sentences += [" ".join(self._of_model(model)) for model in self.checked]
+        return sentences
+
+    def unchecked(self) -> list[Block]:
+        left: dict[tuple[str, str], list[str]] = {}  # the models, unless it is so for all
+        checked = {each.key for row in self.profiles.by_habit for each in row.values()}
+        for model, profile in self.profiles.ranked.items():
+            of_the_model = self.profiles.diagnosis.abilities[model].why_not_judged
+            for each in (e for e in profile if e.reason and e.reason != of_the_model):
+                name = each.name if self.profiles.is_experiment(each) else self.habit(each).title
+                models = left.setdefault((name, str(each.reason)), [])
+                models += [self.names[model]] if each.key in checked else []
+        by_reason: dict[str, list[str]] = {}
+        for (name, reason), models in left.items():
+            whose = f", for {listed(models, _MOST_NAMED)}" if models else ""
+            by_reason.setdefault(reason + whose, []).append(name)
+        if by_reason:
+            listing = (f"{', '.join(names)} ({why})" for why, names in by_reason.items())
+            return [Paragraph(f"Not checked: {'; '.join(listing)}.")]
+        if any(self.profiles.ranked.values()):
+            return []
+        hint = "To check for them, add --suite all, --edit all or --trained-on."
+        if all(model.is_stored for model in self.profiles.diagnosis.asked.values()):
+            hint = "To check for them, add --trained-on, or let the model answer a `suite`."
+        return [Paragraph("No shortcuts were checked."), Hint(hint)]
+
+    def advice(self) -> list[Advice]:
+        """A piece for each remedy, which names all the habits that it is for. Experiments first."""
+        found = [
+            (e, model) for model in self.profiles.runs for e in self.profiles.held_against(model)
+        ]
+        found.sort(key=lambda one: (not self.profiles.is_experiment(one[0]), one[0].rank))
+        strongest: dict[str, tuple[Reliance, str]] = {}
+        for each, model in found:
+            strongest.setdefault(self.habit(each).title, (each, model))
+        by_remedy: dict[str, list[tuple[Reliance, str]]] = {}
+        for each, model in strongest.values():
+            by_remedy.setdefault(self.habit(each).remedy, []).append((each, model))
+        return [self._advice(number, own) for number, own in enumerate(by_remedy.values(), 1)]
+
+    def _advice(self, number: int, found: Sequence[tuple[Reliance, str]]) -> Advice:
+        """It tells what was seen of the strongest habit. The sections have the others."""
+        habits, model = [self.habit(each) for each, _ in found], found[0][1]
+        first, title = habits[0], listed((each.title for each in habits), _MOST_IN_A_TITLE)
+        about = [first.title] * (len(habits) > 1) + [f"in {self.names[model]}"] * (
+            len(self.names) > 1
         )
-    sentences = []
-    for name, own in collapses.items():
-        places_of: dict[str, list[str]] = {}
-        for place, fault in own.items():
-            places_of.setdefault(fault, []).append(place)
-        faults = "; ".join(f"{fault} on {_joined(places)}" for fault, places in places_of.items())
-        sentences.append(f"{name} {faults}, so no check can clear it there.")
-    return " ".join(sentences)
+        finding = f"{_capitalised(', '.join(about))}. {first.finding}" if about else first.finding
+        remedy = first.remedy.replace("{}", first.argument)
+        return Advice(number, _capitalised(title), finding, remedy, first.section)
 
+    @cached_property
+    def _inabilities(self) -> dict[str, str]:
+        """With nothing to judge, only a model that cannot do the task gets a sentence."""
+        sentences = {}
+        for model, ability in self.profiles.diagnosis.abilities.items():
+            results = ["it cannot do the task here"] if ability.above_chance is False else []
+            if ability.doubt and self.profiles.ranked[model]:
+                results += ["no check can clear it" if ability.is_judged else "no check is judged"]
+            if results:
+                name = self.names[model]
+                sentences[name] = f"{name} {ability.doubt}, so {' and '.join(results)}."
+        return sentences
 
-def _of_ordinary_pairs(findings: Findings) -> str:
-    if not any(each.lacks_ordinary_pairs for each in findings.diagnosis.abilities.values()):
-        return ""
-    return (
-        "These pairs are built to mislead, so a capable model with a strong habit can score like "
-        "that too. To tell them apart, probe a corpus of ordinary pairs together with the suite."
-    )
+    @cached_property
+    def _collapses(self) -> dict[str, str]:
+        sentences = {}
+        for model, own in self.profiles.collapses.items():
+            places: dict[str, list[str]] = {}
+            for place, fault in own.items():
+                places.setdefault(fault, []).append(place)
+            if faults := "; ".join(f"{fault} on {joined(on)}" for fault, on in places.items()):
+                name = self.names[model]
+                sentences[name] = f"{name} {faults}, so no check can clear it there."
+        return sentences
 
+    def _doubts(self) -> Iterator[str]:
+        if len(self._inabilities) > 2:
+            names = listed(self._inabilities, MOST_SIDE_BY_SIDE)
+            yield f"{names} are not shown to do the task, so no check can clear them."
+        else:
+            yield from self._inabilities.values()
+        if len(self._collapses) > 1:
+            places = dict.fromkeys(p for own in self.profiles.collapses.values() for p in own)
+            yield (
+                f"{listed(self._collapses, MOST_SIDE_BY_SIDE)} mostly give one answer, or none, to "
+                f"{joined(places, 'or')}, so no check can clear them there."
+            )
+        else:
+            yield from self._collapses.values()
 
-def _of_model(findings: Findings, model: str, *, is_named: bool = False) -> str:
-    diagnosis, name = findings.diagnosis, "It" if is_named else findings.names[model]
-    score, profile = diagnosis.probe.model_named(model), findings.profiles.ranked[model]
-    assert score
-    profile = [each for each in profile if each.is_checked]
-    accuracy = f"gets {percent(score.accuracy)} of {_scored(findings)} right."
-    if model == diagnosis.reference:
-        return f"{name}, the reference, {accuracy}"
-    sentences, shown = [f"{name} {accuracy}"], findings.shown(model)
-    if caused := [(each, _value(each)) for each in shown if is_experiment(each)]:
-        sentences.append(f"It relies on {_with_sizes(findings, caused)}.")
-    if associated := [(each, _value(each)) for each in shown if not is_experiment(each)]:
-        sentences.append(
-            f"Its errors go{_beyond(findings)} with {_with_sizes(findings, associated)}."
+    def _of_model(self, model: str, *, is_named: bool = False) -> Iterator[str]:
+        name = "It" if is_named else self.names[model]
+        accuracy = f"gets {percent(self.probe.by_name[model].accuracy)} of {self.scored} right."
+        if model == self.probe.reference:
+            yield f"{name}, the reference, {accuracy}"
+            return
+        yield f"{name} {accuracy}"
+        held = self.profiles.held_against(model)
+        figures = [(each, self._size(each, _value(each))) for each in held]
+        yield from self._relying("It relies", "Its errors", figures)
+        profile = [each for each in self.profiles.ranked[model] if each.is_checked]
+        if profile and not held:
+            beyond = " more than the reference" if any(e.is_present for e in profile) else ""
+            yield f"It is not shown to rely{beyond} on anything that was checked."
+        if undecided := sum(each.verdict == UNDECIDED for each in profile):
+            yield f"In {undecided} of {count(len(profile), 'check')} it is undecided."
+
+    def _of_runs(self) -> Iterator[str]:
+        runs, spread = self.profiles.runs, self.profiles.accuracy_spread
+        low, high = percent(spread.lowest), percent(spread.highest)
+        accuracies = low if low == high else f"from {low} to {high}"
+        yield f"The {len(runs)} models get {accuracies} of {self.scored} right."
+        if spread.has_enough_models and not self.checked:
+            deviation = f"{100 * spread.standard_deviation:.1f} points"
+            yield f"The mean is {percent(spread.mean)}, and the standard deviation {deviation}."
+        checked = [model for model in runs if model in self.checked]
+        if len(checked) == 1:
+            yield from self._of_model(*checked)
+        elif checked:
+            habits = list(self._of_most() if self.showing.are_many else self._of_few(checked))
+            yield from habits or self._of_no_common_habit(checked)
+            verdicts = [e.verdict for found, _ in self.profiles.spreads for e in found]
+            if undecided := verdicts.count(UNDECIDED):
+                yield f"Of their {count(len(verdicts), 'check')}, {undecided:,} are undecided."
+
+    def _of_few(self, models: Sequence[str]) -> Iterator[str]:
+        """Each habit that any of them has, and who has it."""
+        held = {model: self.profiles.held_against(model) for model in models}
+
+        def kind(found: Reliance) -> tuple[bool, str]:
+            return self.profiles.is_experiment(found), self.habit(found).title
+
+        def who(found: Reliance) -> str:
+            first, *others = (model for model in models if kind(found) in map(kind, held[model]))
+            return f"{len(others) + 1} of {len(models)}" if others else f"in {self.names[first]}"
+
+        rows = self.profiles.by_habit
+        found = [each for row in rows for model, each in row.items() if each in held.get(model, ())]
+        return self._relying("They rely", "Their errors", [(each, who(each)) for each in found])
+
+    def _of_most(self) -> Iterator[str]:
+        """Among many models a few false alarms are to be expected, so only a majority counts."""
+        held = [{e.key for e in self.profiles.held_against(model)} for model in self.profiles.runs]
+        figures = [
+            (runs[0], self._size(runs[0], spread.mean))
+            for runs, spread in self.profiles.spreads
+            if sum(runs[0].key in each for each in held) > len(runs) / 2
+        ]
+        most = "most" if len(self.checked) == len(self.names) else "most that are judged"
+        return self._relying(f"{most.capitalize()} rely", f"The errors of {most}", figures)
+
+    def _of_no_common_habit(self, models: Sequence[str]) -> Iterator[str]:
+        held = [[self.habit(e).title for e in self.profiles.held_against(m)] for m in models]
+        for title, times in Counter(
+            title for own in held for title in dict.fromkeys(own)
+        ).most_common(1):
+            yield f"No habit is shown in most; the commonest is {title} ({times} of {len(models)})."
+        if not any(held):
+            has_any = any(each.is_present for m in models for each in self.profiles.ranked[m])
+            beyond = " more than the reference" if has_any else ""
+            yield f"None is shown to rely{beyond} on anything that was checked."
+
+    def _relying(self, they_rely: str, errors: str, figures: Sequence[Figure]) -> Iterator[str]:
+        """Only an experiment shows what a model relies on."""
+        if caused := [each for each in figures if self.profiles.is_experiment(each[0])]:
+            yield f"{they_rely} on {self._listed(caused)}."
+        if associated := [each for each in figures if each not in caused]:
+            beyond = ", more than the reference's," if self.probe.reference else ""
+            yield f"{errors} go{beyond} with {self._listed(associated)}."
+
+    def _of_groups(self) -> Iterator[str]:
+        if len(self.names) == 1 and len(groups := self.probe.models[0].groups) > 1:
+            low, *_, high = sorted(groups, key=lambda each: each.accuracy.value)
+            ends = (f"{percent(e.accuracy)} ({shortened(e.group.name, 30)})" for e in (low, high))
+            yield f"By {self.probe.by}, its accuracy runs from {' to '.join(ends)}."
+
+    def _of_suites(self) -> Iterator[str]:
+        """With several models, the table has these."""
+        others = [each for each in self.profiles.diagnosis.suites if each.probe is not self.probe]
+        if len(self.names) == 1 and others:
+            accuracies = (f"{percent(s.probe.models[0].accuracy)} of {s.title}" for s in others)
+            yield f"It gets {joined(accuracies)} right."
+
+    def _of_accuracies(self) -> Iterator[str]:
+        # The last comparison of two models is on all the pairs.
+        found = list({(each.first, each.second): each for each in self.probe.comparisons}.values())
+        clear = [each for each in found if each.corrected.significant]
+        if found and not clear:
+            other = "the reference" if self.probe.reference else "another"
+            yield f"No model clearly differs from {other} in accuracy."
+        elif len(found) == 1:
+            first, second = self.names[found[0].first], self.names[found[0].second]
+            difference = with_interval(found[0].difference, signed=True)
+            yield f"The accuracy of {first} minus that of {second} is {difference} points."
+        elif found:
+            yield f"The accuracies differ clearly in {len(clear):,} of {len(found):,} comparisons."
+
+    def _tally(self) -> Iterator[str]:
+        comparisons, reference = self.profiles.comparisons, self.probe.reference
+        clear = [each.relies_more for each in comparisons if each.relies_more]
+        if not comparisons:
+            return
+        if not clear and reference:
+            yield "No model's habits are shown to differ from the reference's, where compared."
+        elif not clear:
+            yield "No model is shown to have any habit more than another."
+        elif len(self.names) > 2:
+            whose = " from the reference's" if reference else ""
+            yield f"The habits differ{whose} in {len(clear):,} of {len(comparisons):,} comparisons."
+        else:
+            more, less = sorted(self.names, key=clear.count, reverse=True)
+            yield (
+                f"Of {count(len(comparisons), 'check')}, {self.names[more]} has the stronger habit "
+                f"in {clear.count(more)}, and {self.names[less]} in {clear.count(less) or 'none'}."
+            )
+
+    def _of_higher(self, model: str) -> Iterator[str]:
+        """Of two models, where this one is clearly the higher."""
+        clear = [each for each in self.profiles.comparisons if each.relies_more]
+        own = sorted((e for e in clear if e.relies_more == model), key=lambda each: each.rank)
+        # Two measures of one habit may disagree, and then each is named.
+        of_the_other = {self.habit(each.reliances[0]).title for each in clear if each not in own}
+
+        def figure(comparison: HabitComparison) -> Figure:
+            low, high = sorted(map(_value, comparison.reliances))
+            habit = self.habit(comparison.reliances[0])
+            by = f", by {habit.measured_by}" if habit.title in of_the_other else ""
+            return comparison.reliances[0], f"{points(high)} points against {points(low)}{by}"
+
+        name, figures = self.names[model], list(map(figure, own))
+        if caused := [each for each in figures if self.profiles.is_experiment(each[0])]:
+            yield f"{name} relies more than the other on {self._listed(caused)}."
+        if associated := [each for each in figures if each not in caused]:
+            whose = (
+                "Its errors go more" if caused else f"The errors of {name} go more than the other's"
+            )
+            yield f"{whose} with {self._listed(associated)}."
+
+    def _of_ordinary_pairs(self) -> Iterator[str]:
+        if any(each.lacks_ordinary_pairs for each in self.profiles.diagnosis.abilities.values()):
+            yield (
+                "These pairs are built to mislead, so a capable model with a strong habit can "
+                "score like that too. To tell them apart, probe a corpus of ordinary pairs "
+                "together with the suite."
+            )
+
+    def _of_missing_reference(self) -> Iterator[str]:
+        reference, rows = self.probe.reference, self.profiles.by_habit
+        if reference and (missing := sum(reference not in row for row in rows)):
+            yield (
+                f"In {missing} of {count(len(rows), 'check')} the reference is not judged, so no "
+                "models were compared there."
+            )
+
+    @property
+    def scored(self) -> str:
+        suites = (each.title for each in self.profiles.diagnosis.suites if each.probe is self.probe)
+        of_corpus = f" of {self.probe.corpus.display_name}" if self.names_corpus else ""
+        return next(suites, count(len(self.probe.corpus), "pair") + of_corpus)
+
+    def _size(self, found: Reliance, size: float) -> str:
+        """A large figure from a handful of pairs must not look like a large habit."""
+        few = f", on only {count(found.pairs, 'pair')}" if found.has_few_pairs else ""
+        of_reference = self.profiles.ranked.get(self.probe.reference or "", [])
+        against = (
+            f", against {points(_value(e))}" for e in of_reference if e.key == found.key and e.test
         )
-    if profile and not shown:
-        beyond = " more than the reference" if any(e.is_present for e in profile) else ""
-        sentences.append(f"It is not shown to rely{beyond} on anything that was checked.")
-    if undecided := sum(each.verdict == UNDECIDED for each in profile):
-        sentences.append(f"In {undecided} of {count(len(profile), 'check')} it is undecided.")
-    return " ".join(sentences)
+        return f"{points(size)} points{few}{next(against, '')}"
+
+    def _listed(self, figures: Iterable[Figure]) -> str:
+        """Each habit once, with the figure that it first has."""
+        by_title: dict[str, str] = {}
+        for each, figure in figures:
+            by_title.setdefault(self.habit(each).title, figure)
+        names = [f"{title} ({figure})" for title, figure in by_title.items()]
+        if len(names) > _MOST_NAMED + 1:
+            names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
+        return joined(names)
 
 
-def _of_many(findings: Findings) -> str:
-    spread = findings.accuracy_spread
-    assert spread, "there are many"
-    sentences = [
-        f"The {len(findings.runs)} models get from {percent(spread.lowest)} to "
-        f"{percent(spread.highest)} of {_scored(findings)} right."
-    ]
-    shown = [{each.key for each in findings.shown(model)} for model in findings.runs]
-    common = [
-        (runs[0], of_runs.mean)
-        for runs, of_runs in findings.spreads
-        if sum(runs[0].key in each for each in shown) > len(runs) / 2
-    ]
-    are_all_judged = all(each.is_judged for each in findings.diagnosis.abilities.values())
-    most = "most" if are_all_judged else "most that are judged"
-    if caused := [each for each in common if is_experiment(each[0])]:
-        sentences.append(f"{most.capitalize()} rely on {_with_sizes(findings, caused)}.")
-    if associated := [each for each in common if not is_experiment(each[0])]:
-        habits = _with_sizes(findings, associated)
-        sentences.append(f"The errors of {most} go{_beyond(findings)} with {habits}.")
-    verdicts = [
-        e.verdict for check in findings.checks for m, e in check.items() if m in findings.runs
-    ]
-    if undecided := verdicts.count(UNDECIDED):
-        sentences.append(f"Of their {count(len(verdicts), 'check')}, {undecided:,} are undecided.")
-    return " ".join(sentences)
-
-
-def _tally(findings: Findings) -> str:
-    differences = findings.profiles.differences
-    clear = [each.relies_more for each in differences if each.relies_more]
-    if not differences:
-        return ""
-    if not clear:
-        if findings.diagnosis.reference:
-            return "No model is shown to differ from the reference, where they were compared."
-        return "No model is shown to have any habit more than another."
-    if len(findings.names) > 2:
-        whose = " from the reference's" if findings.diagnosis.reference else ""
-        tally = f"{len(clear):,} of {len(differences):,} comparisons"
-        return f"The models' habits differ{whose} in {tally}."
-    more, less = sorted(findings.names, key=clear.count, reverse=True)
-    return (
-        f"Of {count(len(differences), 'check')}, {findings.names[more]} has the stronger habit in "
-        f"{clear.count(more)}, and {findings.names[less]} in {clear.count(less) or 'none'}."
-    )
-
-
-def _of_higher(findings: Findings, model: str) -> str:
-    """Of two models, where this one is clearly the higher."""
-
-    def habits(differences: Sequence[Difference]) -> str:
-        named = []
-        for each in sorted(differences, key=lambda each: each.rank):
-            low, high = sorted(map(_value, each.reliances))
-            figure = f"{_points(high)} points against {_points(low)}"
-            if (habit := findings.habit(each.reliances[0])).title in of_the_other:
-                figure += f", by {habit.measured_by}"
-            named.append((each.reliances[0], figure))
-        return _listed(findings, named)
-
-    clear = [each for each in findings.profiles.differences if each.relies_more]
-    own = [each for each in clear if each.relies_more == model]
-    # Two measures of one habit may disagree, and then each is named.
-    of_the_other = {findings.habit(each.reliances[0]).title for each in clear if each not in own}
-    name, sentences = findings.names[model], []
-    if caused := [each for each in own if is_experiment(each.reliances[0])]:
-        sentences.append(f"{name} relies more than the other on {habits(caused)}.")
-    if associated := [each for each in own if not is_experiment(each.reliances[0])]:
-        whose = "Its errors go more" if caused else f"The errors of {name} go more than the other's"
-        sentences.append(f"{whose} with {habits(associated)}.")
-    return " ".join(sentences)
-
-
-def _of_missing_reference(findings: Findings) -> str:
-    reference = findings.diagnosis.reference
-    missing = sum(reference not in check for check in findings.checks) if reference else 0
-    if not missing:
-        return ""
-    return (
-        f"In {missing} of {count(len(findings.checks), 'check')} the reference is not judged, so "
-        "no models were compared there."
-    )
-
-
-def _of_lean(findings: Findings, model: str) -> str:
-    clear = (e for e in findings.of_source(model, "suite") if e.is_significant)
-    if all(each.is_present or each.evidence.explained_by for each in clear):
-        return ""
-    return (
-        f"{findings.names[model]} says entailment so often on the corpus too that a mere lean "
-        "could explain its errors on the syntax suite, unless the corpus's pairs overlap as much."
-    )
-
-
-def _of_twins(findings: Findings, model: str) -> str:
-    explained: dict[str, list[str]] = {}
-    for each in findings.of_source(model, "twins"):
-        if each.is_significant and (cause := each.evidence.explained_by):
-            explained.setdefault(cause, []).append(findings.habit(each).measured_by)
-    return " ".join(
-        f"{findings.names[model]} answers most {_joined(twins)} alike, but it "
-        f"{_INSTEAD_OF_BLINDNESS[cause]}, so that need not be blindness to word order."
-        for cause, twins in explained.items()
-    )
-
-
-def _of_controls(findings: Findings, model: str) -> str:
-    costs: dict[str, float] = {}
-    for each in findings.of_source(model, "edit"):
-        check, outcome = each.evidence
-        if each.is_checked and outcome.has_costly_control:
-            costs[check.name] = max(outcome.control_cost.effect.value, costs.get(check.name, 0))
-    if not costs:
-        return ""
-    listing = " and ".join(f"{_points(cost)} points in {edit}" for edit, cost in costs.items())
-    return (
-        f"The harmless control alone costs {findings.names[model]} accuracy: {listing}. A habit "
-        "that is measured against it may be larger than it looks, and is not ruled out."
-    )
-
-
-def _of_unchecked(findings: Findings) -> list[Block]:
-    left: dict[str, list[str]] = {}
-    checked = {each.key for check in findings.checks for each in check.values()}
-    for model, profile in findings.profiles.ranked.items():
-        for each in profile:
-            if each.reason and each.reason != findings.diagnosis.abilities[model].why_not_judged:
-                whose = f", for {findings.names[model]}" if each.key in checked else ""
-                name = each.name if is_experiment(each) else findings.habit(each).title
-                left.setdefault(each.reason + whose, []).append(name)
-    if left:
-        listing = (f"{', '.join(dict.fromkeys(names))} ({why})" for why, names in left.items())
-        return [Paragraph(f"Not checked: {'; '.join(listing)}.")]
-    if any(findings.profiles.ranked.values()):
-        return []
-    hint = "To check for them, add --suite all, --edit all or --trained-on."
-    if all(model.is_stored for model in findings.diagnosis.asked.values()):
-        hint = "To check for them, add --trained-on, or let the model answer a `suite`."
-    return [Paragraph("No shortcuts were checked."), Hint(hint)]
-
-
-def _scored(findings: Findings) -> str:
-    probe = findings.diagnosis.probe
-    suites = (f"the {each.name} suite" for each in findings.diagnosis.suites if each.probe is probe)
-    return next(suites, count(len(probe.corpus), "pair"))
-
-
-def _beyond(findings: Findings) -> str:
-    return ", more than the reference's," if findings.diagnosis.reference else ""
-
-
-def _with_sizes(findings: Findings, sizes: Iterable[tuple[Reliance, float]]) -> str:
-    named = [(each, _size(each, size) + _of_reference(findings, each)) for each, size in sizes]
-    return _listed(findings, named)
-
-
-def _of_reference(findings: Findings, found: Reliance) -> str:
-    profile = findings.profiles.ranked.get(findings.diagnosis.reference or "", [])
-    sizes = (_value(each) for each in profile if each.key == found.key and each.test)
-    return next((f", against {_points(size)}" for size in sizes), "")
-
-
-def _listed(findings: Findings, named: Iterable[tuple[Reliance, str]]) -> str:
-    """Each habit once, with the figure that it first has."""
-    figures: dict[str, str] = {}
-    for each, figure in named:
-        figures.setdefault(findings.habit(each).title, figure)
-    names = [f"{title} ({figure})" for title, figure in figures.items()]
-    if len(names) > MOST_NAMED + 1:
-        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED} more"]
-    return _joined(names)
-
-
-def _joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _size(found: Reliance, size: float) -> str:
-    """A large figure from a handful of pairs must not look like a large habit."""
-    few = f", on only {count(found.pairs, 'pair')}" if found.has_few_pairs else ""
-    return f"{_points(size)} points{few}"
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _value(found: Reliance) -> float:
     assert found.size
     return found.size.value
-
-
-def _points(size: float) -> str:
-    return f"{100 * size:z.{0 if abs(size) >= 0.1 else 1}f}"

@@ -1,201 +1,190 @@
-"""The tables and the chart of the probe's summary: a row for each check."""
+"""The tables and the chart of the probe's summary: a row for each habit, the best shown first."""
 
 from collections.abc import Iterable, Sequence
 
 from bias_audit.core.finding import ABSENT, PRESENT, UNDECIDED
 from bias_audit.probe.checks.check import Reliance
-from bias_audit.probe.checks.registry import CHECKS
+from bias_audit.probe.evaluation import Probe
 from bias_audit.probe.groups import SMALL_EFFECT
-from bias_audit.probe.profiles import Difference, Spread
-from bias_audit.probe.views.findings import Findings, is_experiment
-from bias_audit.probe.views.scores import INTERVALS_AND_P
-from bias_audit.render.blocks import Block, Paragraph, Table
+from bias_audit.probe.profiles import HabitComparison, Spread
+from bias_audit.probe.views.scores import MOST_COMPARISONS
+from bias_audit.probe.views.summary import Summary
+from bias_audit.render import terms
+from bias_audit.render.blocks import Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import MISSING, pvalue, with_interval
 
 _TITLE = "What the answers rest on"
-_MOST_DIFFERENCES = 15
-_MARKS = {PRESENT: "* ", UNDECIDED: "? ", ABSENT: ""}
+_ACCURACY = "(accuracy, %)"
 _HABIT_HEADERS = ["Habit", "Measured by"]
+_ROOMY_COLUMNS = 3  # a screen has room for this many verdicts beside their sizes
+_ROOM_FOR_NAMES = 55  # and for this many characters of the models' names
+_VERDICTS = (
+    "A habit is present if its size is above 0 with p < 0.05, after Holm's correction, and "
+    "nothing else explains it. It is "
+    f"absent if {100 * SMALL_EFFECT:g} points are ruled out, and otherwise undecided."
+)
 
 
-def tables(findings: Findings) -> list[Block]:
-    blocks: list[Block] = []
-    if not findings.are_many:
-        shown = _of_one(findings) if len(findings.names) == 1 else _of_several(findings)
-        blocks += [shown, *_not_shown(findings)]
-    is_two = len(findings.names) == 2
-    differences = _differences_of_two(findings) if is_two else _largest_differences(findings)
-    return [*blocks, _spread(findings), differences]
-
-
-def charts(findings: Findings) -> list[Chart]:
-    checks = [c for c in findings.checks if any(e.verdict != ABSENT for e in c.values())]
-    checks = checks or findings.checks
-    if not checks or findings.are_many:
-        return []
-    groups = [findings.habit_of_check(check.values()).name for check in checks]
-    series = {
-        short: [check[name].size if name in check else None for check in checks]
-        for name, short in findings.names.items()
-    }
-    return [Intervals(_TITLE, "Size of the habit (points)", groups, series, 0)]
-
-
-def _of_one(findings: Findings) -> Table:
-    (profile,) = findings.profiles.ranked.values()
-    shown = [each for each in profile if each.verdict == PRESENT]
+def habits_table(summary: Summary, is_brief: bool = False) -> Table:
+    """The one table of the summary, in the form that suits the number of models."""
+    firsts = [next(iter(row.values())) for row in summary.profiles.by_habit]
+    footnotes = [_VERDICTS, *_sizes_explained(summary, firsts, is_brief)]
+    if summary.showing.are_many:
+        return spread_table(summary, footnotes)
+    if len(summary.names) > 1:
+        return _side_by_side(summary, firsts, footnotes, is_brief)
     rows = [
         [
-            *_described(findings, [each]),
-            with_interval(each.size, signed=True),
-            pvalue(each.corrected),
-            "experiment" if is_experiment(each) else "association",
+            *_described(summary, e),
+            e.verdict,
+            with_interval(e.size, signed=True),
+            pvalue(e.corrected),
         ]
-        for each in shown
+        for e in firsts
     ]
-    headers = [*_HABIT_HEADERS, "Size, points", "p, Holm", "Evidence"]
-    reading = f"These habits are present. {_sizes_explained(shown)} {INTERVALS_AND_P}"
-    return Table(_TITLE, headers, rows, reading, (0, 1, 4), _links(findings, shown))
+    headers = [*_HABIT_HEADERS, "Verdict", "Size, points", "p, Holm"]
+    links = _links(summary, firsts)
+    return Table(_TITLE, headers, rows, "", (0, 1, 2), links, [terms.INTERVALS, *footnotes])
 
 
-def _of_several(findings: Findings) -> Table:
-    def cell(each: Reliance | None) -> str:
-        if each and each.size:
-            return f"{_MARKS[each.verdict]}{100 * each.size.value:+z.1f}"
-        return MISSING
-
-    checks = _shown_in_any(findings)
-    rows = [
-        [*_described(findings, check.values()), *(cell(check.get(name)) for name in findings.names)]
-        for check in checks
-    ]
-    firsts = [next(iter(check.values())) for check in checks]
-    reading = (
-        "A star marks a habit that is present, and a question mark one that is undecided. With no "
-        f"mark it is absent, which rules out 10 points. {_sizes_explained(firsts)}"
-    )
-    headers = [*_HABIT_HEADERS, *findings.names.values()]
-    caption = f"{_TITLE}: sizes in points"
-    return Table(caption, headers, rows, reading, (0, 1), _links(findings, firsts))
-
-
-def _not_shown(findings: Findings) -> list[Block]:
-    """The checks that no model failed."""
-    left: dict[str, list[str]] = {UNDECIDED: [], ABSENT: []}
-    for check in findings.checks:
-        verdicts = {each.verdict for each in check.values()}
-        if PRESENT not in verdicts:
-            name = findings.habit_of_check(check.values()).name
-            left[UNDECIDED if UNDECIDED in verdicts else ABSENT].append(name)
-    openings = {UNDECIDED: "Undecided", ABSENT: "Absent (under 10 points, if there at all)"}
-    return [Paragraph(f"{openings[v]}: {', '.join(left[v])}.") for v in left if left[v]]
-
-
-def _spread(findings: Findings) -> Table:
+def spread_table(summary: Summary, footnotes: Sequence[str] = ()) -> Table:
     def cells(spread: Spread) -> list[str]:
-        figures = spread.mean, spread.standard_deviation, spread.lowest, spread.highest
-        return [f"{100 * figure:z.1f}" for figure in figures]
+        deviation = (
+            f"{100 * spread.standard_deviation:.1f}" if spread.has_enough_models else MISSING
+        )
+        mean, low, high = (f"{100 * e:z.1f}" for e in (spread.mean, spread.lowest, spread.highest))
+        return [mean, deviation, f"{low} to {high}"]
 
-    rows = [
-        [
-            *_described(findings, runs),
-            *cells(spread),
-            *(
-                f"{[each.verdict for each in runs].count(v)} of {len(runs)}"
-                for v in (PRESENT, UNDECIDED)
-            ),
-        ]
-        for runs, spread in findings.spreads
-    ]
-    firsts = [runs[0] for runs, _ in findings.spreads]
-    links = _links(findings, firsts)
-    if findings.accuracy_spread:
-        rows.insert(0, ["(accuracy, %)", "", *cells(findings.accuracy_spread), "", ""])
-        links.insert(0, "")
-    headers = [*_HABIT_HEADERS, "Mean", "SD", "Lowest", "Highest", "Present in", "Undecided in"]
+    def tallies(runs: Sequence[Reliance]) -> list[str]:
+        verdicts = [each.verdict for each in runs]
+        return [f"{verdicts.count(PRESENT)} of {len(runs)}", str(verdicts.count(UNDECIDED))]
+
+    spreads = summary.profiles.spreads
+    rows = [[_ACCURACY, summary.scored, *cells(summary.profiles.accuracy_spread), "", ""]]
+    rows += [[*_described(summary, runs[0]), *cells(s), *tallies(runs)] for runs, s in spreads]
+    links = ["", *_links(summary, (runs[0] for runs, _ in spreads))]
+    headers = [*_HABIT_HEADERS, "Mean", "SD", "Range", "Present in", "Undecided"]
     reading = (
         "SD is the standard deviation over the models. If they are runs of one model, differences "
         "of this size may be the luck of training."
     )
-    if findings.are_many and firsts:
-        reading += f" {_sizes_explained(firsts)}"
-    return Table("Spread over the models, points", headers, rows, reading, (0, 1), links)
+    return Table("Spread over the models, points", headers, rows, reading, (0, 1), links, footnotes)
 
 
-def _differences_of_two(findings: Findings) -> Table:
-    differences = [
-        each
-        for each in findings.profiles.differences
-        if any(reliance.verdict == PRESENT for reliance in each.reliances)
-    ]
+def differences_table(summary: Summary) -> Table:
+    """Of two models, each habit that either has. Of more, the largest clear differences."""
+    names, found = summary.names, summary.profiles.comparisons
+    if len(names) == 2:
+        found = [each for each in found if any(one.is_present for one in each.reliances)]
+    else:
+        clear = (each for each in found if each.relies_more)
+        found = sorted(clear, key=lambda each: each.rank)[:MOST_COMPARISONS]
     rows = [
         [
-            *_described(findings, each.reliances),
-            *_difference_cells(each),
-            findings.names[each.relies_more] if each.relies_more else _neither(each),
+            *_described(summary, each.reliances[0]),
+            *(names[each.first], names[each.second]),
+            *(with_interval(each.difference, signed=True), pvalue(each.corrected)),
+            _verdict(summary, each),
         ]
-        for each in differences
+        for each in found
     ]
-    first, second = differences[0].models if differences else findings.names
-    caption = (
-        f"Differences in habits, points: {findings.names[first]} minus {findings.names[second]}"
-    )
-    headers = [*_HABIT_HEADERS, "Difference", "p, Holm", "Stronger in"]
     reading = (
-        "The models are compared pair by pair. Edits and twins count only the pairs that both "
-        "answered. For an edit, each "
-        "size is that model's own largest change, whichever answer it is in. A model is called "
-        f"stronger only if its own habit is present. {INTERVALS_AND_P}"
+        "The first model's size minus the second's, compared pair by pair. Edits and twins count "
+        "only the pairs that all models answered. For an edit, each size is that model's own "
+        "largest change, whichever answer it is in. A habit is called stronger only where it is "
+        "present."
     )
-    return Table(caption, headers, rows, reading, (0, 1, 4), _links_of(findings, differences))
-
-
-def _largest_differences(findings: Findings) -> Table:
-    clear = [each for each in findings.profiles.differences if each.relies_more]
-    differences = sorted(clear, key=lambda each: each.rank)[:_MOST_DIFFERENCES]
-    rows = [
-        [
-            *_described(findings, each.reliances),
-            *(findings.names[name] for name in each.models),
-            *_difference_cells(each),
-        ]
-        for each in differences
-    ]
+    links, footnotes = _links(summary, (each.reliances[0] for each in found)), [terms.INTERVALS]
+    if len(names) == 2 and rows:
+        caption = "Differences in habits, points: {} minus {}".format(*rows[0][2:4])
+        headers = [*_HABIT_HEADERS, "Difference", "p, Holm", "Verdict"]
+        rows = [[*row[:2], *row[4:]] for row in rows]
+        return Table(caption, headers, rows, reading, (0, 1, 4), links, footnotes)
     caption = "The largest clear differences in habits, points"
     headers = [*_HABIT_HEADERS, "First", "Second", "Difference", "p, Holm"]
-    reading = f"The first model's size minus the second's, compared pair by pair. {INTERVALS_AND_P}"
-    return Table(caption, headers, rows, reading, (0, 1, 2, 3), _links_of(findings, differences))
+    return Table(caption, headers, [row[:-1] for row in rows], reading, range(4), links, footnotes)
 
 
-def _neither(difference: Difference) -> str:
-    is_small = max(map(abs, difference.effect.estimate.interval)) < SMALL_EFFECT
-    return "within 10 points" if is_small else "undecided"
+def charts(summary: Summary) -> list[Chart]:
+    rows = summary.profiles.by_habit
+    rows = [row for row in rows if any(e.verdict != ABSENT for e in row.values())] or rows
+    if not rows or summary.showing.are_many:
+        return []
+    habits = [summary.habit(next(iter(row.values()))) for row in rows]
+    titles = [each.title for each in habits]
+    groups = [
+        f"{e.title} ({e.measured_by})" if titles.count(e.title) > 1 else e.title for e in habits
+    ]
+    series = {
+        name: [row[model].size if model in row else None for row in rows]
+        for model, name in summary.names.items()
+    }
+    return [Intervals(_TITLE, "Size of the habit (points)", groups, series, 0)]
 
 
-def _difference_cells(difference: Difference) -> list[str]:
-    return [with_interval(difference.effect.estimate, signed=True), pvalue(difference.corrected)]
+def _side_by_side(
+    summary: Summary, firsts: Sequence[Reliance], footnotes: Sequence[str], is_brief: bool
+) -> Table:
+    names, suites = summary.names, summary.profiles.diagnosis.suites
+    is_tight = is_brief and len(names) > _ROOMY_COLUMNS
+
+    def cell(found: Reliance | None) -> str:
+        if not (found and found.size):
+            return MISSING
+        size = f"{100 * found.size.value:z.1f}"
+        if is_tight:
+            return size if found.is_present else found.verdict
+        return f"{found.verdict} {size}"
+
+    def accuracies(probe: Probe, measured_by: str) -> list[str]:
+        scores = map(probe.by_name.get, names)
+        cells = (f"{100 * each.accuracy.value:.1f}" if each else MISSING for each in scores)
+        return [_ACCURACY, measured_by, *cells]
+
+    others = [each for each in suites if each.probe is not summary.probe]
+    rows = [accuracies(summary.probe, summary.scored)]
+    rows += [
+        [*_described(summary, first), *map(cell, map(row.get, names))]
+        for first, row in zip(firsts, summary.profiles.by_habit, strict=True)
+    ]
+    rows += [accuracies(each.probe, f"{each.name} suite") for each in others]
+    cells = "the size of each habit that is present" if is_tight else "each verdict and size"
+    caption = f"{_TITLE}: {cells}, in points"
+    links = ["", *_links(summary, firsts), *(each.name for each in others)]
+    headers, key = list(names.values()), ""
+    if is_brief and sum(map(len, headers)) > _ROOM_FOR_NAMES:
+        key = "; ".join(f"model {n} is {name}" for n, name in enumerate(headers, 1))
+        headers, key = [f"Model {n}" for n in range(1, len(headers) + 1)], f"Here {key}."
+    return Table(caption, [*_HABIT_HEADERS, *headers], rows, key, (0, 1), links, footnotes)
 
 
-def _shown_in_any(findings: Findings) -> list[dict[str, Reliance]]:
-    return [c for c in findings.checks if any(each.verdict == PRESENT for each in c.values())]
+def _verdict(summary: Summary, comparison: HabitComparison) -> str:
+    if comparison.relies_more:
+        return f"stronger in {summary.names[comparison.relies_more]}"
+    is_small = max(map(abs, comparison.difference.interval)) < SMALL_EFFECT
+    return f"within {100 * SMALL_EFFECT:g} points" if is_small else UNDECIDED
 
 
-def _described(findings: Findings, check: Iterable[Reliance]) -> list[str]:
-    habit = findings.habit_of_check(check)
+def _described(summary: Summary, found: Reliance) -> list[str]:
+    habit = summary.habit(found)
     return [habit.title, habit.measured_by]
 
 
-def _links(findings: Findings, reliances: Sequence[Reliance]) -> list[str]:
-    return [findings.habit(each).section for each in reliances]
+def _links(summary: Summary, reliances: Iterable[Reliance]) -> list[str]:
+    return [summary.habit(each).section for each in reliances]
 
 
-def _links_of(findings: Findings, differences: Sequence[Difference]) -> list[str]:
-    return _links(findings, [each.reliances[0] for each in differences])
-
-
-def _sizes_explained(reliances: Sequence[Reliance]) -> str:
-    checks = dict.fromkeys(CHECKS[each.source] for each in reliances)
-    opening = "A size is in percentage points, and is 0 or less for a model without the habit."
-    sizes = (f"For {check.subject}, it is {check.size}." for check in checks)
-    return " ".join([opening, *sizes])
+def _sizes_explained(summary: Summary, reliances: Sequence[Reliance], is_brief: bool) -> list[str]:
+    """A screen has room for the definition of only one."""
+    views = list(dict.fromkeys(summary.views[each.source] for each in reliances))
+    sentences = ["A size is 0 or less for a model without the habit."]
+    for view in views:
+        caution = "" if view.check.is_experiment else "association, and may not be the cause"
+        if not is_brief or len(views) == 1:
+            sentences += [
+                f"For {view.subject}, it is {view.size}{caution and '; that is '}{caution}."
+            ]
+        elif caution:
+            sentences += [f"For {view.subject}, it is {caution}."]
+    return sentences

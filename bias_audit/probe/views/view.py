@@ -1,25 +1,25 @@
-"""The probe's result: a summary, and then the evidence by topic."""
-
-from __future__ import annotations
+"""The probe's result: a summary, and then the evidence of each check."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, make_dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_type_hints
 
-import numpy as np
-
-from bias_audit.data.corpus import Corpus
-from bias_audit.data.readers.predictions.names import PREDICTED_LABEL
+from bias_audit.core import stats
+from bias_audit.core.records import INLINE, ByLabel
+from bias_audit.data.corpus import Corpus, CorpusSummary
 from bias_audit.models.methods import signed_settings
-from bias_audit.probe.diagnosis import Diagnosis, SuiteProbe
-from bias_audit.probe.edits.experiment import roles_in
-from bias_audit.probe.evaluation import ModelScore, Probe
-from bias_audit.probe.suites.registry import SUITES
-from bias_audit.probe.views import cues, data, edits, suites, summary, summary_tables
-from bias_audit.probe.views.findings import Findings
-from bias_audit.probe.views.habits import CORPUS_SECTION, CUE_SECTION, EDIT_SECTION
-from bias_audit.probe.views.scores import Scores, matching_blocks, of_model
+from bias_audit.models.protocol import model_display_names
+from bias_audit.probe.checks.registry import check_views
+from bias_audit.probe.checks.view import CheckView, VerdictRecord
+from bias_audit.probe.diagnosis import Diagnosis
+from bias_audit.probe.evaluation import AccuracyComparison, ModelScore, Probe
+from bias_audit.probe.profiles import HabitComparison, Profiles, Spread, run_checks
+from bias_audit.probe.views import summary_tables
+from bias_audit.probe.views.methods import methods
+from bias_audit.probe.views.records import ScoresRecord
+from bias_audit.probe.views.scores import CORPUS_SECTION, ScoresView, Showing, matching_blocks
+from bias_audit.probe.views.summary import Summary
 from bias_audit.render.blocks import (
     Block,
     Heading,
@@ -29,17 +29,72 @@ from bias_audit.render.blocks import (
     Paragraph,
     Section,
     Signature,
-    last_parts,
+    Table,
 )
 from bias_audit.render.charts import Chart
-from bias_audit.render.numbers import count
+from bias_audit.render.numbers import count, flat
 from bias_audit.render.view import View, describe, signature_of, warnings_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_EXAMPLES_ON_A_PAGE = 3
-_ADVICE_ON_A_PAGE = 6
+EXAMPLES_ON_A_PAGE = 3
+_GROUPS_ON_A_SCREEN, _CAVEATS_ON_A_SCREEN = 15, 2
+_VIEWS = check_views()
+_FIGURES = {name: get_type_hints(view.figures)["return"] for name, view in _VIEWS.items()}
+# The keys that the checks add to a model, as a type from which the JSON reference can list them.
+CheckFigures: Any = make_dataclass(
+    "CheckFigures", [(name, Annotated[record, INLINE]) for name, record in _FIGURES.items()]
+)
+
+
+class HabitRecord(NamedTuple):
+    source: Annotated[str, "The check: `edit`, `suite`, `twins`, or `errors`, an association."]
+    name: Annotated[str, "Which edit, heuristic, set of twins, shortcut or cue."]
+    size: Annotated[stats.Estimate | None, "0 or less for a model that does not have the habit."]
+    pairs: Annotated[int, "The pairs, or twins, that the size rests on."]
+    verdict: Annotated[VerdictRecord, INLINE]
+    beyond_reference: Annotated[bool | None, "Whether it is shown stronger than in `--reference`."]
+
+
+class ProbedModel(NamedTuple):
+    name: Annotated[str, "The model's name."]
+    above_chance: Annotated[
+        bool | None, "False if it guesses, nearly always gives one answer, or mostly gives none."
+    ]
+    doubt: Annotated[str | None, "Why `above_chance` is not true."]
+    scores: Annotated[ScoresRecord, INLINE]
+    of_checks: Annotated[CheckFigures, INLINE]
+    reliance: Annotated[list[HabitRecord], "Every check as one figure, ranked."]
+
+
+class SuiteComparison(NamedTuple):
+    suite: Annotated[str, "The suite."]
+    comparison: Annotated[AccuracyComparison, INLINE]
+
+
+class ProbedSample(NamedTuple):
+    scored_pairs: Annotated[int, "How many of the corpus's pairs were scored."]
+    edited_pairs: Annotated[int | None, "How many were edited."]
+    seed: Annotated[int | None, "The seed that drew them."]
+
+
+class ProbeRecord(NamedTuple):
+    models: Annotated[list[ProbedModel], "One for each model, prompt, file or column of answers."]
+    model_comparisons: Annotated[
+        list[AccuracyComparison], "Every two models, or each and the reference, on the corpus."
+    ]
+    suite_comparisons: Annotated[list[SuiteComparison], "The same on each suite."]
+    reliance_comparisons: Annotated[list[HabitComparison], "The same on each habit that is judged."]
+    spread: Annotated[
+        list[Spread], "How each figure varies over three or more of the other models."
+    ]
+    reference: Annotated[str | None, "The `--reference` model."]
+    sample: Annotated[ProbedSample, "The pairs that were used."]
+    trained_on: Annotated[CorpusSummary | None, "The `--trained-on` corpus."]
+    trained_on_labels_matched: Annotated[
+        ByLabel[str], "If it is of another task, the label that each of its own stands for."
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +102,17 @@ class ProbeView(View):
     analysis = "probe"
     title = "Probe"
 
-    diagnosis: Diagnosis
+    profiles: Profiles
     examples: int | None = None  # by default there are some on a page, and none elsewhere
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis, examples: int | None = None) -> "ProbeView":
+        """With all the checks of the registry."""
+        return cls(run_checks(diagnosis, {name: v.kind for name, v in _VIEWS.items()}), examples)
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return self.profiles.diagnosis
 
     @property
     def probe(self) -> Probe:
@@ -58,115 +122,95 @@ class ProbeView(View):
     def corpus(self) -> Corpus:  # type: ignore[override]
         return self.diagnosis.plan.whole
 
-    def methods(self, by: str | None) -> Any:
-        from bias_audit.probe.views.methods import probe  # OLD
-
-        return [probe(self)]
-
-    def settings(self) -> dict[str, Any]:
-        probe, plan = self.probe, self.diagnosis.plan
-        ngrams = [cue.name for cue in probe.cues if cue.name.startswith("'")]
-        named = (c.name.partition(" says ")[0] for c in probe.cues if c.name not in ngrams)
-        settings = {
-            "by": probe.by,
-            "two_way": probe.scale.is_two_way if probe.scale.is_inference else None,
-            "trained_on": probe.training and probe.training.name,
-            "cues": [name.replace(" >= ", ">=") for name in dict.fromkeys(named)],
-            "suites": [suite.name for suite in self.diagnosis.suites],
-            "edits": plan.experiment and list(plan.experiment.edits),
-            "sample": plan.sample,
-            "edited_pairs": plan.experiment and len(plan.experiment.originals),
-            "seed": plan.seed if plan.sample or plan.has_new_edits else None,
-            "reference": self.diagnosis.reference,
-        }
-        for number, model in enumerate(probe.models, 1):
-            own = {"name": model.name} | model.predictions.settings
-            settings |= signed_settings(f"model{number}", own)
-            for suite in self._other_suites:  # a two-way suite may have had another prompt
-                if there := suite.probe.model_named(model.name):
-                    other = {k: v for k, v in there.predictions.settings.items() if v != own.get(k)}
-                    settings |= signed_settings(f"model{number}.{suite.name}", other)
-        return settings
+    @property
+    def headline(self) -> str:
+        """The verdict in a few lines, which a report quotes."""
+        return self._summary.headline()
 
     def other_corpora(self) -> Sequence[Corpus]:
         return [self.probe.training] if self.probe.training else []
 
+    def display_names(self) -> dict[str, str]:
+        return {**super().display_names(), **self._showing.names}
+
     def warnings(self) -> Sequence[str]:
-        return self.diagnosis.warnings
+        return self.profiles.warnings
 
-    def figures(self) -> dict[str, Any]:
-        probe, plan, findings = self.probe, self.diagnosis.plan, self._findings
-        spreads = [(*runs[0].key, spread) for runs, spread in findings.spreads]
-        if findings.accuracy_spread:
-            spreads.insert(0, ("corpus", "accuracy", findings.accuracy_spread))
-        return {
-            "models": list(map(self._model_json, probe.models)),
-            "model_comparisons": list(map(data.comparison_json, probe.comparisons)),
-            "suite_comparisons": [
-                {"suite": suite.name} | data.comparison_json(each)
-                for suite in self.diagnosis.suites
-                for each in suite.probe.comparisons
-            ],
-            "reliance_comparisons": list(map(data.difference_json, findings.profiles.differences)),
-            "spread": [data.spread_json(*each) for each in spreads],
-            "reference": self.diagnosis.reference,
-            "sample": {
-                "scored_pairs": len(probe.corpus),
-                "edited_pairs": plan.experiment and len(plan.experiment.originals),
-                "seed": self.settings()["seed"],
-            },
-            "trained_on": probe.training.summary() if probe.training else None,
-            "trained_on_labels_matched": probe.training_counterparts,
+    def methods(self, by: str | None) -> list[Iterator[str]]:
+        return [methods(self.profiles, self._checks, self._showing.names)]
+
+    def settings(self) -> dict[str, Any]:
+        probe, plan = self.probe, self.diagnosis.plan
+        settings = {
+            "by": probe.by,
+            "two_way": probe.scale.is_two_way if probe.scale.is_inference else None,
+            "trained_on": probe.training and probe.training.name,
+            **{name: value for check in self._checks for name, value in check.settings().items()},
+            "suites": [suite.name for suite in self.diagnosis.suites],
+            "edits": plan.experiment and list(plan.experiment.edits),
+            "sample": plan.sample,
+            "edited_pairs": self._sample.edited_pairs,
+            "seed": plan.seed_used,
+            "reference": probe.reference,
         }
+        for number, model in enumerate(probe.models, 1):
+            own = {"name": model.name, **model.predictions.settings}
+            settings |= signed_settings(f"model{number}", own)
+            for suite in self.diagnosis.suites:  # a two-way suite may have had another prompt
+                there = suite.probe.by_name.get(model.name, model).predictions.settings
+                other = {name: value for name, value in there.items() if value != own.get(name)}
+                settings |= signed_settings(f"model{number}.{suite.name}", other)
+        return settings
 
-    def records(self) -> list[dict[str, Any]]:
-        """A row for each model and group, then for each cue, suite's group, edit and reliance."""
-        records = self._scores(self.probe).records()
-        records += [
-            {"model": model.name} | cues.check_record(*each)
-            for model in self.probe.models
-            for each in self._cues(model)
+    def brief(self, parts: Mapping[str, Any]) -> list[Block]:
+        summary, caveats = self._summary, self._summary.caveats()
+        if len(caveats) > _CAVEATS_ON_A_SCREEN:
+            caveats[_CAVEATS_ON_A_SCREEN:] = ["--details has more such cautions."]
+        blocks = [
+            *_paragraphs(self.headline, summary.comparison(of_many=False)),
+            self._main_table(is_brief=True),
+            *_paragraphs(" ".join(caveats)),
+            *self._provenance(),
+            *summary.unchecked(),
         ]
-        for suite in self._other_suites:
-            records += [{"suite": suite.name} | row for row in self._scores(suite.probe).records()]
-        for name in self.diagnosis.edited_answers:
-            of_edits = self._edits(name).values()
-            records += [{"model": name} | edits.edit_record(e, self.probe.scale) for e in of_edits]
-        for name, profile in (
-            self._findings.profiles.ranked.items() if self._has_experiments else ()
-        ):
-            records += [{"model": name} | data.reliance_record(each) for each in profile]
-        return records
+        if advice := summary.advice():
+            blocks.append(Paragraph(f"What to do: {advice[0].remedy}"))
+        return [
+            *blocks,
+            Hint("--details prints the evidence, and -o FILE.html writes it as a page."),
+        ]
 
-    @property
-    def headline(self) -> str:
-        """The verdict in a few lines, which a report quotes."""
-        return summary.headline(self._findings)
+    def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
+        summary = replace(self._summary, names_corpus=True)
+        sentences = [summary.headline(), summary.comparison(), *self._of_sample()]
+        if training := self.probe.training:
+            sentences.append(f"The shortcuts are those of {training.display_name}.")
+        sentences += summary.caveats()
+        sentences += [each.text for each in summary.unchecked() if type(each) is Paragraph]
+        return [Paragraph(" ".join(filter(None, sentences))), self._main_table(is_brief=False)]
 
     def blocks(self) -> list[Block]:
-        findings, sections = self._findings, self._sections()
-        blocks = [*self._provenance(), Paragraph(summary.headline(findings)), *self._summary()]
-        if len(self._names) == 1:
-            blocks += summary.advice(findings, summary.MOST_NAMED)
+        blocks = [*self._provenance(), Paragraph(self.headline), *self._opening()]
+        blocks += self._summary.advice()
+        sections = self._sections()
         for section in sections:
-            if len(sections) > 1:
-                blocks.append(Heading(section.title))
+            blocks += [Heading(section.title)] if len(sections) > 1 else []
             blocks += section.blocks
         return blocks
 
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+        names, are_many = self._showing.names.values(), self._showing.are_many
         if self.examples is None:
-            examples = 0 if self._findings.are_many else _EXAMPLES_ON_A_PAGE
-            return replace(self, examples=examples).page(parts, by)
-        findings, names = self._findings, self._names.values()
+            return replace(self, examples=0 if are_many else EXAMPLES_ON_A_PAGE).page(parts, by)
+        charts = summary_tables.charts(self._summary)
         return Page(
             title=self.title,
-            subject=count(len(names), "model") if findings.are_many else ", ".join(names),
-            description=f"On {self._corpus_name}: {describe(self.corpus)}",
+            subject=count(len(names), "model") if are_many else ", ".join(names),
+            description=f"On {self.corpus.display_name}: {describe(self.corpus)}",
             notes=[*map(Note, warnings_of(self, by)), *self._provenance()],
-            headline=summary.headline(findings),
-            summary=Section("summary", "Summary", self._summary(), summary_tables.charts(findings)),
-            advice=summary.advice(findings, _ADVICE_ON_A_PAGE),
+            headline=self.headline,
+            summary=Section("summary", "Summary", self._opening(), charts, is_wide=len(names) > 1),
+            advice=self._summary.advice(),
             remarks=[],
             comparisons=[],
             sections=self._sections(),
@@ -174,147 +218,152 @@ class ProbeView(View):
         )
 
     def charts(self) -> list[Chart]:
-        opening = summary_tables.charts(self._findings) if self._has_experiments else []
-        return [*opening, *(chart for section in self._sections() for chart in section.charts)]
+        opening = summary_tables.charts(self._summary) if self._has_experiments else []
+        return [*opening, *(chart for section in self._evidence() for chart in section.charts)]
 
-    def pair_blocks(self) -> Iterator[pd.DataFrame]:
-        """The pairs that were scored, then those of new suites, then the edited ones."""
-        import pandas as pd
+    def figures(self) -> ProbeRecord:
+        probe, profiles = self.probe, self.profiles
+        spreads = [profiles.accuracy_spread, *(spread for _, spread in profiles.spreads)]
+        return ProbeRecord(
+            models=list(map(self._model_record, probe.models)),
+            model_comparisons=probe.comparisons,
+            suite_comparisons=[
+                SuiteComparison(suite.name, each)
+                for suite in self.diagnosis.suites
+                for each in suite.probe.comparisons
+            ],
+            reliance_comparisons=profiles.comparisons,
+            spread=[each for each in spreads if each.has_enough_models],
+            reference=probe.reference,
+            sample=self._sample,
+            trained_on=probe.training.summary() if probe.training else None,
+            trained_on_labels_matched=probe.training_counterparts,
+        )
 
-        def frame(probe: Probe) -> pd.DataFrame:
-            return probe.corpus.to_frame().assign(**self._scores(probe).pair_columns())
-
-        frames = [frame(self.probe)]
-        frames += [
-            frame(suite.probe).assign(suite=suite.name)
-            for suite in self.diagnosis.suites
-            if suite.name in self.diagnosis.plan.new_suites
-        ]
-        if self.diagnosis.plan.experiment:
-            frames.append(self._edited_frame())
-        yield pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
+    def records(self) -> list[dict[str, Any]]:
+        """A row for each model and group, then for associations, experiments and habits."""
+        checks = sorted(self._checks, key=lambda each: each.check.is_experiment)
+        records = [*self._scores.records(), *(row for each in checks for row in each.records())]
+        for model, profile in self.profiles.ranked.items() if self._has_experiments else ():
+            records += [
+                {"model": model, "reliance": each.name, "source": each.source}
+                | flat("size", each.size)
+                | VerdictRecord.of(each)._asdict()
+                for each in profile
+            ]
+        return records
 
     def pair_columns(self) -> dict[str, Any]:
-        return self._scores(self.probe).pair_columns()
+        of_checks = (each for check in self._checks for each in check.pair_columns().items())
+        return self._scores.pair_columns() | dict(of_checks)
+
+    def pair_blocks(self) -> Iterator["pd.DataFrame"]:
+        """The pairs that were scored, and then the new pairs of each check."""
+        import pandas as pd
+
+        frames = [self.probe.corpus.to_frame().assign(**self.pair_columns())]
+        frames += [frame for check in self._checks for frame in check.pair_frames()]
+        yield pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        return last_parts([model.name for model in self.probe.models])
+    def _showing(self) -> Showing:
+        return Showing(model_display_names(self.diagnosis.asked), self.examples or 0)
 
     @cached_property
-    def _findings(self) -> Findings:
-        return Findings(self.diagnosis, self._names)
+    def _summary(self) -> Summary:
+        views, findings = {}, self.profiles.findings
+        for name, check in self.profiles.checks.items():
+            own = {model: [e for e in findings[model] if e.source == name] for model in findings}
+            views[name] = _VIEWS[name](check, own, self._showing)
+        return Summary(self.profiles, views, self._showing)
 
     @property
-    def _corpus_name(self) -> str:
-        return " + ".join(last_parts(self.corpus.name.split(" + ")).values())
+    def _checks(self) -> list[CheckView]:
+        return sorted(self._summary.views.values(), key=lambda each: each.order)
+
+    @property
+    def _scores(self) -> ScoresView:
+        return ScoresView(self.probe, self._showing)
+
+    @property
+    def _sample(self) -> ProbedSample:
+        plan = self.diagnosis.plan
+        edited = len(plan.experiment.originals) if plan.experiment else None
+        return ProbedSample(len(self.probe.corpus), edited, plan.seed_used)
 
     @property
     def _has_experiments(self) -> bool:
-        return bool(self.diagnosis.suites or self.diagnosis.edited_answers)
+        return bool(self.diagnosis.suites) or any(c.answers for c in self.profiles.checks.values())
 
-    @property
-    def _other_suites(self) -> list[SuiteProbe]:
-        return [suite for suite in self.diagnosis.suites if suite.probe is not self.probe]
+    def _model_record(self, model: ModelScore) -> ProbedModel:
+        profiles, ability = self.profiles, self.diagnosis.abilities[model.name]
+        habits = [
+            HabitRecord(
+                *(each.source, each.name, each.size, each.pairs, VerdictRecord.of(each)),
+                profiles.is_beyond_reference(model.name, each),
+            )
+            for each in profiles.ranked[model.name]
+        ]
+        of_checks = CheckFigures(*(view.figures(model) for view in self._summary.views.values()))
+        scores = self._scores.figures(model)
+        return ProbedModel(
+            model.name, ability.above_chance, ability.doubt, scores, of_checks, habits
+        )
 
-    def _scores(self, probe: Probe) -> Scores:
-        return Scores(probe, self._names, self.examples or 0)
+    def _main_table(self, is_brief: bool) -> Table:
+        """The habits or, if none was checked, the accuracies."""
+        if self.profiles.by_habit:
+            return summary_tables.habits_table(self._summary, is_brief)
+        if self._showing.are_many:
+            return self._scores.accuracy_table([-1])
+        groups = zip(*(model.groups for model in self.probe.models), strict=True)
+        lowest = [min(each.accuracy.value for each in of_models) for of_models in groups]
+        if not is_brief or len(lowest) <= _GROUPS_ON_A_SCREEN:
+            return self._scores.accuracy_table()
+        table = self._scores.accuracy_table(
+            [-1, *sorted(range(len(lowest)), key=lowest.__getitem__)]
+        )
+        return replace(table, caption=f"{table.caption}: all pairs, and then the weakest groups")
 
-    def _edits(self, model: str) -> edits.Judged:
-        return edits.by_edit(self._findings.of_source(model, "edit"))
-
-    def _cues(self, model: ModelScore) -> list[cues.Judged]:
-        return cues.by_cue(model.checks, self._findings.of_source(model.name, "errors"))
-
-    def _summary(self) -> list[Block]:
-        return [*summary.after_headline(self._findings), *summary_tables.tables(self._findings)]
+    def _of_sample(self) -> Iterator[str]:
+        if (sample := self.diagnosis.plan.sample) is not None:
+            yield (
+                f"At most {count(sample, 'pair')} of the corpus and of each suite were scored, "
+                f"drawn with seed {self.diagnosis.plan.seed}."
+            )
 
     def _provenance(self) -> list[Block]:
-        plan, blocks = self.diagnosis.plan, matching_blocks(self.probe, self._names)
+        sentences = list(self._of_sample())
         if (training := self.probe.training) and len(training.rows.sources) > 1:
-            text = f"The cues are those of {training.name}, joined: {count(len(training), 'pair')}."
-            blocks.append(Paragraph(text))
-        if plan.sample is not None:
-            text = (
-                f"At most {count(plan.sample, 'pair')} of the corpus and of each suite were "
-                f"scored, drawn with seed {plan.seed}."
-            )
-            blocks.append(Paragraph(text))
-        return blocks
+            size = count(len(training), "pair")
+            sentences.append(f"The cues are those of {training.display_name}, joined: {size}.")
+        return [
+            *matching_blocks(self.probe, self._showing.names),
+            *_paragraphs(" ".join(sentences)),
+        ]
+
+    def _opening(self) -> list[Block]:
+        """What follows the headline, in the details and on the page."""
+        summary = self._summary
+        table = [summary_tables.habits_table(summary)] if self.profiles.by_habit else []
+        cautions = _paragraphs(*summary.of_each_model(), " ".join(summary.caveats()))
+        return [*_paragraphs(summary.comparison()), *table, *cautions, *summary.unchecked()]
 
     def _sections(self) -> list[Section]:
-        sections = list(map(self._suite_section, self.diagnosis.suites))
-        if len(self._other_suites) == len(sections):
-            scores = self._scores(self.probe)
-            blocks = [*scores.overview(), *scores.details()]
-            sections.insert(0, Section(CORPUS_SECTION, "Accuracy", blocks, scores.charts()))
-        sections += [self._edit_section()] if self.diagnosis.edited_answers else []
-        return sections + ([self._cue_section()] if self.probe.cues else [])
+        blocks = [summary_tables.differences_table(self._summary)]
+        is_in_opening = self._showing.are_many and self.profiles.by_habit
+        if self.profiles.accuracy_spread.has_enough_models and not is_in_opening:
+            blocks.append(summary_tables.spread_table(self._summary))
+        compared = Section("models", "The models compared", [b for b in blocks if b.rows], [])
+        return [*([compared] if compared.blocks else []), *self._evidence()]
 
-    def _suite_section(self, suite: SuiteProbe) -> Section:
-        scores, definition = self._scores(suite.probe), SUITES[suite.name]
-        blocks = [Paragraph(definition.about), *scores.overview()]
-        if not self._findings.are_many:
-            blocks.append(suites.heuristic_table(suite, self._names))
-        is_alone = len(self.diagnosis.suites) == 1 and suite.probe is self.probe
-        blocks += scores.details(is_alone, definition.tests_word_order)
-        chart = scores.accuracy_chart(f"The {suite.name} suite")
-        return Section(suite.name, f"{suite.name.capitalize()} suite", blocks, [chart])
+    def _evidence(self) -> list[Section]:
+        sections = [section for check in self._checks for section in check.sections()]
+        if any(suite.probe is self.probe for suite in self.diagnosis.suites):
+            return sections
+        blocks = [*self._scores.overview(), *self._scores.details()]
+        return [Section(CORPUS_SECTION, "Accuracy", blocks, self._scores.charts()), *sections]
 
-    def _edit_section(self) -> Section:
-        plan, scale = self.diagnosis.plan, self.probe.scale
-        assert plan.experiment
-        edited = len(plan.experiment.originals)
-        blocks: list[Block] = [Paragraph(f"The edits were made to {count(edited, 'pair')}.")]
-        if edited < len(plan.probed):
-            blocks.append(Hint("That is the default sample; --sample changes it."))
-        blocks.append(edits.definitions(plan.experiment, scale))
-        for name in self.diagnosis.edited_answers:
-            own = edits.edit_blocks(self._edits(name), plan.experiment, scale, self.examples or 0)
-            blocks += of_model(name, self._names, own)
-        return Section(EDIT_SECTION, "Edits", blocks, [])
 
-    def _cue_section(self) -> Section:
-        blocks: list[Block] = [cues.shortcut_table(self.probe, self._names)]
-        for model in () if self._findings.are_many else self.probe.models:
-            blocks += of_model(model.name, self._names, cues.check_blocks(self._cues(model)))
-        charts = cues.check_charts(self.probe, self._names)
-        return Section(CUE_SECTION, "Cues of the training corpus", blocks, charts)
-
-    def _model_json(self, model: ModelScore) -> dict[str, Any]:
-        diagnosis, name, experiment = self.diagnosis, model.name, self.diagnosis.plan.experiment
-        profiles, ability = self._findings.profiles, diagnosis.abilities[name]
-        return {
-            "name": name,
-            "above_chance": ability.above_chance,
-            "doubt": ability.doubt,
-            **self._scores(self.probe).as_json(model),
-            "cues": [cues.check_json(*each) for each in self._cues(model)],
-            "shortcuts": list(map(cues.shortcut_json, model.shortcuts)),
-            "suites": [
-                {"name": suite.name, "pairs": len(score.predicted)}
-                | self._scores(suite.probe).as_json(score)
-                | {"heuristics": list(map(suites.heuristic_json, suite.heuristics[name]))}
-                for suite in diagnosis.suites
-                if (score := suite.probe.model_named(name))
-            ],
-            "edits": [
-                edits.edit_json(each, experiment, self.probe.scale, self.examples or 0)
-                for each in self._edits(name).values()
-                if experiment
-            ],
-            "reliance": [
-                data.reliance_json(each, profiles.is_beyond_reference(name, each))
-                for each in profiles.ranked[name]
-            ],
-        }
-
-    def _edited_frame(self) -> pd.DataFrame:
-        experiment, scores = self.diagnosis.plan.experiment, self._scores(self.probe)
-        assert experiment
-        roles = roles_in(experiment)
-        columns = {key: [role.get(key) for role in roles] for key in ("edit", "role", "towards")}
-        for name, answers in self.diagnosis.edited_answers.items():
-            columns[PREDICTED_LABEL + scores.column_suffix(name)] = scores.labels_of(answers)
-        is_edited = np.array(list(map(bool, columns["edit"])))
-        return experiment.corpus.to_frame().assign(**columns)[is_edited]
+def _paragraphs(*texts: str) -> list[Block]:
+    return [Paragraph(text) for text in texts if text]

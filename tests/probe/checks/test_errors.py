@@ -1,5 +1,5 @@
 import random
-from types import SimpleNamespace
+import re
 
 import numpy as np
 import pytest
@@ -9,8 +9,6 @@ import bias_audit
 from bias_audit import probe
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options
-from bias_audit.data.schemes import NLI
-from bias_audit.probe.views.habits import _cue_title
 
 
 def checks(labels, corpus, **options):
@@ -54,7 +52,7 @@ def test_on_comparisons_high_overlap_has_no_contrast(example):
     overlap = result.to_dict()["models"][0]["cues"][0]
     assert (overlap["verdict"], overlap["log10_pvalue"]) == ("not_checked", None)
     assert overlap["predicted_with_cue"] == {E: 2004, N: 0, C: 0}
-    assert "there is no contrast to test" in str(result)
+    assert "there is no contrast to test" in str(result.details)
 
 
 def test_real_predictions(data, snli_40k):
@@ -174,19 +172,23 @@ def test_a_followed_cue_is_named_though_its_shortcut_as_a_whole_shows_nothing():
     verdicts = {e["name"]: e["verdict"] for e in result.to_dict()["models"][0]["reliance"]}
     assert (verdicts["ngrams"], verdicts["ngrams: 'z'"]) == ("undecided", "present")
     assert "the cue 'z' (80 points, on only 8 pairs)" in " ".join(str(result).split())
-    assert "error rate on 8 pairs" in str(result)
+    assert "errors, 8 pairs" in str(result)
 
 
-@pytest.mark.parametrize(
-    ("shortcut", "name", "title"),
-    [
-        ("changes", "changes says neutral", "words added and dropped pointing to neutral"),
-        ("baseline", "hypothesis alone says neutral", "hypothesis alone pointing to neutral"),
-        ("ngrams", "'he says no'", "the cue 'he says no'"),
-    ],
-)
-def test_a_rules_prediction_goes_by_the_title_of_its_shortcut(shortcut, name, title):
-    assert _cue_title(SimpleNamespace(shortcut=shortcut, name=name), NLI) == title
+def test_a_rules_prediction_goes_by_the_title_of_its_shortcut():
+    said = {E: "yes", N: "perhaps", C: "he says no"}
+    rows = [(f"p{n}", f"{said[y]} w{n}", y) for n, y in enumerate(LABELS * 60)]
+    answers = probe.load_predictions(LABELS * 60)
+    summary = probe.evaluate(answers, rows, trained_on=rows)._view._summary
+    titles = {
+        each.name: summary.habit(each).title for each in summary.profiles.findings[answers.name]
+    }
+    assert titles["changes: changes says neutral"] == "words added and dropped pointing to neutral"
+    assert (
+        titles["baseline: hypothesis alone says neutral"] == "hypothesis alone pointing to neutral"
+    )
+    of_ngrams = {title for name, title in titles.items() if name.startswith("ngrams: ")}
+    assert any(re.fullmatch("the cue '.*says.*'|the cue 'he'", title) for title in of_ngrams)
 
 
 def test_what_thousands_of_pairs_show_comes_before_what_eight_do(data, snli_40k):

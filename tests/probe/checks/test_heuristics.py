@@ -12,7 +12,7 @@ from rule_models import RuleModel, shown
 from bias_audit import probe
 from bias_audit.analyzers.shortcut import Options
 from bias_audit.analyzers.shortcuts.antonyms import Antonyms
-from bias_audit.probe.suites.checks import check_heuristics
+from bias_audit.probe.checks.heuristics import check_heuristics
 from bias_audit.probe.suites.generated import items_of, suite_corpus
 from bias_audit.probe.suites.registry import SUITES
 

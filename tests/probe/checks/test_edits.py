@@ -57,7 +57,7 @@ def test_the_figures_of_an_edit(pairs):
 def test_a_model_that_only_starts_guessing_is_caught_by_its_accuracy(pairs):
     result = probe.evaluate(RuleModel(HABITS["typos"]), pairs, edits="typos")
     assert result.to_dict()["models"][0]["reliance"][0]["size"]["value"] > 0.55
-    assert "it is right for" in " ".join(str(result).split())
+    assert "it is right for" in " ".join(str(result.details).split())
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_all_suites_and_edits_take_at_most_12000_predictions(training):
 def test_the_default_sample_is_stated():
     result = probe.evaluate(RuleModel(), world(450), edits="typos")
     assert result.to_dict()["sample"] == {"scored_pairs": 450, "edited_pairs": 400, "seed": 0}
-    assert "made to 400 pairs.\n\nThat is the default sample" in str(result)
+    assert "made to 400 pairs.\n\nThat is the default sample" in str(result.details)
     assert "edited_pairs:400 seed:0" in result.signature
 
 
