@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from bias_audit.core.errors import BiasAuditError, option, warn
-from bias_audit.core.work import importing, in_threads
+from bias_audit.core.work import importing
 from bias_audit.data.arrays import Flags, Integers, compacted, distinct
 from bias_audit.data.columns import Columns, matching, usual_premise
 from bias_audit.data.corpus import Corpus
@@ -61,22 +61,15 @@ def corpus_of(table: RawTable, options: ReadOptions) -> Corpus:
     used, used_ids = compacted(gold.meaning_ids[kept])
     labels = [gold.meanings[i] for i in used]
     label_names = tuple(label for label in gold.scheme.labels if label in labels)
-    sides, padding = cells.sides, cells.padding.compress(kept, axis=0)
-    del cells  # so that each copy of the text frees the one before
-    if not kept.all():
-        sides = [side.filter(kept) for side in sides]
-    # Each side in a thread of its own. A sentence that is on both sides is merely held twice.
-    (first, premise_ids), (second, hypothesis_ids) = in_threads(distinct, sides)
-    del sides
-    sentences = pa.concat_arrays([first, second])
+    sentences, premise_ids, hypothesis_ids = _numbered(cells.sides, kept)
     if not options.pretokenized:
         warnings += _check_script(sentences, table.name)
     return Corpus(
         sentences=sentences,
         premise_ids=premise_ids,
-        hypothesis_ids=hypothesis_ids + len(first),
+        hypothesis_ids=hypothesis_ids,
         label_ids=np.array(list(map(label_names.index, labels)), np.int8)[used_ids],
-        padding=padding,
+        padding=cells.padding.compress(kept, axis=0),
         label_names=label_names,
         scheme=gold.scheme,
         rows=rows,
@@ -141,6 +134,18 @@ def _labels_and_statuses(
     statuses = of_meanings[gold.meaning_ids]
     statuses[~is_whole] = _STATUSES["empty_sentence"]
     return gold, statuses
+
+
+def _numbered(sides: list[pa.ChunkedArray], kept: Flags) -> tuple[pa.Array, Integers, Integers]:
+    """The distinct sentences, and each pair's two. One that is on both sides is held twice.
+
+    This is the peak of memory, so the sides are numbered in turn, and each leaves the list.
+    """
+    for side in () if kept.all() else range(len(sides)):
+        sides[side] = sides[side].filter(kept)
+    hypotheses, hypothesis_ids = distinct(sides.pop())
+    premises, premise_ids = distinct(sides.pop())
+    return pa.concat_arrays([premises, hypotheses]), premise_ids, hypothesis_ids + len(premises)
 
 
 def _require_one_hypothesis(table: RawTable, columns: Columns, options: ReadOptions) -> None:

@@ -16,7 +16,7 @@ _SEPARATORS = (r"[\t,;/|，]", r"<?[-=]+>|[=→↔：]|(?<!\d):|:(?!\d)|\s[-–�
 _QUOTED = re.compile(r""""([^"]+)"|'(.+)'|“([^”]+)”|‘(.+)’""")
 
 
-def numbered_entries(path: PathLike) -> list[tuple[int, str]]:
+def _numbered_entries(path: PathLike) -> list[tuple[int, str]]:
     """The lines of a file, less blank ones and those that start with #."""
     lines = enumerate(map(str.strip, Stream.of_file(Path(path)).lines()), 1)
     entries = [
@@ -29,7 +29,7 @@ def numbered_entries(path: PathLike) -> list[tuple[int, str]]:
 
 def read_entries(source: WordList) -> list[str]:
     if isinstance(source, str | os.PathLike):
-        source = (_unquoted(entry) for _, entry in numbered_entries(source))
+        source = (_unquoted(entry) for _, entry in _numbered_entries(source))
     return [" ".join(entry.split()) for entry in source if entry.strip()]
 
 
@@ -44,7 +44,7 @@ def read_word_pairs(
 ) -> tuple[tuple[str, str], ...]:
     entries: Iterable[tuple[str, Sequence[str]]]
     if isinstance(word_pairs, str | os.PathLike):
-        lines = numbered_entries(word_pairs)
+        lines = _numbered_entries(word_pairs)
         entries = ((f"{word_pairs}, line {number}", _two_parts(line)) for number, line in lines)
     else:
         entries = ((f"word pair {number}", pair) for number, pair in enumerate(word_pairs, 1))

@@ -108,6 +108,38 @@ def write_rows(
             _convert(corpus, form, [first for first, *_ in drafts], part_ids, added or {})
 
 
+def rows_as_given(corpus: Corpus, added: Added | None = None) -> Any:
+    """A DataFrame, a `Dataset` or an Arrow table comes back as one, and the rest as a DataFrame."""
+    import pandas as pd
+
+    added = added or {}
+    if (frame := original_frame(corpus)) is not None:
+        return frame.assign(**with_free_names(added, frame.columns))
+    tables: list[Any] = [source.table for source in corpus.rows.sources]
+    are_arrow = all(table.original is not None and hasattr(table, "schema") for table in tables)
+    if are_arrow and are_alike(corpus) and all(t.schema == tables[0].schema for t in tables):
+        given, places = tables[0].original, record_indices(corpus)
+        added = with_free_names(added, tables[0].schema.names)
+        if hasattr(given, "select") and hasattr(given, "features") and len(tables) == 1:
+            dataset = given.select(places, keep_in_memory=True)
+            return _with_columns(dataset, added) if added else dataset
+        table = _rows_of(pa.concat_tables(each.load() for each in tables), places, added)
+        if isinstance(given, pa.Table):
+            return table
+        from datasets import Dataset
+
+        return Dataset(table)
+    names, _, rows = original_cells(corpus, added)
+    return pd.DataFrame(rows, corpus.pair_rows.frame_index(), names, object).infer_objects()
+
+
+def _with_columns(dataset: Any, added: Added) -> Any:
+    dataset = dataset.flatten_indices(keep_in_memory=True)  # or adding would write to its cache
+    for name, values in added.items():
+        dataset = dataset.add_column(name, values)
+    return dataset
+
+
 def _copy(
     corpus: Corpus, form: str, drafts: Sequence[Sequence[Path]], part_ids: Integers, added: Added
 ) -> bool:
@@ -126,10 +158,7 @@ def _copy(
     outputs = by_record(part_ids, -1)
     numbers = {name: by_record(values, 0) for name, values in added.items()}
     if form in ("parquet", "arrow") and (table := _one_table(tables)) is not None:
-        table = table.take(places)
-        for name, values in added.items():
-            table = table.append_column(name, pa.array(values))
-        _write_tables(corpus, table, form, paths, part_ids)
+        _write_tables(corpus, _rows_of(table, places, added), form, paths, part_ids)
     elif form != own_ending(corpus):
         return False
     elif isinstance(first, Sheet) and len(tables) == 1:
@@ -179,6 +208,13 @@ def _one_table(tables: Sequence[RawTable]) -> pa.Table | None:
     return pa.concat_tables(table.load() for table in columnar)
 
 
+def _rows_of(table: pa.Table, places: Integers, added: Added) -> pa.Table:
+    table = table.take(places)
+    for name, values in added.items():
+        table = table.append_column(name, pa.array(values))
+    return table
+
+
 def _write_tables(
     corpus: Corpus, table: pa.Table, form: str, paths: Sequence[Path], part_ids: Integers
 ) -> None:
@@ -197,37 +233,3 @@ def _write_tables(
             else:
                 with (pa.ipc.new_file if is_file else pa.ipc.new_stream)(file, part.schema) as out:
                     out.write_table(part.unify_dictionaries())
-
-
-def rows_as_given(corpus: Corpus, added: Added | None = None) -> Any:
-    """A DataFrame, a `Dataset` or an Arrow table comes back as one, and the rest as a DataFrame."""
-    import pandas as pd
-
-    added = added or {}
-    if (frame := original_frame(corpus)) is not None:
-        return frame.assign(**with_free_names(added, frame.columns))
-    tables: list[Any] = [source.table for source in corpus.rows.sources]
-    are_arrow = all(table.original is not None and hasattr(table, "schema") for table in tables)
-    if are_arrow and are_alike(corpus) and all(t.schema == tables[0].schema for t in tables):
-        given, places = tables[0].original, record_indices(corpus)
-        added = with_free_names(added, tables[0].schema.names)
-        if hasattr(given, "select") and hasattr(given, "features") and len(tables) == 1:
-            dataset = given.select(places, keep_in_memory=True)
-            return _with_columns(dataset, added) if added else dataset
-        table = pa.concat_tables(each.load() for each in tables).take(places)
-        for name, values in added.items():
-            table = table.append_column(name, pa.array(values))
-        if isinstance(given, pa.Table):
-            return table
-        from datasets import Dataset
-
-        return Dataset(table)
-    names, _, rows = original_cells(corpus, added)
-    return pd.DataFrame(rows, corpus.pair_rows.frame_index(), names, object).infer_objects()
-
-
-def _with_columns(dataset: Any, added: Added) -> Any:
-    dataset = dataset.flatten_indices(keep_in_memory=True)  # or adding would write to its cache
-    for name, values in added.items():
-        dataset = dataset.add_column(name, values)
-    return dataset

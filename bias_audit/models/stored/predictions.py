@@ -82,9 +82,9 @@ class StoredPredictions(Model):
         answers, notes = self._without_stray_lines(corpus, interpreter)
         found = Joiner(self.file, answers.texts, corpus).join(self.id_column)
         notes += map(warn, found.notes)
-        texts = [usable_part(answers.texts[row]) for row in found.rows.tolist()]
+        answers = answers.take(found.rows.tolist())
+        texts, scores = list(map(usable_part, answers.texts)), answers.scores
         written = [text for text in dict.fromkeys(texts) if text not in NO_ANSWERS]
-        scores = None if answers.scores is None else answers.scores[found.rows]
         may_settle = scores is not None and (scores.min(axis=1) < scores.max(axis=1)).any()
         if not (written or may_settle or self.run):
             raise self._no_answers(texts)
@@ -246,8 +246,7 @@ class StoredPredictions(Model):
                 f"{self.file.name} has as many empty lines as {corpus.name} has skipped rows, but "
                 f"elsewhere. Remove them or, where the model gave no answer, write {UNLABELLED}."
             )
-        scores = None if self.answers.scores is None else self.answers.scores[rows]
-        return replace(self.answers, texts=[texts[row] for row in rows], scores=scores), notes
+        return self.answers.take(rows), notes
 
     def _named_integers(self, interpreter: Interpreter) -> tuple[dict[str, str], list[str]]:
         """By the user or by the file, and a warning if the one overrides the other."""

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,10 @@ class Answers:
     texts: list[str]
     scores: Floats | None = None
     own_names: Sequence[str] = ()  # what the file calls its integers or its scores
+
+    def take(self, rows: list[int]) -> "Answers":
+        scores = None if self.scores is None else self.scores[rows]
+        return replace(self, texts=[self.texts[row] for row in rows], scores=scores)
 
 
 def number_in(cell: Any) -> float | None:

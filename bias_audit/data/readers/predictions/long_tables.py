@@ -126,13 +126,6 @@ def _part(file: PredictionFile, rows: list[int]) -> PredictionFile:
         for column in file.columns
         if not names.are_distinct(texts := file.texts(column)) or " " in texts[0]
     }
-    answers = [
-        replace(
-            each,
-            texts=[each.texts[row] for row in rows],
-            scores=None if each.scores is None else each.scores[rows],
-        )
-        for each in file.answers
-    ]
+    answers = [each.take(rows) for each in file.answers]
     dialogues = {name: [texts[row] for row in rows] for name, texts in file.dialogues.items()}
     return replace(file, answers=answers, loaded=loaded, table=None, dialogues=dialogues)
