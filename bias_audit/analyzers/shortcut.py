@@ -135,6 +135,16 @@ class Shortcut(ABC):
             in_both = in_training == label, in_probed == label
             yield ProbedCue(f"{name} says {label_name}", *in_both, name, label_name)
 
+    def telling_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
+        """Those default cues, less any prediction that is no better than chance."""
+        for label, cue in enumerate(Shortcut.probed_cues(self, name, probed)):
+            if CueTable.of(self.corpus, cue.in_training).favoured == label:
+                yield cue
+
+    def predicted_labels(self) -> NDArray[Any]:
+        """By name, under cross-validation."""
+        return np.array(self.corpus.label_names, object)[self.held_out.argmax(axis=1)]
+
     def predictions_for(self, other: Corpus) -> Integers:
         """The rule's label for each pair of another corpus.
 

@@ -26,7 +26,7 @@ from bias_audit.render.examples import (
     example_pairs,
     examples_block,
 )
-from bias_audit.render.methods import joined
+from bias_audit.render.methods import joined, named
 from bias_audit.render.numbers import count
 from bias_audit.render.view import View
 
@@ -128,19 +128,25 @@ class ShortcutView(View, Generic[AnyShortcut]):
         return [*self.tables(), self._examples_block(SHOWN_CHARACTERS)]
 
     def brief(self, parts: Mapping[str, Self]) -> list[Block]:
-        verdict = self.verdict()
-        if not self.shortcut.is_checked:
-            verdict = f"These figures may mean little, since {self.why_not_checked}. {verdict}"
         table = self._table_of_parts(parts) if parts else self.table()
         has_room = not parts and len(table.rows) <= BRIEF_ROWS
         examples = [self._examples_block(_BRIEF_SENTENCE)] if has_room else []
         rest = "each part's tables" if parts else "every table"
         return [
-            Paragraph(verdict),
+            Paragraph(self._guarded_verdict()),
             table,
             *examples,
             Hint(f"{self.next_step()} --details shows {rest}."),
         ]
+
+    def for_paper(self, parts: Mapping[str, Self]) -> list[Block]:
+        verdict = Paragraph(f"We audited {named(self.corpus)}. {self._guarded_verdict()}")
+        return [verdict, self._table_of_parts(parts) if parts else self.table()]
+
+    def _guarded_verdict(self) -> str:
+        if self.shortcut.is_checked:
+            return self.verdict()
+        return f"These figures may mean little, since {self.why_not_checked}. {self.verdict()}"
 
     @property
     def name_in_report(self) -> str:
@@ -166,7 +172,7 @@ class ShortcutView(View, Generic[AnyShortcut]):
             f"{self.title}: each part, the clearest link with the label first",
             ["Part", "Pairs", *whole.words, *whole.numbers],
             [row("All parts", self.size, whole), *rows],
-            f"--details has {count(left_out, 'more part')}." if left_out else "",
+            f"The table leaves out {count(left_out, 'more part')}." if left_out else "",
             text_columns=(0, *range(2, 2 + len(whole.words))),
             footnotes=[whole.key, "No p is corrected for the number of parts.", terms.INTERVALS],
         )

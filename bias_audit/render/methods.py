@@ -1,7 +1,7 @@
 """The phrases that the methods of several analyses share."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os.path import commonprefix
 from typing import Any
 
@@ -73,14 +73,3 @@ def tokens(corpus: Corpus, keeps_case: bool = False) -> str:
     if not may_be_english(corpus):
         text += " In scripts that have no spaces between words, each letter is a token."
     return text
-
-
-def tests_in(figures: Any) -> Iterator[str]:
-    """The name of each test that the JSON holds, however deep."""
-    if isinstance(figures, dict):
-        if isinstance(figures.get("test"), dict):
-            yield figures["test"]["name"]
-        figures = list(figures.values())
-    if isinstance(figures, list):
-        for each in figures:
-            yield from tests_in(each)

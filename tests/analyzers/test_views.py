@@ -4,7 +4,7 @@ import random
 
 import pandas as pd
 import pytest
-from helpers import LABELS, C, E
+from helpers import EXAMPLE, LABELS, C, E, write
 
 import bias_audit
 from bias_audit.analyzers.registry import SHORTCUTS
@@ -57,7 +57,7 @@ def test_parts_have_a_row_each_and_the_clearest_comes_first():
 
 
 def test_parts_that_are_left_off_are_counted(corpora):
-    assert "--details has 10 more parts." in str(bias_audit.length(corpora[0], by="part"))
+    assert "leaves out 10 more parts." in str(bias_audit.length(corpora[0], by="part"))
 
 
 def test_a_list_that_cannot_read_the_language_clears_nothing():
@@ -69,3 +69,10 @@ def test_no_remedy_drops_pairs_or_tests_on_the_hard_ones(example):
     for view in bias_audit.report(example)._view.shortcuts.values():
         advice = f"{view.remedy()} {view.hint()}".lower()
         assert not any(word in advice for word in ("drop", "sample", "hard", "gets wrong"))
+
+
+def test_latex_is_a_paragraph_that_names_the_splits_and_one_table(tmp_path):
+    train, dev = (write(tmp_path / f"{name}.jsonl", EXAMPLE.read_text()) for name in ("tr", "dv"))
+    latex = bias_audit.baseline(train, eval=dev, by="label").render("latex")
+    assert "We audited tr.jsonl (270 pairs). The hypothesis alone gets" in latex
+    assert (" right in dv.jsonl, " in latex, latex.count(r"\begin{tabular}")) == (True, 1)

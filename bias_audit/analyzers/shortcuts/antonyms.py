@@ -10,17 +10,11 @@ from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    CueView,
-    OneCue,
-)
+from bias_audit.analyzers.plain_views import CueView, OneCue
 from bias_audit.analyzers.ranking import parse_top
 from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue, listed_by_pair
 from bias_audit.analyzers.shortcuts.antonym_matches import Matches, Matching, find_matches
-from bias_audit.analyzers.views import (
-    digest,
-    view_for,
-)
+from bias_audit.analyzers.views import digest, view_for
 from bias_audit.core.errors import warn
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE
@@ -32,9 +26,7 @@ from bias_audit.data.readers.reading import Audited, corpus_or_default
 from bias_audit.data.readers.word_lists import read_word_pairs
 from bias_audit.render.blocks import Block, Hint
 from bias_audit.render.examples import Phrases
-from bias_audit.render.numbers import (
-    percent,
-)
+from bias_audit.render.numbers import percent
 from bias_audit.render.result import Result
 
 _LISTED_WORD_PAIRS = 10

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cue_tables import Gist
-from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import sentence_model
 from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
@@ -24,10 +23,7 @@ from bias_audit.analyzers.shortcuts.baseline_score import (
     Score,
     SubsetScore,
 )
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.errors import warn
 from bias_audit.core.files import PathLike
@@ -46,15 +42,7 @@ from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.examples import spread_over
 from bias_audit.render.methods import named
-from bias_audit.render.numbers import (
-    MISSING,
-    cited,
-    count,
-    flat,
-    percent,
-    pvalue,
-    with_interval,
-)
+from bias_audit.render.numbers import MISSING, cited, count, flat, percent, pvalue, with_interval
 from bias_audit.render.result import Result
 from bias_audit.render.view import describe
 
@@ -109,13 +97,8 @@ class Baseline(Shortcut):
         return self.score.pair_columns()
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
-        if self.side == "premise" and not (self.score.test and self.score.test.significant):
-            return
-        alone = f"{self.corpus.scheme.noun(self.side)} alone"
-        for label, cue in enumerate(super().probed_cues(alone, probed)):
-            # A prediction that is no better than chance points nowhere.
-            if CueTable.of(self.corpus, cue.in_training).favoured == label:
-                yield cue
+        if self.side == "hypothesis" or (self.score.test and self.score.test.significant):
+            yield from self.telling_cues(f"{self.corpus.scheme.noun(self.side)} alone", probed)
 
     def _for_predicting(self, corpus: Corpus) -> Self:
         return self.on(corpus.with_only(self.side))  # the other side need not be tokenised
@@ -250,9 +233,10 @@ class BaselineView(ShortcutView[Baseline]):
     def verdict(self) -> str:
         accuracy, majority = map(percent, self._subsets[0].accuracies)
         test = self.score.test
+        where = f" in {self.score.corpus.display_name}" if self.on_other_pairs else ""
         opening = (
-            f"{self.sentence.capitalize()} alone gets {accuracy} right, against {majority} for "
-            "always giving the commonest (majority) label."
+            f"{self.sentence.capitalize()} alone gets {accuracy} right{where}, against {majority} "
+            "for always giving the commonest (majority) label."
         )
         if test is None:
             return f"{opening} Training had every sentence, so it may only be recalling them."

@@ -17,10 +17,7 @@ from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.learners.linear_model import calibrated_odds
 from bias_audit.analyzers.shortcut import ProbedCue
 from bias_audit.analyzers.shortcuts.shared_words import CONTENT_WORDS, ReadsContentWords
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import INLINE
@@ -33,10 +30,7 @@ from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Table
 from bias_audit.render.charts import Chart
 from bias_audit.render.examples import ExamplePair, Phrases, spread_over
-from bias_audit.render.numbers import (
-    MISSING,
-    count,
-)
+from bias_audit.render.numbers import MISSING, count
 from bias_audit.render.result import Result
 
 KINDS = ("added", "dropped")
@@ -119,14 +113,13 @@ class Changes(ReadsContentWords):
         }
 
     def pair_columns(self, name: str) -> dict[str, Any]:
-        labels = np.array(self.corpus.label_names, object)[self.held_out.argmax(axis=1)]
-        return {f"{name}_label": labels, "new_content_words": self.new_content_words}
+        return {
+            f"{name}_label": self.predicted_labels(),
+            "new_content_words": self.new_content_words,
+        }
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
-        for label, cue in enumerate(super().probed_cues(name, probed)):
-            # A prediction that is no better than chance points nowhere.
-            if CueTable.of(self.corpus, cue.in_training).favoured == label:
-                yield cue
+        return self.telling_cues(name, probed)
 
 
 class TellingChange(NamedTuple):

@@ -14,14 +14,9 @@ from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.cues import CueCounts, CueTable
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    strongest_category,
-)
+from bias_audit.analyzers.plain_views import strongest_category
 from bias_audit.analyzers.shortcut import CategoryShortcut, ProbedCue
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers

@@ -11,19 +11,13 @@ import pyarrow.compute as pc
 from scipy.special import log_softmax, softmax
 
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    RuleView,
-)
+from bias_audit.analyzers.plain_views import RuleView
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.analyzers.views import (
-    view_for,
-)
+from bias_audit.analyzers.views import view_for
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, compacted, count_cells
 from bias_audit.data.folds import Folds
-from bias_audit.render.numbers import (
-    percent,
-)
+from bias_audit.render.numbers import percent
 
 ENCODER = "encoder"
 
@@ -88,8 +82,7 @@ class Embedded(Shortcut):
         return scores
 
     def pair_columns(self, name: str) -> dict[str, Any]:
-        labels = np.array(self.corpus.label_names, object)[self.held_out.argmax(axis=1)]
-        return {f"{name}_label": labels}
+        return {f"{name}_label": self.predicted_labels()}
 
 
 def _logistic_regression(vectors: Floats, counts: Floats) -> Floats:

@@ -10,16 +10,10 @@ from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    range_names,
-    strongest_category,
-)
+from bias_audit.analyzers.plain_views import range_names, strongest_category
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, ProbedCue
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import ByLabel, Share, Unit
@@ -31,14 +25,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Table
 from bias_audit.render.charts import Chart, Curves
 from bias_audit.render.examples import ExamplePair, spread_by_value
-from bias_audit.render.numbers import (
-    MISSING,
-    cited,
-    count,
-    flat_test,
-    percent,
-    pvalue,
-)
+from bias_audit.render.numbers import MISSING, cited, count, flat_test, percent, pvalue
 from bias_audit.render.result import Result
 
 _QUANTILES = (0, 0.25, 0.5, 0.75, 1)

@@ -10,16 +10,10 @@ from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    CueView,
-    OneCue,
-)
+from bias_audit.analyzers.plain_views import CueView, OneCue
 from bias_audit.analyzers.ranking import Subset, parse_top, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, Options
-from bias_audit.analyzers.views import (
-    digest,
-    view_for,
-)
+from bias_audit.analyzers.views import digest, view_for
 from bias_audit.core.errors import BiasAuditError, flag_of, listed, warn
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE
@@ -33,6 +27,7 @@ from bias_audit.data.tokens import tokenize
 from bias_audit.render.blocks import Block
 from bias_audit.render.examples import Phrases
 from bias_audit.render.methods import quoted
+from bias_audit.render.numbers import count
 from bias_audit.render.result import Result
 
 NEGATIONS = ("no", "not", "n't")
@@ -171,7 +166,10 @@ class NegationView(CueView[Negation]):
 
     def definition(self) -> str:
         negations = listed(self.shortcut.in_sentence, most=_MOST_NAMED)
-        return f"A pair has the cue if {self._where} has one of these: {negations}."
+        text = f"A pair has the cue if {self._where} has one of these: {negations}."
+        if left_out := self.shortcut.identical_pairs_left_out:
+            text += f" All tables leave out the {count(left_out, 'pair')} of identical sentences."
+        return text
 
     def meaning(self, gain: Gain) -> str:
         return f"A negating word hints at the label. {super().meaning(gain)}"
@@ -218,8 +216,6 @@ class NegationView(CueView[Negation]):
 
     def tables(self) -> list[Block]:
         note = "A pair with several negations counts in each of their rows."
-        if left_out := self.shortcut.identical_pairs_left_out:
-            note += f" All tables leave out the {left_out:,} pairs of identical sentences."
         rows = {(ngram,): table for ngram, table in self.shortcut.ngram_tables.items()}
         each = cue_tables.word_rows("Each negation, among all pairs", ["Negation"], rows, note)
         return [*super().tables(), each]

@@ -18,11 +18,7 @@ from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut, listed_by_pair
 from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway, strongest
-from bias_audit.analyzers.views import (
-    BRIEF_ROWS,
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import BRIEF_ROWS, ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.errors import UsageError, listed, option
 from bias_audit.core.options import By, Details, Examples, Option, public
@@ -36,14 +32,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Scatter
 from bias_audit.render.examples import ExamplePair, Phrases
-from bias_audit.render.numbers import (
-    MISSING,
-    count,
-    flat,
-    percent,
-    pvalue,
-    with_interval,
-)
+from bias_audit.render.numbers import MISSING, count, flat, percent, pvalue, with_interval
 from bias_audit.render.result import Result
 
 MAX_N = 6

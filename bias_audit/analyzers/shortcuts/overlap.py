@@ -11,10 +11,7 @@ from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    range_names,
-    strongest_category,
-)
+from bias_audit.analyzers.plain_views import range_names, strongest_category
 from bias_audit.analyzers.ranking import (
     TENTH,
     Subset,
@@ -26,11 +23,7 @@ from bias_audit.analyzers.ranking import (
 )
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, Options, ProbedCue
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    highest_overlap,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, highest_overlap, view_for
 from bias_audit.core.errors import UsageError, option
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE, ByLabel, Share
@@ -43,13 +36,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table
 from bias_audit.render.charts import Chart, Curves
 from bias_audit.render.examples import ExamplePair, Phrases
-from bias_audit.render.numbers import (
-    count,
-    flat,
-    flat_test,
-    pvalue,
-    with_interval,
-)
+from bias_audit.render.numbers import count, flat, flat_test, pvalue, with_interval
 from bias_audit.render.result import Result
 
 

@@ -10,18 +10,10 @@ import numpy as np
 from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueTable
-from bias_audit.analyzers.plain_views import (
-    BinsView,
-    CueInSubset,
-    CueView,
-    Deciles,
-)
+from bias_audit.analyzers.plain_views import BinsView, CueInSubset, CueView, Deciles
 from bias_audit.analyzers.ranking import Subset, Tops, parse_top, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core.errors import BiasAuditError
 from bias_audit.core.options import By, Details, Examples, public, python_only
 from bias_audit.core.work import cached_property

@@ -8,16 +8,9 @@ from scipy.sparse import csr_array
 
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.plain_views import (
-    AnyNumber,
-    BinsView,
-    Deciles,
-    range_names,
-)
+from bias_audit.analyzers.plain_views import AnyNumber, BinsView, Deciles, range_names
 from bias_audit.analyzers.shortcut import NumericShortcut, Shortcut
-from bias_audit.analyzers.views import (
-    view_for,
-)
+from bias_audit.analyzers.views import view_for
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers, offsets_of

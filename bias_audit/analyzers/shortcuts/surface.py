@@ -15,10 +15,7 @@ from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.typing_marks import MARKS, PADDING, marks_of
-from bias_audit.analyzers.views import (
-    ShortcutView,
-    view_for,
-)
+from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import INLINE
@@ -31,10 +28,7 @@ from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Table
 from bias_audit.render.charts import Chart
 from bias_audit.render.examples import ExamplePair, spread_over
-from bias_audit.render.numbers import (
-    MISSING,
-    count,
-)
+from bias_audit.render.numbers import MISSING, count
 from bias_audit.render.result import Result
 
 _LISTED, _DRAWN, _PROBED = 10, 5, 3

@@ -8,14 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bias_audit.core.work import in_threads
-from bias_audit.data.arrays import (
-    Flags,
-    Integers,
-    blocks_of,
-    combined_ids,
-    distinct,
-    first_of_each,
-)
+from bias_audit.data.arrays import Flags, Integers, blocks_of, combined_ids, distinct, first_of_each
 
 # In RE2's syntax. Each must give the same answer for a sentence and for its skeleton (see below).
 MARKS = {
