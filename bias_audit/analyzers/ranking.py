@@ -1,20 +1,16 @@
 """Overlap rates, and the high-overlap subsets that several audits look at."""
 
 import math
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
-from bias_audit.core.errors import UsageError, option
 from bias_audit.core.records import Share
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus, per_corpus
 
-Top = int | str | Iterable[int | str] | None  # as users give it
 Tops = tuple[int | Fraction, ...] | None  # counts, and shares of the corpus; None for the defaults
 TENTH = Fraction(1, 10)
 
@@ -56,31 +52,6 @@ def overlap_rates(corpus: Corpus, measure: str) -> Floats:
         return (covered + premises.multiply(shared).sum(axis=1)) / total
 
     return np.concatenate(corpus.map_blocks(of_block))
-
-
-def parse_top(top: Top) -> Tops:
-    """Counts stay integers, and percentages become fractions of the corpus."""
-    if top is None:
-        return None
-    is_several = isinstance(top, Iterable) and not isinstance(top, str)
-    entries: Any = top if is_several else [top]
-    return tuple(map(_parse_one, entries))
-
-
-def _parse_one(entry: Any) -> int | Fraction:
-    text = str(entry).strip().replace("_", "")
-    try:
-        if text.endswith("%"):
-            if 0 < (share := Fraction(text[:-1]) / 100) <= 1:
-                return share
-        elif re.fullmatch(r"\d+|\d{1,2}(,\d{3})+", text) and (number := int(text.replace(",", ""))):
-            return number
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise UsageError(
-        f"{option('top')} takes a number of pairs (1000) or a percentage (10%), not {entry!r}. "
-        "For several, repeat the flag or, in Python, give a list."
-    )
 
 
 def subsets(corpus: Corpus, tops: Tops, measure: str = "rate") -> list[Subset]:

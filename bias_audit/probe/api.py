@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from bias_audit.analyzers.ranking import Top, parse_top
+from bias_audit.analyzers.options import TopLike, parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Options, Shortcut
 from bias_audit.analyzers.shortcuts.own_cues import OwnValues
@@ -74,7 +74,7 @@ def evaluate(
         ),
     ] = None,
     top: Annotated[
-        Top,
+        TopLike,
         Option(
             "--top N|P%",
             "How many pairs of `trained_on` count as having high word overlap.",

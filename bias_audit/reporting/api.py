@@ -7,9 +7,8 @@ from typing import Annotated, Any
 
 import click
 
-from bias_audit.analyzers.options import Ngram, NgramFile, Top, WordPairs
+from bias_audit.analyzers.options import Ngram, NgramFile, Top, WordPairs, parse_top
 from bias_audit.analyzers.plain_views import view_of
-from bias_audit.analyzers.ranking import parse_top
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.cli.commands import Run, command, keywords_in

@@ -11,7 +11,6 @@ from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import CueView, OneCue
-from bias_audit.analyzers.ranking import parse_top
 from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue, listed_by_pair
 from bias_audit.analyzers.shortcuts.antonym_matches import Matches, Matching, find_matches
 from bias_audit.analyzers.views import digest, view_for
@@ -239,6 +238,6 @@ def antonyms(
     ['hot/cold', '']
     """
     own = None if word_pairs is None else read_word_pairs(word_pairs)
-    tops, matching = parse_top(top), Matching(paper, strict, lemmatize, own)
+    tops, matching = options.parse_top(top), Matching(paper, strict, lemmatize, own)
     shortcut = Antonyms(corpus_or_default(corpus), tops, matching)
     return audit("antonyms", shortcut, by, examples, details)

@@ -11,7 +11,7 @@ from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import CueView, OneCue
-from bias_audit.analyzers.ranking import Subset, parse_top, subsets
+from bias_audit.analyzers.ranking import Subset, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, Options
 from bias_audit.analyzers.views import digest, view_for
 from bias_audit.core.errors import BiasAuditError, flag_of, listed, warn
@@ -268,7 +268,7 @@ def negation(
     >>> bias_audit.negation(rows).pairs.negation.tolist()
     [True, False]
     """
-    tops, phrases = parse_top(top), read_phrases(ngram, ngram_file)
+    tops, phrases = options.parse_top(top), read_phrases(ngram, ngram_file)
     if extended:
         phrases += (*NEGATIONS, *MORE_NEGATIONS)
     shortcut = Negation(corpus_or_default(corpus), tops, phrases or NEGATIONS, side, paper)

@@ -18,7 +18,6 @@ from bias_audit.analyzers.ranking import (
     Tops,
     highest,
     overlap_rates,
-    parse_top,
     subsets,
 )
 from bias_audit.analyzers.sharing import sharing_in
@@ -282,7 +281,7 @@ def overlap(
             f"{option('paper', True)} ranks by the paper's rate, so cannot go with "
             f"{option('measure', measure)}."
         )
-    tops = parse_top(top)
+    tops = options.parse_top(top)
     return audit(
         "overlap", Overlap(corpus_or_default(corpus), tops, measure), by, examples, details
     )

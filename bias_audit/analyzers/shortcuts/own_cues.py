@@ -11,7 +11,7 @@ from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.plain_views import BinsView, CueInSubset, CueView, Deciles
-from bias_audit.analyzers.ranking import Subset, Tops, parse_top, subsets
+from bias_audit.analyzers.ranking import Subset, Tops, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
 from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core.errors import BiasAuditError
@@ -235,6 +235,6 @@ def cue_table(
     >>> result.to_dict()["subsets"][0]["with_cue"]
     {'entailment': 0, 'neutral': 1}
     """
-    tops, whole, given = parse_top(top), read_corpus(corpus), OwnValues(name)
+    tops, whole, given = options.parse_top(top), read_corpus(corpus), OwnValues(name)
     given.add(whole, cue)
     return audit(name, own_shortcut(given, whole, tops), by, examples, details)

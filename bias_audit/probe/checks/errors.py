@@ -12,6 +12,7 @@ from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import cues_by_shortcut
 from bias_audit.analyzers.sharing import Sharing
 from bias_audit.analyzers.shortcut import ProbedCue
+from bias_audit.analyzers.shortcuts.baseline import Baseline
 from bias_audit.core import stats
 from bias_audit.core.errors import listed, shortened
 from bias_audit.core.records import INLINE, ByLabel, Share
@@ -328,8 +329,8 @@ class ErrorsView(CheckView):
         if name not in SHORTCUTS:
             return name
         shortcut = self.check.diagnosis.shortcuts[name]
-        if name in ("baseline", "premise"):
-            return f"{self.probe.scale.noun(shortcut.side)} alone"  # type: ignore[attr-defined]
+        if isinstance(shortcut, Baseline):
+            return f"{self.probe.scale.noun(shortcut.side)} alone"
         return shortcut.title.lower() or name.replace("_", " ")
 
     def _of_cues(self, model: str) -> list[Reliance]:
