@@ -91,10 +91,8 @@ class Balancer:
 
         def log_odds(multipliers: Floats) -> Callable[[_Block], Floats]:
             """Of being kept. A pair is worth 1, and costs what it adds to the leanings."""
-            single_precision, allowed = (
-                multipliers.astype(np.float32),
-                (multipliers * targets).sum(),
-            )
+            single_precision = multipliers.astype(np.float32)
+            allowed = (multipliers * targets).sum()
             return lambda b: (1 - (b.costs(residuals, single_precision) - allowed)) / self.softness
 
         def loss(in_units: Floats) -> tuple[float, Floats]:

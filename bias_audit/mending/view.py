@@ -64,7 +64,7 @@ _RULES_ON_A_SCREEN, _RULES_UNDER_WARNINGS, _RULES_IN_A_SENTENCE = 14, 6, 4
 _OF_ONE_SENTENCE = ("baseline", "ngrams", "premise")
 _WITHIN, _LOST = "Within the mended corpus", "What was lost"
 _LEFT_OUT = {
-    "duplicate": "for repeating an earlier pair",
+    "duplicate": "for repeating an earlier one",
     "conflicting": "for a copy with another label",
     "leaked": "for a copy or near-copy in the other corpus",
     "shortcut": "for helping a shortcut",
@@ -226,7 +226,7 @@ class MendingView(View):
     def _what_was_done(self) -> str:
         mending, pairs = self.mending, count(len(self.corpus), "pair")
         counts = mending.left_out._asdict().items()
-        reasons = [f"{count(number)} {_LEFT_OUT[reason]}" for reason, number in counts if number]
+        reasons = [f"{count(n, 'pair')} {_LEFT_OUT[reason]}" for reason, n in counts if n]
         if mending.weighting:
             size = count(round(mending.weighting.effective_sample_size))
             done = [
