@@ -1,16 +1,19 @@
-"""The pairs with all the columns that their sources have, as one table of Python values."""
+"""The pairs with all the columns that their sources have, as Python values or as Arrow's."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from bias_audit.data.arrays import Integers
+from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.columns import Columns, matching
 from bias_audit.data.corpus import Corpus
+from bias_audit.data.readers.tables import NeedsACloserLook
 from bias_audit.data.sources import Record, Source
 from bias_audit.data.unlabelled import NO_COLUMN
 
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
 
 Added = Mapping[str, Any]  # new columns, with a value for each pair
 
-_BLOCK_PAIRS = 10_000
+_BLOCK_PAIRS, _BLOCK_BYTES = 10_000, 2**23
 _NESTED = (list, tuple, dict, np.ndarray)
 
 
@@ -46,7 +49,7 @@ def original_cells(corpus: Corpus, added: Added | None = None, *, flat: bool = F
         moved = {side: f"original_{side}" for side in given}
     # The names in a source's metadata are lost on saving, and the user may have overruled them.
     has_names = bool(first.table.integer_names(label))
-    needs_names = has_names and (label in nested or "label_names" in first.settings)
+    needs_names = _has_overruled_names(first) or (has_names and label in nested)
     if label != NO_COLUMN and (not are_alike(corpus) or needs_names or (flat and label in nested)):
         given[label] = corpus.labels
 
@@ -65,24 +68,59 @@ def original_cells(corpus: Corpus, added: Added | None = None, *, flat: bool = F
     return Cells(names, [first.table.headings.get(name, name) for name in names], rows())
 
 
-def original_rows(corpus: Corpus, added: Added | None = None) -> Iterator[pd.DataFrame]:
-    """`original_cells` as frames, a block at a time. Pairs from DataFrames keep types and index."""
-    import pandas as pd
+@dataclass(frozen=True)
+class OriginalRows:
+    """`original_cells`, a block at a time."""
 
-    if (frame := original_frame(corpus)) is not None:
-        yield frame.assign(**with_free_names(added or {}, frame.columns))
-        return
-    names, _, rows = original_cells(corpus, added, flat=True)
-    types = {
-        name: np.asarray(values[:1]).dtype
-        for name, values in zip(reversed(names), reversed([*(added or {}).values()]), strict=False)
-        if isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
-    }
-    index = corpus.pair_rows.frame_index()
-    index = pd.RangeIndex(len(corpus)) if index is None else index
-    for start in range(0, max(len(corpus), 1), _BLOCK_PAIRS):
-        block = list(islice(rows, _BLOCK_PAIRS))
-        yield pd.DataFrame(block, index[start : start + _BLOCK_PAIRS], names, object).astype(types)
+    corpus: Corpus
+    added: Added
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        """Pairs from DataFrames keep their types and index."""
+        import pandas as pd
+
+        corpus, added = self.corpus, self.added
+        if (frame := original_frame(corpus)) is not None:
+            yield frame.assign(**with_free_names(added, frame.columns))
+            return
+        names, _, rows = original_cells(corpus, added, flat=True)
+        types = {
+            name: values.dtype
+            for name, values in zip(reversed(names), reversed([*added.values()]), strict=False)
+            if _are_numbers(values)
+        }
+        index = corpus.pair_rows.frame_index()
+        index = pd.RangeIndex(len(corpus)) if index is None else index
+        for start in range(0, max(len(corpus), 1), _BLOCK_PAIRS):
+            block = list(islice(rows, _BLOCK_PAIRS))
+            yield pd.DataFrame(block, index[start:][:_BLOCK_PAIRS], names, object).astype(types)
+
+    def tables(self) -> Iterator[pa.Table]:
+        """The same in one pass, with no Python value. Any block may need a closer look."""
+        corpus, first = self.corpus, self.corpus.rows.sources[0]
+        if not are_alike(corpus) or _has_overruled_names(first):
+            raise NeedsACloserLook
+        is_pair, rows, pairs = _is_pair(corpus), 0, 0
+        blocks = (block for each in corpus.rows.sources for block in each.table.whole_blocks())
+        for block in _joined(blocks):
+            flat = {field.name for field in block.schema if not pa.types.is_nested(field.type)}
+            is_kept, rows = is_pair[rows : rows + len(block)], rows + len(block)
+            if rows > len(is_pair) or not flat | {NO_COLUMN} >= set(first.columns.in_table):
+                raise NeedsACloserLook
+            table = block if is_kept.all() else block.filter(is_kept)
+            for name, values in with_free_names(self.added, block.column_names).items():
+                table = table.append_column(name, _as_arrow(values[pairs : pairs + len(table)]))
+            pairs += len(table)
+            yield table
+        if rows < len(is_pair):
+            raise NeedsACloserLook
+
+
+def tables_of(frame: pd.DataFrame) -> Iterator[pa.Table]:
+    """Like `OriginalRows.tables`, for a frame of numbers and texts."""
+    for start in range(0, max(len(frame), 1), _BLOCK_PAIRS):
+        columns = (column for _, column in frame.iloc[start : start + _BLOCK_PAIRS].items())
+        yield pa.table(list(map(_as_arrow, columns)), list(map(str, frame.columns)))
 
 
 def original_frame(corpus: Corpus) -> pd.DataFrame | None:
@@ -126,6 +164,38 @@ def record_count(source: Source) -> int:
     return source.row_count + len(source.table.empty_rows) * source.pairs_per_row
 
 
+def _has_overruled_names(source: Source) -> bool:
+    return "label_names" in source.settings and bool(
+        source.table.integer_names(source.columns.label)
+    )
+
+
+def _are_numbers(values: Any) -> bool:
+    return isinstance(kind := getattr(values, "dtype", None), np.dtype) and kind.kind in "biuf"
+
+
+def _as_arrow(values: Any) -> pa.Array:
+    """Arrow would make all the numbers of a list alike, so only an array may hold any."""
+    array = pa.array(values, from_pandas=True)
+    if not _are_numbers(values) and array.type not in (pa.string(), pa.large_string(), pa.null()):
+        raise NeedsACloserLook
+    return array
+
+
+def _joined(blocks: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Fewer and larger blocks, since each step with each column has a cost of its own."""
+    waiting: list[pa.Table] = []
+    for block in blocks:
+        if waiting and block.schema != waiting[0].schema:
+            raise NeedsACloserLook
+        waiting.append(block)
+        if sum(each.nbytes for each in waiting) >= _BLOCK_BYTES:
+            yield pa.concat_tables(waiting)
+            waiting = []
+    if waiting:
+        yield pa.concat_tables(waiting)
+
+
 def _as_list(values: Any) -> Sequence[Any]:
     return values.tolist() if isinstance(values, np.ndarray) else values
 
@@ -149,10 +219,14 @@ def _survey(corpus: Corpus) -> tuple[list[str], set[str]]:
 def _records_of(corpus: Corpus) -> Iterator[Record]:
     """One for each pair. A corpus and its parts keep the order of their sources."""
     sources = corpus.rows.sources
-    is_pair = np.zeros(sum(map(record_count, sources)), bool)
-    is_pair[record_indices(corpus)] = True
     records = (record for source in sources for record in _renamed(source, sources[0].columns))
-    return compress(records, is_pair.tolist())
+    return compress(records, _is_pair(corpus).tolist())
+
+
+def _is_pair(corpus: Corpus) -> Flags:
+    is_pair = np.zeros(sum(map(record_count, corpus.rows.sources)), bool)
+    is_pair[record_indices(corpus)] = True
+    return is_pair
 
 
 def _renamed(source: Source, names: Columns) -> Iterator[Record]:

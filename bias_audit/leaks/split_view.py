@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from bias_audit.core.records import INLINE, ByLabel, Share
 from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.matching import MatchCounts
-from bias_audit.data.originals import original_rows
+from bias_audit.data.originals import OriginalRows
 from bias_audit.data.unlabelled import UNLABELLED, has_labels
 from bias_audit.leaks.splitting import BY_PREMISE, BY_PREMISE_AND_PAIR, BY_SENTENCE, Splits
 from bias_audit.leaks.wording import SAME_SENTENCE, counts_table
@@ -23,9 +23,6 @@ from bias_audit.render.blocks import Block, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import count, percent
 from bias_audit.render.view import View
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _UNEVEN_SIZE, _UNEVEN_LABELS = 0.02, 0.05  # differences in share that are worth a warning
 _NO_LABEL = "(no label)"
@@ -110,10 +107,10 @@ class SplitView(View):
             record |= {f"label_{label}": n for label, n in record.pop("labels").items()}
         return records
 
-    def pair_blocks(self) -> Iterator[pd.DataFrame]:
+    def pair_blocks(self) -> OriginalRows:
         names = np.array([*self.splits.shares, "dropped"], object)
         added = {"split": names[self.splits.split_ids], "group": self.splits.groups}
-        return original_rows(self.corpus, self.corpus.files_and_rows() | added)
+        return OriginalRows(self.corpus, self.corpus.files_and_rows() | added)
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         blocks: list[Block] = [Paragraph(self._summary()), self._table()]

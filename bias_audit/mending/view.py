@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.views import own_lists
 from bias_audit.core.errors import listed
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.originals import original_rows
+from bias_audit.data.originals import OriginalRows
 from bias_audit.mending import methods
 from bias_audit.mending.features import OVERLAPS
 from bias_audit.mending.outcome import (
@@ -55,9 +55,6 @@ from bias_audit.render.numbers import count, percent, with_interval
 from bias_audit.render.view import View, describe, signature_of, warnings_of
 from bias_audit.reporting.summary import Summary
 from bias_audit.reporting.summary_view import CorpusVerdict, SummaryView
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _JUDGE_TITLES = {JUDGE: "Judge", PAIR_JUDGE: "Pair judge"}
 _RULES_ON_A_SCREEN, _RULES_UNDER_WARNINGS, _RULES_IN_A_SENTENCE = 14, 6, 4
@@ -154,7 +151,7 @@ class MendingView(View):
             for rule in [*JUDGES, *(each.name for each in self.mending.before.ranked)]
         ]
 
-    def pair_blocks(self) -> Iterator["pd.DataFrame"]:
+    def pair_blocks(self) -> OriginalRows:
         mending, reasons = self.mending, self.mending.reasons
         added = self.corpus.files_and_rows() | {
             "kept": (reasons == KEPT) | mending.settings.weights,
@@ -165,7 +162,7 @@ class MendingView(View):
         probabilities = mending.expert.probabilities
         for name, column in zip(self.corpus.label_names, probabilities.T, strict=True):
             added[f"shortcut_probability_{name}"] = column
-        return original_rows(self.corpus, added)
+        return OriginalRows(self.corpus, added)
 
     def charts(self) -> list[Chart]:
         return list(map(self.proof.chart, self.mending.proofs))

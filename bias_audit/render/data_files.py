@@ -10,21 +10,28 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from bias_audit.core.errors import UsageError, listed, warn
 from bias_audit.core.files import PathLike, replacing
-from bias_audit.data.writers import cells
+from bias_audit.core.work import in_threads
+from bias_audit.data.originals import OriginalRows, tables_of
+from bias_audit.data.readers.tables import NeedsACloserLook
+from bias_audit.data.writers import cells, lines
 from bias_audit.data.writers.cells import FORMULA, Unfit
 from bias_audit.render.blocks import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    # A writer of delimited text returns how many cells it kept from being read as formulas.
-    Writer = Callable[[Iterable[pd.DataFrame], Path], int | None]
+
+class Writer(NamedTuple):
+    """One of delimited text returns how many cells it kept from being read as formulas."""
+
+    of_tables: Callable[[Iterator[pa.Table], Path], int | None]
+    of_frames: Callable[[Iterable[pd.DataFrame], Path], int | None]
 
 
 def csv_text(records: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> str:
@@ -36,10 +43,23 @@ def csv_text(records: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> st
 
 
 def save_rows(frames: Iterable[pd.DataFrame], path: PathLike) -> None:
-    """The frames are the pieces of one table, and have the same columns."""
-    write = writer_for(path)
+    """The frames are the pieces of one table, and have the same columns.
+
+    Arrow writes it if it can. Else the plain loop starts again, and gives the same bytes slowly.
+    """
+    form = writer_for(path)
+    if isinstance(frames, OriginalRows):
+        tables = frames.tables()
+    else:
+        frames = list(frames)
+        tables = (table for frame in frames for table in tables_of(frame))
     with replacing(path) as draft:
-        guarded = write(frames, draft)
+        try:
+            if draft == Path(path):
+                raise NeedsACloserLook  # a pipe cannot be written twice
+            guarded = form.of_tables(_of_one_header(tables), draft)
+        except (NeedsACloserLook, pa.ArrowException, UnicodeError, OverflowError):
+            guarded = form.of_frames(frames, draft)
     if guarded:
         warn(
             f"{Path(path).name}: {guarded:,} cells start like a formula, and got an apostrophe so "
@@ -52,6 +72,45 @@ def writer_for(path: PathLike) -> Writer:
     if suffix not in _WRITERS:
         raise UsageError(f"{path}: the file's ending must be one of {listed(_WRITERS)}.")
     return _WRITERS[suffix]
+
+
+def _of_one_header(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Without the empty ones."""
+    names = None
+    for table in filter(len, tables):
+        if table.column_names != (names := names or table.column_names):
+            raise NeedsACloserLook
+        yield table
+    if names is None:
+        raise NeedsACloserLook
+
+
+def _tables_as_jsonl(tables: Iterator[pa.Table], path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(in_threads(lines.json_lines, tables))
+
+
+def _tables_as_delimited(separator: str, tables: Iterator[pa.Table], path: Path) -> int:
+    first = next(tables)
+    header = pa.table([[name] for name in first.column_names], first.column_names)
+    guarded = 0
+    with path.open("wb") as file:
+        convert = partial(lines.delimited_lines, separator)
+        for text, formulas in in_threads(convert, chain([header, first], tables)):
+            file.write(text)
+            guarded += formulas
+    return guarded
+
+
+def _tables_as_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(tables := in_threads(lines.plain, tables))
+    with ParquetWriter(path, first.schema) as file:
+        for table in chain([first], tables):
+            if table.schema != first.schema:
+                raise NeedsACloserLook
+            file.write_table(table)
 
 
 def write_jsonl(frames: Iterable[pd.DataFrame], path: Path) -> None:
@@ -113,9 +172,9 @@ def _fit_for_json(value: Any) -> Any:
     return value
 
 
-_WRITERS: dict[str, Writer] = {
-    ".csv": partial(_write_delimited, ","),
-    ".tsv": partial(_write_delimited, "\t"),
-    ".jsonl": write_jsonl,
-    ".parquet": _write_parquet,
+_WRITERS = {
+    ".csv": Writer(partial(_tables_as_delimited, ","), partial(_write_delimited, ",")),
+    ".tsv": Writer(partial(_tables_as_delimited, "\t"), partial(_write_delimited, "\t")),
+    ".jsonl": Writer(_tables_as_jsonl, write_jsonl),
+    ".parquet": Writer(_tables_as_parquet, _write_parquet),
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any
@@ -108,7 +108,7 @@ class View(ABC):
     def pair_columns(self) -> dict[str, Any]:
         return {}
 
-    def pair_blocks(self) -> Iterator[pd.DataFrame]:
+    def pair_blocks(self) -> Iterable[pd.DataFrame]:
         """A row for each pair, in one or more pieces."""
         yield self.corpus.to_frame().assign(**self.pair_columns())
 

@@ -12,7 +12,7 @@ from bias_audit.core.records import IF_ANY, INLINE, as_json
 from bias_audit.core.work import in_threads
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.families import repeats_in
-from bias_audit.data.originals import original_rows
+from bias_audit.data.originals import OriginalRows
 from bias_audit.render import terms
 from bias_audit.render.blocks import (
     Block,
@@ -43,8 +43,6 @@ from bias_audit.reporting.summary import Gate
 from bias_audit.reporting.summary_view import CorpusVerdict, GateOutcome, SummaryView
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from bias_audit.probe.views.view import ProbeView
 
 _MORE = "--details has the evidence for each shortcut, and `-o report.html` draws it too."
@@ -137,7 +135,7 @@ class ReportView(View):
             records += [each | {"eval": name} for each in as_json(view.record().shortcuts)]
         return records
 
-    def pair_blocks(self) -> Iterator["pd.DataFrame"]:
+    def pair_blocks(self) -> OriginalRows:
         added = self.corpus.files_and_rows()
         repeats = repeats_in(self.corpus)
         if self.parts:
@@ -145,7 +143,7 @@ class ReportView(View):
         for view in self.results.values():
             for name, values in view.pair_columns().items():
                 added[free_name(name, [*added, *repeats])] = values
-        return original_rows(self.corpus, added | repeats)
+        return OriginalRows(self.corpus, added | repeats)
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         summary = self.summary

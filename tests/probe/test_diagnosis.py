@@ -11,7 +11,7 @@ from helpers import ROOT, C, E, N, jsonl, records, triples_of, write
 from rule_models import HABITS, RuleModel, guess, world
 
 from bias_audit import BiasAuditError, probe, read_corpus
-from bias_audit.data.originals import original_rows
+from bias_audit.data.originals import OriginalRows
 
 SUITES = ["comparisons", "syntax", "lexical", "logic"]
 
@@ -65,7 +65,7 @@ def test_intervals_count_templates_and_not_pairs(suites):
 
 
 def rows_of(corpus):
-    return [row for block in original_rows(corpus) for row in block.to_dict("records")]
+    return [row for block in OriginalRows(corpus, {}) for row in block.to_dict("records")]
 
 
 @pytest.mark.parametrize(

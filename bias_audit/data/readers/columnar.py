@@ -61,6 +61,15 @@ class ColumnarTable(RawTable):
             )
         return (_with_names(row, features) for row in rows) if features else rows
 
+    def whole_blocks(self) -> Iterator[pa.Table]:
+        features = self._features() or {}
+        if list(self.headings) != self.schema.names or any(map(_is_pandas_type, self.schema)):
+            raise NeedsACloserLook
+        for block in self.blocks():
+            for rows in block.to_batches(BLOCK_ROWS):
+                columns = (_named(rows[name], features.get(name)) for name in rows.schema.names)
+                yield pa.table(list(columns), rows.schema.names)
+
     def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         if not set(columns) <= set(_paths(self.schema)):
             raise NeedsACloserLook
@@ -260,6 +269,16 @@ def _with_names(value: Any, feature: Any) -> Any:
     if not names or not isinstance(value, int) or all(str(name).isdecimal() for name in names):
         return value
     return names[value] if 0 <= value < len(names) else str(value)
+
+
+def _named(column: pa.Array, feature: Any) -> pa.Array:
+    """`_with_names` for a whole column, which meets each integer once."""
+    if "ClassLabel" not in str(feature):
+        return column
+    if pa.types.is_nested(column.type):
+        return pa.array(_with_names(column.to_pylist(), feature))
+    encoded = column.dictionary_encode()
+    return pa.array(_with_names(encoded.dictionary.to_pylist(), feature)).take(encoded.indices)
 
 
 def _range_index(schema: pa.Schema, rows: int) -> tuple[str | None, range] | None:

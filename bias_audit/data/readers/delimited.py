@@ -65,6 +65,11 @@ class DelimitedTable(RawTable):
                     cells = spaced
             yield self.header.record(cells, partial(self.at, line))
 
+    def whole_blocks(self) -> Iterator[pa.Table]:
+        if self._is_spaced or list(self.headings) != self.columns:
+            raise NeedsACloserLook
+        return self.parse_quickly(self.columns)
+
     def row_texts(self) -> Iterator[bytes]:
         """The text of each row, with its line break."""
         if not self._quoting.has_a_row_a_line:

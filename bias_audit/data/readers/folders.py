@@ -39,6 +39,9 @@ class Shards(RawTable):
     def whole_records(self) -> Iterator[Record]:
         return chain.from_iterable(shard.whole_records() for shard in self.shards)
 
+    def whole_blocks(self) -> Iterator[pa.Table]:
+        return chain.from_iterable(shard.whole_blocks() for shard in self.shards)
+
     def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         return chain.from_iterable(
             each.parse_quickly(columns) for each in self.shards if each.columns

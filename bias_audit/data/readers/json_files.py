@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from bias_audit.core.errors import BiasAuditError
@@ -81,6 +82,26 @@ class JsonLines(JsonTable):
             explicit_schema=pa.schema(_fields(columns, self.sample)),
             unexpected_field_behavior="ignore",
         )
+        for table in map(flattened, self._parsed(options)):
+            # A null may be a key in another letter case, which only the plain loop finds.
+            if any(column.null_count for column in table.columns):
+                raise NeedsACloserLook
+            yield table
+
+    def whole_blocks(self) -> Iterator[pa.Table]:
+        """If every row has the fields of the first rows, or fewer, and with the same types."""
+        if len(set(map(tuple, self.sample))) > 1:
+            raise NeedsACloserLook
+        first_rows = pa.Table.from_pylist(self.sample)
+        options = pyarrow.json.ParseOptions(
+            explicit_schema=first_rows.schema, unexpected_field_behavior="error"
+        )
+        for table in self._parsed(options):
+            if any(map(_has_whole_float, table.columns)):
+                raise NeedsACloserLook  # the file may have had 1 or 1.0
+            yield table
+
+    def _parsed(self, options: pyarrow.json.ParseOptions) -> Iterator[pa.Table]:
         return in_threads(partial(_parse_block, options), self.stream.blocks())
 
 
@@ -125,11 +146,17 @@ def _parse_block(options: pyarrow.json.ParseOptions, block: bytes) -> pa.Table:
     if len(row_starts) == 0 or brackets_in_rows.max() > _MAX_DEPTH:
         raise NeedsACloserLook
     reading = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
-    table = flattened(pyarrow.json.read_json(pa.BufferReader(block), reading, options))
-    # A null may be a key in another letter case, which only the plain loop finds.
-    if table.num_rows != len(row_starts) or any(column.null_count for column in table.columns):
+    table = pyarrow.json.read_json(pa.BufferReader(block), reading, options)
+    if table.num_rows != len(row_starts):
         raise NeedsACloserLook
     return table
+
+
+def _has_whole_float(column: pa.ChunkedArray) -> bool:
+    while pa.types.is_list(column.type):
+        column = pc.list_flatten(column)
+    is_float = pa.types.is_floating(column.type)
+    return is_float and bool(pc.any(pc.equal(pc.trunc(column), column)).as_py())
 
 
 class Scanner:

@@ -72,6 +72,10 @@ class RawTable(ABC):
         """`records` with all that the source holds, for writing them in another form."""
         return (record for _, record in self.records())
 
+    def whole_blocks(self) -> Iterator[pa.Table]:
+        """`whole_records`, a block of rows at a time, where Arrow reads the very same values."""
+        raise NeedsACloserLook
+
     def parse_quickly(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         """These columns, a block of rows at a time."""
         raise NeedsACloserLook
