@@ -16,8 +16,7 @@ from tabulate import tabulate
 
 from bias_audit import probe, read_corpus
 from bias_audit.core import stats
-from bias_audit.probe.explaining.leaving_out import leave_out
-from bias_audit.probe.explaining.scoring import score, score_texts
+from bias_audit.probe.explaining.importances import leave_out, score, score_texts
 from bias_audit.probe.explaining.words import without, words_in
 from bias_audit.render.numbers import with_interval
 

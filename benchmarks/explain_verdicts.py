@@ -18,10 +18,8 @@ from tabulate import tabulate
 
 from bias_audit import read_corpus
 from bias_audit.core.finding import ABSENT, PRESENT
-from bias_audit.probe.explaining.giveaway_weight import weigh_giveaways
-from bias_audit.probe.explaining.sentences import Sentence
-from bias_audit.probe.explaining.training_words import training_words
-from bias_audit.probe.explaining.words import words_in
+from bias_audit.probe.explaining.giveaway_weight import training_words, weigh_giveaways
+from bias_audit.probe.explaining.words import Sentence, words_in
 
 LABELS = ("entailment", "neutral", "contradiction")
 RUNS_FOR_EACH_CORPUS = 10

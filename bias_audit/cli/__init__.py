@@ -20,7 +20,9 @@ JOBS = {
         "report": Listed(
             "reporting.api:report_command", "Find the corpus's shortcuts, and rank them."
         ),
-        "leakage": Listed("leaks.commands:leakage", "Do dev and test repeat the training corpus?"),
+        "leakage": Listed(
+            "leaks.api:leakage_command", "Do dev and test repeat the training corpus?"
+        ),
     },
     "Look at one shortcut": {
         name: Listed("analyzers.audit:command_of", entry.question)
@@ -30,12 +32,12 @@ JOBS = {
         "mend": Listed(
             "mending.api:mend_command", "Drop the pairs that give labels away, and test it."
         ),
-        "split": Listed("leaks.commands:split", "Make train, dev and test that do not leak."),
+        "split": Listed("leaks.api:split_command", "Make train, dev and test that do not leak."),
     },
     "Probe a model": {
         "probe": Listed("probe.api:probe_command", "Which shortcuts does a model rely on?"),
         "explain": Listed(
-            "probe.explaining.command:explain", "Which words does an answer rest on?"
+            "probe.explaining.api:explain_command", "Which words does an answer rest on?"
         ),
     },
     "Make challenge pairs, or a model": {

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, get_args, get_origin
 
 import click
@@ -78,7 +78,8 @@ def with_flags(text: str, keywords: Mapping[str, Keyword]) -> str:
 def _parser_of(keyword: Keyword) -> Any:
     if keyword.choices:
         return click.Choice(keyword.choices, case_sensitive=False)
-    return keyword.types[0] if keyword.types in ([int], [float]) else str
+    singles = [each for each in keyword.types if get_origin(each) is not Iterable]
+    return singles[0] if singles in ([int], [float]) else str
 
 
 def _default_of(keyword: Keyword, keywords: Mapping[str, Keyword]) -> str:

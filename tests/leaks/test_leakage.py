@@ -337,7 +337,8 @@ def test_bad_options_are_refused(cli, files, arguments, status, message):
 def test_a_report_includes_the_leakage_of_each_eval():
     result = bias_audit.report(TRAIN, eval=TEST, only="length")
     assert result.to_dict()["evals"][0]["leakage"].items() >= COUNTS.items()
-    assert "4 of the 8 pairs" in str(result)
+    assert "(50.0%) are leaked, worth +12.5" in " ".join(str(result).split())
+    assert "4 of the 8 pairs" in str(result.details)
     assert 'id="leakage"' in result.render("html")
 
 

@@ -4,74 +4,83 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-from bias_audit.core.errors import (
-    BiasAuditWarning,
-    UsageError,
-    option,
-    require_at_least,
-    require_choice,
-    shortened,
-)
-from bias_audit.core.files import guards_inputs, note_input
-from bias_audit.data.corpus import Corpus
+from bias_audit.cli.commands import Run, command
+from bias_audit.cli.ending import tell
+from bias_audit.core.errors import BiasAuditWarning, UsageError, option, require_at_least, shortened
+from bias_audit.core.files import note_input
+from bias_audit.core.options import Details, Option, public, python_only
+from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
 from bias_audit.data.readers.tables import RecordList
+from bias_audit.models.command_options import Models
 from bias_audit.models.own import with_scores
-from bias_audit.probe.explaining.choosing import SAMPLE, Choice
-from bias_audit.probe.explaining.explanation import LEAVE_ONE_OUT, METHODS, POOLING, Cost, analyze
-from bias_audit.probe.explaining.view import ExplanationView
+from bias_audit.probe.explaining.explanation import POOLING, SAMPLE, Choice, Cost, Method, analyze
+from bias_audit.probe.explaining.view import SHOWN, ExplanationView
 from bias_audit.probe.explaining.wording import describe_cost
 from bias_audit.render.result import Result
 
 
-@guards_inputs
+@public
 def explain(
-    model: Any,
-    corpus: CorpusLike | None = None,
+    model: Annotated[
+        Any,
+        python_only(
+            "What `load_model` returns, or any object with `label_names` and either "
+            "`logits(premises, hypotheses)` or `predict_proba(premises, hypotheses)`, which return "
+            "a row for each pair. A `predict` that returns such rows will do too."
+        ),
+    ],
+    corpus: Annotated[
+        CorpusLike | None,
+        Option("CORPUS", "Anything that `read_corpus` takes.", required=True, file="corpus"),
+    ] = None,
     *,
-    premise: str | None = None,
-    hypothesis: str | None = None,
-    row: int | Iterable[int] | None = None,
-    wrong: bool = False,
-    sample: int | None = None,
-    seed: int = 0,
-    trained_on: CorpusLike | None = None,
-    method: str = LEAVE_ONE_OUT,
-    examples: int | None = None,
-    on_start: Callable[[str], object] | None = None,
+    premise: Annotated[
+        str | None, python_only("The first sentence of one pair to explain.")
+    ] = None,
+    hypothesis: Annotated[str | None, python_only("Its second. They replace `corpus`.")] = None,
+    row: Annotated[
+        int | Iterable[int] | None,
+        Option("--row N", "Explain this row, counted from 1; one or several.", many=True),
+    ] = None,
+    wrong: Annotated[bool, Option("--wrong", "Take only pairs that the model gets wrong.")] = False,
+    sample: Annotated[
+        int | None, Option("--sample N", "How many pairs to draw at random.", default=str(SAMPLE))
+    ] = None,
+    seed: Annotated[int, Option("--seed N", "The same seed draws the same pairs.")] = 0,
+    trained_on: Annotated[
+        CorpusLike | None,
+        Option(
+            "--trained-on CORPUS",
+            "The corpus that the model learnt from. Its give-away words are tested for weighing "
+            "more than other words of like frequency.",
+            file="corpus",
+        ),
+    ] = None,
+    method: Annotated[
+        Method,
+        Option("--method", "For InferSent, pooling gives a word's share of the sentence vector."),
+    ] = "leave-one-out",
+    examples: Annotated[
+        int | None,
+        Option(
+            "--examples N",
+            "How many of the pairs to show. JSON and CSV have all.",
+            default=f"a screenful; with `details` and on a page {SHOWN}, or each `row`",
+        ),
+    ] = None,
+    on_start: Annotated[
+        Callable[[str], object] | None,
+        python_only("A function, such as `print`, that is told the cost before the work starts."),
+    ] = None,
+    details: Details = False,
 ) -> Result:
     """Give each word of some pairs an importance for the label that a model predicts.
 
     A word's importance is that label's probability, less its probability once the word is left out.
     It is positive for a word that supports the prediction, and negative for one that opposes it.
-
-    Parameters
-    ----------
-    model
-        What `load_model` returns, or any object with `label_names` and either
-        `logits(premises, hypotheses)` or `predict_proba(premises, hypotheses)`, which return a row
-        for each pair. A `predict` that returns such rows will do too.
-    corpus
-        As for `read_corpus`. It needs no labels.
-    premise, hypothesis
-        One pair, in place of a corpus.
-    row
-        The number of a row to explain, from 1, or several.
-    wrong
-        Take only pairs that the model gets wrong.
-    sample, seed
-        Unless rows are named, this many pairs are drawn at random; 100 by default.
-    trained_on
-        The corpus that the model learnt from. Its give-away words are tested for weighing more
-        than other words of like frequency.
-    method
-        `leave-one-out`; or for InferSent `pooling`, a word's share of the max-pooled dimensions.
-    examples
-        How many of the pairs to show: by default 20, or all that `row` names. The data has all.
-    on_start
-        A function, such as `print`, that is told the cost before the model is put to work.
 
     Returns
     -------
@@ -90,8 +99,7 @@ def explain(
       word  start  end  importance
     4  not      6    9         0.5
     """
-    choice = checked_choice(row, wrong, sample, seed)
-    require_choice("method", method, METHODS)
+    choice = _checked_choice(row, wrong, sample, seed)
     _require_whole("examples", examples or 0, 0)
     if method == POOLING and trained_on is not None:
         raise UsageError(
@@ -101,19 +109,68 @@ def explain(
     scorer = with_scores(model)
     for path in getattr(scorer, "paths", ()):
         note_input(path)
-    pairs = _pairs(corpus, premise, hypothesis)
-    training = None if trained_on is None else read_corpus(trained_on)
+    corpora = [_pairs(corpus, premise, hypothesis)]
+    corpora += [] if trained_on is None else [read_corpus(trained_on)]
+    pairs, *training = named_apart(corpora)
 
     def announce(cost: Cost) -> None:
         if on_start is not None:
             on_start(describe_cost(cost))
 
-    return Result(
-        ExplanationView(analyze(scorer, pairs, training, choice, method, announce), examples)
-    )
+    explanation = analyze(scorer, pairs, next(iter(training), None), choice, method, announce)
+    return Result(ExplanationView(explanation, examples), details=details)
 
 
-def checked_choice(row: Any, wrong: bool, sample: int | None, seed: int) -> Choice:
+class Explained(NamedTuple):
+    models: Models
+    model_label_names: Annotated[
+        str | None,
+        Option("--model-label-names NAMES", "The label of each of the model's outputs, in order."),
+    ]
+
+    @property
+    def files(self) -> list[str]:
+        return self.models.files
+
+
+@command(
+    explain,
+    first=["model", "row", "wrong", "sample", "trained_on", "details", "result"],
+    sections={
+        "Running a model": [
+            "model_label_names",
+            "prompt",
+            "calibrate",
+            "device",
+            "batch_size",
+            "dtype",
+        ],
+        "InferSent checkpoints": ["vectors", "infersent_version", "pooling"],
+    },
+    outputs=["pairs", "plot", "methods", "html"],
+    require_labels=False,
+)
+def explain_command(run: Run, explained: Explained) -> None:
+    """Give one --model. CORPUS needs labels only for --wrong.
+
+    \b
+      bias-audit explain dev.jsonl --model hf:FOLDER --row 7
+      bias-audit explain dev.jsonl --model model.pt --wrong -o mistakes.html
+    """
+    models = explained.models
+    if len(models.model) != 1:
+        raise UsageError("Give one --model, and only one: explain asks it about altered pairs.")
+    if len(models.prompt) > 1:
+        raise UsageError("Give one --prompt: each makes a model, and explain takes one at a time.")
+    # Before a model takes its time to load.
+    given = run.given.get
+    _checked_choice(given("row"), given("wrong"), given("sample"), given("seed", 0))
+    corpus = run.keywords["corpus"]
+    (model,) = models.load([explained.model_label_names], run.reader.pretokenized, corpus)
+    run.finish(model=model, on_start=tell)
+
+
+def _checked_choice(row: Any, wrong: Any, sample: Any, seed: Any) -> Choice:
     rows = [] if row is None else [row] if _is_one(row) else list(row)
     if row is not None and not rows:
         raise UsageError(f"{option('row')} names no row. Give one, or leave it out for a sample.")

@@ -11,27 +11,66 @@ Three things would otherwise pass for an effect:
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from statistics import fmean
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams, test_ngrams
 from bias_audit.core import stats
 from bias_audit.core.finding import Finding, above_zero, corrected
+from bias_audit.core.records import LogP, Share
 from bias_audit.data.arrays import Floats
-from bias_audit.data.corpus import Corpus
+from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.schemes import LabelScheme
+from bias_audit.data.tokens import tokenize
 from bias_audit.models.scales import counterpart
-from bias_audit.probe.explaining.sentences import Sentence
-from bias_audit.probe.explaining.training_words import TrainingWord, training_words, word_finder
+from bias_audit.probe.explaining.words import Sentence
 
 RULED_OUT = 10  # points of standing
 
 _MATCHES = 5  # for each give-away, the other words that are nearest to it in frequency
 _LIKE_FREQUENCY = 4  # and at most this many times as frequent, or as rare
 _FEWEST_OTHER_WORDS = 3
+
+
+class TrainingWord(NamedTuple):
+    text: str
+    pairs: int
+    gives_away: str | None
+    z: float
+
+
+@per_corpus
+def training_words(training: Corpus) -> dict[str, TrainingWord]:
+    """The hypotheses' words that are frequent enough to be tested, as `ngrams` tests them."""
+    search = Search(max_n=1)
+    found = pair_ngrams(training, search)
+    evidence = test_ngrams(training, found, search)
+    words, pairs = {}, evidence.pairs.tolist()
+    for column in np.flatnonzero(evidence.tested).tolist():
+        (text,), label = found.words(column), int(evidence.z[:, column].argmax())
+        gives_away = training.label_names[label] if evidence.significant[label, column] else None
+        if any(map(str.isalnum, text)):
+            words[text] = TrainingWord(text, pairs[column], gives_away, evidence.z[label, column])
+    return words
+
+
+@per_corpus
+def word_finder(training: Corpus) -> Callable[[str], TrainingWord | None]:
+    """A word of several tokens, such as "isn't", counts as the most telling of them."""
+    words, pretokenized = training_words(training), training.pretokenized
+
+    @cache
+    def find(written: str) -> TrainingWord | None:
+        tokens = [token.lower() for token in tokenize(written, pretokenized)]
+        known = [words[token] for token in tokens if token in words]
+        return max(known, key=lambda word: word.z, default=None)
+
+    return find
 
 
 class _Word(NamedTuple):
@@ -49,21 +88,39 @@ class _Match(NamedTuple):
     others: list[_Word]
 
 
-@dataclass(frozen=True)
-class Means:
-    words: int
-    standing: float
-    importance: float
+class WordMeans(NamedTuple):
+    words: Annotated[int, "How many distinct words."]
+    standing: Annotated[Share, "Their mean standing."]
+    importance: Annotated[Share, "Their mean importance."]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Weighing(Finding):
-    """For one label or, with None, for all. Its size is the difference in standing."""
+    """Do the words that give a label away in training weigh more with the model than other words?
 
-    label: str | None
-    in_training: int  # how many give-aways the training corpus has
-    giveaways: Means | None = None
-    others: Means | None = None
+    A word's *standing* is the share of the other words of its hypothesis that it outweighs.
+    """
+
+    label: Annotated[str | None, "The label; `null` for all together."]
+    in_training: Annotated[int, "The give-away words of the training corpus."]
+    giveaways: Annotated[WordMeans | None, "Those that were met."] = None
+    other_words: Annotated[WordMeans | None, "The words of like frequency beside them."] = None
+
+    @property
+    def verdict(self) -> Annotated[str, "`present`, `absent`, `undecided` or `not_checked`."]:
+        return super().verdict
+
+    @property
+    def difference(self) -> Annotated[stats.Estimate | None, "The first standing less the second."]:
+        return self.size
+
+    @property
+    def log10_pvalue(self) -> Annotated[LogP | None, "Two-sided; p is 1 unless that is above 0."]:
+        return self.test.log10_pvalue if self.test else None
+
+    @property
+    def log10_pvalue_holm(self) -> Annotated[LogP | None, "The same, corrected over these tests."]:
+        return self.corrected.log10_pvalue if self.corrected else None
 
 
 def weigh_giveaways(
@@ -139,7 +196,7 @@ def _weigh(label: str | None, in_training: int, matches: Sequence[_Match]) -> We
             others[match.label, other] += 1 / len(match.others) / len(matches)
     first, second = _means(giveaways), _means(others)
     if second.words < _FEWEST_OTHER_WORDS:
-        return replace(untested, giveaways=first, others=second)
+        return replace(untested, giveaways=first, other_words=second)
 
     freedom = first.words + second.words - 2
     spread = (_variance(giveaways) * first.words + _variance(others) * second.words) / freedom
@@ -150,13 +207,13 @@ def _weigh(label: str | None, in_training: int, matches: Sequence[_Match]) -> We
     tail = stats.student_tail(abs(value) / error, freedom)
     difference = stats.Estimate(value, max(value - margin, -1.0), min(value + margin, 1.0))
     test = above_zero(stats.Test("t", stats.doubled(tail)), difference)
-    return replace(untested, size=difference, test=test, giveaways=first, others=second)
+    return replace(untested, size=difference, test=test, giveaways=first, other_words=second)
 
 
-def _means(weights: Mapping[tuple[str, _Word], float]) -> Means:
+def _means(weights: Mapping[tuple[str, _Word], float]) -> WordMeans:
     values = [(word.standing, word.importance) for _, word in weights]
     means = np.average(values, axis=0, weights=list(weights.values())).tolist()
-    return Means(len({word.entry.text for _, word in weights}), *means)
+    return WordMeans(len({word.entry.text for _, word in weights}), *means)
 
 
 def _variance(weights: Mapping[tuple[str, _Word], float]) -> float:

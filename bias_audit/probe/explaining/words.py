@@ -1,11 +1,13 @@
-"""A sentence's words, where they stand in it, and the sentence without some of them."""
+"""A sentence's words, where they stand in it, their importances, and the text without some."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from bias_audit.data.arrays import Floats
 from bias_audit.data.tokens import chunks_of
 
 # Patterns over a text in which `_kind` has replaced each character. They keep "isn't", "T-shirt"
@@ -21,6 +23,22 @@ class Word(NamedTuple):
     text: str
     start: int
     end: int
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    words: Sequence[Word]
+    importances: Floats
+    spans: Sequence[range]  # the words that were measured together, and share their importance
+    pushes: Floats | None = None  # a row for each word: the fall in each label's probability
+
+    @property
+    def is_word_by_word(self) -> bool:
+        return len(self.spans) == len(self.words)
+
+
+Pair = tuple[Sentence, Sentence]
 
 
 def words_in(sentence: str, pretokenized: bool = False) -> list[Word]:

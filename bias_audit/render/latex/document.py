@@ -38,10 +38,14 @@ def render(blocks: Sequence[Block], name: str) -> str:
 
 
 def render_for_paper(blocks: Sequence[Block], name: str) -> str:
-    """The text and the warnings as one paragraph, then the table. The signature is a comment."""
+    """The text and the warnings as one paragraph, then the table or the examples.
+
+    The signature is a comment.
+    """
     floats = Floats(name)
     sentences = (_running_text(block) for block in blocks if type(block) in (Paragraph, Note))
-    tables = (piece for b in blocks if isinstance(b, Table) for piece in _section([b], floats))
+    shown = (block for block in blocks if isinstance(block, Table | Examples))
+    tables = (piece for block in shown for piece in _section([block], floats))
     signatures = (f"% Signature: {printable(b.text)}" for b in blocks if isinstance(b, Signature))
     return _document(["\n".join(sentences), *tables, *signatures])
 

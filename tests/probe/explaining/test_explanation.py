@@ -11,7 +11,7 @@ from wcwidth import wcswidth
 from weighted_words import WeightedWords
 
 from bias_audit import probe
-from bias_audit.cli.old_outputs import _wants_colour
+from bias_audit.cli.outputs import _wants_colour
 
 MODEL = WeightedWords(no=(C, 5), dog=(E, 2))
 PAIRS = [("A dog runs.", "Here no one runs.", N), *[("A cat.", "So no sits.", C)] * 4]
@@ -119,6 +119,37 @@ def test_examples_limits_what_is_shown_and_not_the_data():
     assert result.render().count("  Row ") == 2
     assert "2 of the 5 pairs" in result.render()
     assert len(result.to_dict()["pairs"]) == 5
+
+
+LONG = " ".join(f"dog filler{number} no" for number in range(300))
+
+
+@pytest.mark.parametrize(
+    ("pairs", "options"),
+    [
+        (PAIRS * 20, {}),
+        (PAIRS * 20, {"row": range(1, 41)}),
+        (PAIRS * 20, {"trained_on": PAIRS * 20, "wrong": True}),
+        ([(LONG, LONG, C)], {}),
+        ([(LONG, LONG, C)] * 4, {}),
+    ],
+)
+def test_any_explanation_fits_on_a_screen_with_a_pair(pairs, options):
+    result = probe.explain(WeightedWords(no=(C, 0.1), dog=(E, 0.05)), pairs, **options)
+    lines = result.render().splitlines()
+    assert len(lines) <= 60
+    assert max(map(len, lines)) <= 100
+    assert "  Row 1:" in result.render()
+    assert str(result.details).count("  Row ") == (40 if "row" in options else min(len(pairs), 20))
+
+
+def test_the_screen_the_page_and_latex_start_with_the_word_that_pushes_hardest():
+    # Without "no", contradiction falls from 6/10 to 1/5 once, and from 6/8 to 1/3 four times.
+    result = probe.explain(MODEL, PAIRS)
+    for format in ("text", "html", "latex"):
+        shown = " ".join(result.render(format).split())
+        assert "in the hypothesis pushes hardest: 41.3 points towards contradiction" in shown
+    assert result.render("latex").count(r"\begin{tabular}") == 1
 
 
 def test_a_span_is_shown_with_the_fall_of_all_its_words():

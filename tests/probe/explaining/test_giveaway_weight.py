@@ -10,8 +10,7 @@ from weighted_words import WeightedWords
 
 from bias_audit import probe, read_corpus
 from bias_audit.probe.explaining.giveaway_weight import weigh_giveaways
-from bias_audit.probe.explaining.sentences import Sentence
-from bias_audit.probe.explaining.words import words_in
+from bias_audit.probe.explaining.words import Sentence, words_in
 
 # In 30 pairs each, "no" and "n't" mark contradictions, and x, y and z nothing; "the" is in all 300.
 TRAINING = read_corpus(
@@ -43,10 +42,10 @@ def test_the_difference_in_standing_and_its_t_test():
     row = weighed("x y z isn't no", "x z y No isn't", "y x z the no")[C]
     # Standings go from 0 to 1 in quarters. "the" is ten times as frequent, so it is no match.
     giveaways, others = [11 / 12, 7 / 8], [1 / 12, 1 / 4, 5 / 12]
-    assert (row.in_training, row.giveaways.words, row.others.words) == (2, 2, 3)
+    assert (row.in_training, row.giveaways.words, row.other_words.words) == (2, 2, 3)
     assert row.giveaways.standing == pytest.approx(np.mean(giveaways))
-    assert row.others.standing == pytest.approx(0.25)
-    assert row.others.importance == pytest.approx(0.1)
+    assert row.other_words.standing == pytest.approx(0.25)
+    assert row.other_words.importance == pytest.approx(0.1)
     # Student's error, widened by one imagined occurrence beside the give-aways' five.
     difference = np.mean(giveaways) - 0.25
     error = math.hypot(difference / scipy.stats.ttest_ind(giveaways, others).statistic, 1 / 6)

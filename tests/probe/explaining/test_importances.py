@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from weighted_words import WeightedWords, explained_pair, importances
 
 from bias_audit import BiasAuditError, probe
-from bias_audit.probe.explaining import leaving_out
+from bias_audit.probe.explaining import importances as leaving_out
 
 
 def test_an_importance_is_the_fall_in_the_predicted_labels_probability():
