@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from bias_audit.core import stats
-from bias_audit.core.errors import listed, warn
+from bias_audit.core.errors import warn
 from bias_audit.core.finding import corrected
 from bias_audit.core.records import LogP, Share
 from bias_audit.probe.checks.check import Check, Reliance
@@ -223,7 +223,8 @@ def run_checks(diagnosis: Diagnosis, kinds: Mapping[str, type[Check]]) -> Profil
     abilities = diagnosis.abilities
     unable = [name for name, ability in abilities.items() if ability.above_chance is False]
     if unable and (diagnosis.suites or answers or diagnosis.shortcuts):
-        names = listed(unable, _NAMED_IN_A_WARNING)
+        more = len(unable) - _NAMED_IN_A_WARNING
+        names = ", ".join(unable[:_NAMED_IN_A_WARNING]) + (f" and {more:,} more" * (more > 0))
         warnings.append(warn(f"Not judged, for being unable to do the task here: {names}."))
     collapses = {
         name: {} if ability.doubt else dict(_collapses(name, diagnosis, checks.values()))

@@ -1,3 +1,4 @@
+import itertools
 import math
 from fractions import Fraction
 
@@ -160,10 +161,23 @@ def test_clusters_follow_a_new_order():
     assert clusters.take([2, 1, 0]).first.tolist() == [1, 0, 0]
 
 
+def test_differences_in_blocks_are_the_means_of_the_differences():
+    generator = np.random.default_rng(0)
+    clusters = stats.Clusters(np.arange(300) // 3, 100 + generator.integers(200, size=300))
+    runs = (generator.random((10, 100)) < 0.7).repeat(3, axis=1).astype(int)
+    couples = list(itertools.combinations(runs, 2))  # more than one block
+    effects = [[stats.Effect.mean(run, clusters, np.eye(5)[0]) for run in two] for two in couples]
+    for (first, second), (estimate, test) in zip(couples, stats.differences(effects), strict=True):
+        alone = stats.Effect.mean(first - second, clusters, np.eye(5)[0])
+        assert estimate.interval == pytest.approx(alone.estimate.interval)
+        assert test.log10_pvalue == pytest.approx(alone.test.log10_pvalue)
+
+
 def test_the_interval_of_a_difference_of_differences_may_pass_a_hundred_points():
     clusters = alone(100)
     rises = np.array([1] * 80 + [0] * 20)
-    estimate = (stats.Effect.mean(rises, clusters) - stats.Effect.mean(-rises, clusters)).estimate
+    couple = stats.Effect.mean(rises, clusters), stats.Effect.mean(-rises, clusters)
+    ((estimate, _),) = stats.differences([couple])
     # Twice 0.8, with a standard error of sqrt(0.08**2 + 2 * 0.01**2) and t = 1.984.
     assert (estimate.value, *estimate.interval) == pytest.approx((1.6, 1.439, 1.761), abs=1e-3)
 
