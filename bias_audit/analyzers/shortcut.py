@@ -66,6 +66,7 @@ class Shortcut(ABC):
     probe_order = 100  # where its cues stand in the probe's table
     needs_words = False  # whether it is blind where the tokens are single letters
     is_word_model = False  # whether its rule weighs up many faint cues, which no reader could see
+    has_fixed_cues = False  # whether its cues can be seen in one pair, with no corpus to learn from
     shows_examples = True  # in a report; False where one pair would show a reader nothing
 
     @classmethod
@@ -215,6 +216,8 @@ class CueShortcut(CategoryShortcut):
     """A yes or no for each pair."""
 
     top: Tops = None
+
+    has_fixed_cues = True
 
     @classmethod
     def of(cls, corpus: Corpus, options: Options) -> Self:

@@ -39,6 +39,7 @@ def test_an_audit_fits_on_a_screen(corpora, name):
     for lines in (str(result).splitlines() for result in results):
         assert len(lines) <= 60
         assert max(map(len, lines)) <= 100
+    assert "more rows" not in f"{results[0]} {results[-1]}"  # they fit with nothing cut
 
 
 def test_parts_have_a_row_each_and_the_clearest_comes_first():

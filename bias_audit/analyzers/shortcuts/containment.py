@@ -34,6 +34,7 @@ from bias_audit.render.result import Result
 class Containment(CategoryShortcut):
     title = "Containment"
     needs_words = True
+    has_fixed_cues = True
     probe_order = 4
 
     @cached_property

@@ -43,7 +43,6 @@ POOLING = "pooling"
 SAMPLE = 100
 MAX_CHARACTERS = 200_000
 PAIRS_TO_LEARN_FROM = 100  # where high overlap begins, and which words give a label away
-_SEEN_IN_ONE_PAIR = ("containment", "antonyms", "negation")
 
 
 class Choice(NamedTuple):
@@ -278,7 +277,7 @@ def _first_wrong(corpus: Corpus, order: Integers, enough: int, model: Model) -> 
 def _cues_in(explained: Corpus, corpus: Corpus, training: Corpus | None) -> Cues:
     """Those of the training corpus, or else of the corpus that the pairs are from."""
     can_learn = training is not None or (has_labels(corpus) and len(corpus) >= PAIRS_TO_LEARN_FROM)
-    names = SHORTCUTS if can_learn else _SEEN_IN_ONE_PAIR
+    names = [name for name, each in SHORTCUTS.items() if can_learn or each.load().has_fixed_cues]
     source = training or corpus
     shortcuts = shortcuts_of(source, Options(), names=names)
     checked = {name: each for name, each in shortcuts.items() if each.is_checked}
