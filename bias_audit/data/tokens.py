@@ -158,14 +158,20 @@ class Tokens:
 
     @cached_property
     def counts(self) -> csr_array:
-        """How often each word occurs in each sentence."""
+        """How often each word occurs in each sentence, in integers just wide enough to add two."""
         from scipy.sparse import csr_array
 
         offsets = self.offsets.astype(np.int32 if len(self.ids) < 2**31 else np.int64)
         entries = np.ones(len(self.ids), np.int32), self.ids.copy(), offsets
         matrix = csr_array(entries, shape=(len(self), len(self.vocabulary)))
         matrix.sum_duplicates()
+        matrix.data = matrix.data.astype(
+            np.min_scalar_type(-2 * int(matrix.data.max(initial=0)) - 1)
+        )
         return matrix
+
+    def forget_counts(self) -> None:
+        vars(self).pop("counts", None)
 
     @cached_property
     def sequence_ids(self) -> Integers:

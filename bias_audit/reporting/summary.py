@@ -204,6 +204,8 @@ def summarize(
         for name, each in zip(order, in_threads(score, order, 2), strict=True):
             scored[name] = each
             advance(1)
+    if forget:
+        corpus.tokens.forget_counts()
     ranked = _rank({name: scored[name] for name in shortcuts}, tolerance)
     if (counted := _labels_of_strongest(ranked)) is None:
         return Summary(corpus, ranked, None, labels, tolerance)

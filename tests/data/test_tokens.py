@@ -81,3 +81,10 @@ def test_the_shortcut_for_plain_words_agrees_with_nltk_in_every_setting():
     words = ["dog", "7", "t-shirt", "é_", "s", "d", "tis", "Gonna"]
     for parts in itertools.product(["", '"', "("], words, ["", "'s"], ["", *".,;!?"], ["", *'")']):
         assert tokenize("".join(parts)) == plain_tokens("".join(parts))
+
+
+@pytest.mark.parametrize("times", [1, 63, 64, 127, 128, 20_000])
+def test_counts_of_words_do_not_overflow_when_added(times):
+    counts = Tokens.from_lists([["a"] * times + list(map(str, range(300)))]).counts
+    assert (counts + counts)[0, 0] == 2 * times
+    assert counts.sum(axis=1).tolist() == [times + 300]

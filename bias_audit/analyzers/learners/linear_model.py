@@ -8,7 +8,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 from scipy.special import log_softmax, softmax
 
 from bias_audit.data.arrays import Floats, Integers, compacted
@@ -59,8 +59,8 @@ class _Batch(NamedTuple):
     offsets: Integers
 
     @classmethod
-    def of(cls, features: csr_array, rows: Integers) -> "_Batch":
-        block = features[rows]
+    def of(cls, tables: list[csr_array], rows: Integers) -> "_Batch":
+        block = _rows_of(tables, rows)
         columns, entries = compacted(block.indices.astype(np.intp))
         narrow = entries.astype(np.min_scalar_type(len(columns)))
         return cls(rows, columns.astype(np.int32), narrow, block.indptr)
@@ -71,7 +71,7 @@ class _Batch(NamedTuple):
 
 
 def fit(
-    features: csr_array,
+    features: csr_array | list[csr_array],
     rows: Integers,
     labels: Integers,
     size: int,
@@ -79,20 +79,28 @@ def fit(
     schedule: Schedule,
     seed: int = 0,
 ) -> Fit:
-    """Pair `i` has the features in row `rows[i]`, and one of `size` labels."""
-    counts = _teaching_counts(rows, labels, (features.shape[0], size), folds)
+    """Pair `i` has the features in row `rows[i]`, and one of `size` labels.
+
+    Several tables of features count as one, and are not copied to join them.
+    """
+    tables = features if isinstance(features, list) else [features]
+    counts = _teaching_counts(rows, labels, (tables[0].shape[0], size), folds)
     totals = counts.sum(axis=0, dtype=float)
     log_priors = np.log((totals + 0.5) / (totals + 0.5).sum(axis=0)).astype(np.float32)
     taught = np.flatnonzero(counts.any(axis=(1, 2)))
-    weights = _learn(features, counts, taught, log_priors, schedule, np.random.default_rng(seed))
+    weights = _learn(tables, counts, taught, log_priors, schedule, np.random.default_rng(seed))
     del counts
     evidence = np.zeros((len(rows), 2 * size), np.float32)
     for rule in range(len(folds)):
         scored = np.flatnonzero(folds.scored_by == rule)
         used, own_rows = compacted(rows[scored])
         own = weights[:, :, rule]
-        evidence[scored] = (features[used] @ np.hstack([own, own * own * own]))[own_rows]
+        evidence[scored] = (_rows_of(tables, used) @ np.hstack([own, own * own * own]))[own_rows]
     return Fit(log_priors.T[folds.scored_by], *np.hsplit(evidence, 2))
+
+
+def _rows_of(tables: list[csr_array], rows: Integers) -> csr_array:
+    return hstack([each[rows] for each in tables], "csr") if tables[1:] else tables[0][rows]
 
 
 def _teaching_counts(
@@ -108,7 +116,7 @@ def _teaching_counts(
 
 
 def _learn(
-    features: csr_array,
+    tables: list[csr_array],
     counts: Floats | Integers,
     taught: Integers,
     log_priors: Floats,
@@ -116,9 +124,9 @@ def _learn(
     generator: np.random.Generator,
 ) -> Floats:
     """The weights, by feature, label and rule. Arrays are changed in place, for speed."""
-    weights = np.zeros((features.shape[1], log_priors.size), np.float32)
+    weights = np.zeros((sum(each.shape[1] for each in tables), log_priors.size), np.float32)
     squares = np.full_like(weights, schedule.damping)
-    batches = _batches(features, taught, schedule.fewest_batches, generator)
+    batches = _batches(tables, taught, schedule.fewest_batches, generator)
     passes = max(round(np.interp(len(taught), _ROWS, _PASSES)), _FEWEST_STEPS // len(batches))
     # The step shrinks to nothing, so that the last batches leave no mark of their own.
     first_step, number = schedule.step / passes**0.5, passes * len(batches)
@@ -155,12 +163,12 @@ def _errors(evidence: Floats, counts: Floats | Integers, log_priors: Floats) -> 
 
 
 def _batches(
-    features: csr_array, taught: Integers, fewest: int, generator: np.random.Generator
+    tables: list[csr_array], taught: Integers, fewest: int, generator: np.random.Generator
 ) -> list[_Batch]:
     height = len(taught)
     number = min(max(int(height / np.interp(height, _ROWS, _BATCH_ROWS)), fewest), max(height, 1))
     parts = np.array_split(generator.permutation(taught), number)
-    return [_Batch.of(features, np.sort(rows)) for rows in parts]
+    return [_Batch.of(tables, np.sort(rows)) for rows in parts]
 
 
 class _Choice(NamedTuple):

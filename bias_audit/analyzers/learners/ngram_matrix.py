@@ -74,9 +74,9 @@ def _add_next_size(blocks: Sequence[_Block], min_count: int, width: int) -> Inte
     ngrams, ids = distinct(*(each.keys for each in found))
     ids_by_block = np.split(ids, np.cumsum([len(each.keys) for each in found[:-1]], dtype=int))
     counts, starts = np.zeros(len(ngrams), np.int64), np.empty(len(ngrams), np.int64)
-    for own, each in zip(ids_by_block, found, strict=True):
+    for own, each, block in zip(ids_by_block, found, blocks, strict=True):
         counts[own] += each.counts
-        starts[own] = each.starts
+        starts[own] = block.start + each.starts
     is_frequent = counts >= min_count
     columns = np.where(is_frequent, width + np.cumsum(is_frequent) - 1, -1)
     for own, block in zip(ids_by_block, blocks, strict=True):
@@ -97,7 +97,7 @@ class _Block:
 
     def __init__(self, tokens: Tokens, sentences: slice, uses: Integers) -> None:
         self.tokens, self.uses = tokens.part(sentences), uses[sentences]
-        self.start = tokens.offsets[sentences.start]
+        self.start = np.int64(tokens.offsets[sentences.start])
         # For each size so far, the column of the n-gram that starts at each token; -1 for none.
         self.columns: list[Integers] = []
 
@@ -121,7 +121,7 @@ class _Block:
             self.columns.append(np.full(len(ids), -1, np.int32))
             self.columns[-1][places] = numbers
             uses, starts = uses[places], places[first_of_each(numbers)]
-        return _Found(keys, np.bincount(numbers, uses).astype(np.int32), self.start + starts)
+        return _Found(keys, np.bincount(numbers, uses).astype(np.int32), starts.astype(np.int32))
 
     def renumber(self, columns: Integers) -> None:
         """Put the whole corpus's numbers for the newest n-grams in place of this block's."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from bias_audit.analyzers.learners import linear_model
@@ -51,13 +51,14 @@ def predict(corpus: Corpus, side: str, folds: Folds, seed: int) -> Predictions:
     tokens, rows = tokens_of(corpus, side, folds.may_teach | (folds.scored_by >= 0))
     uses = np.bincount(rows[folds.may_teach], minlength=len(tokens))
     labels, size = corpus.label_ids, len(corpus.label_names)
-    fit = linear_model.fit(
-        _features(tokens, uses), rows, labels, size, folds, linear_model.FOR_MANY_FEATURES, seed
-    )
+    features, schedule = _features(tokens, uses), linear_model.FOR_MANY_FEATURES
+    del tokens
+    fit = linear_model.fit(features, rows, labels, size, folds, schedule, seed)
+    del features
     odds = linear_model.calibrated_odds(fit, labels, folds)
     probabilities = softmax(odds, axis=1).clip(_LEAST_PROBABILITY)
 
-    is_taught = np.zeros((len(folds), len(tokens)), bool)
+    is_taught = np.zeros((len(folds), len(uses)), bool)
     for rule, teaches in enumerate(folds.teaches.T):
         is_taught[rule, rows[teaches]] = True
     seen = is_taught[folds.scored_by, rows]
@@ -71,17 +72,16 @@ def predict(corpus: Corpus, side: str, folds: Folds, seed: int) -> Predictions:
     return Predictions(probabilities, balanced, seen)
 
 
-def _features(tokens: Tokens, uses: Integers) -> csr_array:
+def _features(tokens: Tokens, uses: Integers) -> list[csr_array]:
     """Words and bigrams, words' first letters for their stems, and how long the sentence is."""
     has_stem = np.array([len(word) >= _STEM_LETTERS for word in tokens.vocabulary])
     is_longer = tokens.lengths[:, None] > decile_edges(tokens.lengths[uses > 0])
-    blocks = [
+    return [
         # The markers hold a space, which no token does.
         ngram_matrix(tokens.between("< start", "end >"), uses, _MAX_N, _MIN_COUNT).matrix,
         ngram_matrix(tokens.keeping(has_stem).respelt(_stem), uses, 1, _MIN_COUNT).matrix,
         csr_array(is_longer),
     ]
-    return hstack(blocks, "csr")
 
 
 def _stem(word: str) -> str:
