@@ -16,7 +16,7 @@ from bias_audit.reporting.parts import Comparison, PartGain, PartVerdict
 from bias_audit.reporting.summary import CLEAN, MINOR, SHORTCUTS, Summary
 from bias_audit.reporting.summary_view import SummaryView, gain_chart, starred
 
-_MOST_PARTS_DRAWN, _MOST_CROSSINGS, _MOST_NAMED = 6, 20, 3
+_MOST_PARTS_DRAWN, _MOST_CROSSINGS, _MOST_NAMED = 6, 20, 2
 _VERDICTS = {
     SHORTCUTS: "has shortcuts",
     MINOR: "minor shortcuts",
@@ -110,7 +110,7 @@ class PartsView:
             for part, row in list(clearest.items())[:_MOST_NAMED]
         ]
         more = f" and {len(clearest) - len(named)} more" if len(clearest) > len(named) else ""
-        return f"Unlike the rest: {', '.join(named)}{more}. {self._not_compared()}".strip()
+        return f"Unlike the rest: {', '.join(named)}{more}."
 
     def _oddities(self) -> Iterator[str]:
         if habits := [each for each in self._verdicts if each.phrases]:

@@ -187,4 +187,4 @@ class SplitsView:
 def _told_apart(names: Sequence[str]) -> list[str]:
     """The training corpus may be scored too, and rows in memory all have one name."""
     training, *evals = names
-    return [training, *(f"{n}, scored" if n == training else n for n in numbered_apart(evals))]
+    return [training, *(f"{n} (scored)" if n == training else n for n in numbered_apart(evals))]

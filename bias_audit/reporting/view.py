@@ -24,6 +24,7 @@ from bias_audit.render.blocks import (
     Paragraph,
     Section,
     Signature,
+    Table,
 )
 from bias_audit.render.charts import Chart
 from bias_audit.render.numbers import count
@@ -45,6 +46,7 @@ from bias_audit.reporting.summary_view import CorpusVerdict, GateOutcome, Summar
 if TYPE_CHECKING:
     from bias_audit.probe.views.view import ProbeView
 
+_COLUMNS_BESIDE_A_CHART = 6
 _MORE = "--details has the evidence for each shortcut, and `-o report.html` draws it too."
 
 
@@ -148,9 +150,7 @@ class ReportView(View):
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         summary = self.summary
         by_family = self.shortcuts.keys() >= SHORTCUTS.keys()  # whoever names them sees each
-        compared: list[Block] = [self.splits.brief()] if self.splits.evals else []
-        compared += self._parts_and_models()
-        table = self.splits.brief_table(by_family)
+        table, compared = self.splits.brief_table(by_family), self._in_a_few_lines()
         return [
             Paragraph(summary.headline()),
             replace(table, footnotes=[terms.GAIN, terms.INTERVALS]) if compared[1:] else table,
@@ -161,7 +161,7 @@ class ReportView(View):
         ]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
-        return [*self.splits.for_paper(), *self._parts_and_models()]
+        return [*self.splits.for_paper(), *self._in_a_few_lines(with_evals=False)]
 
     def blocks(self) -> list[Block]:
         summary, leakage = self.summary, self.splits.leakage
@@ -197,13 +197,14 @@ class ReportView(View):
         if self.parts:
             charts = self.parts.overview_charts()
             comparisons.append(Section("parts", "Parts", self.parts.blocks(), charts))
+        overview = [*self._in_a_few_lines(), summary.table()]
         return Page(
             title=self.title,
             subject=self.corpus.display_name,
             description=describe(self.corpus),
             notes=list(map(Note, warnings_of(self, by))),
             headline=summary.headline(),
-            summary=Section("summary", "Summary", [summary.table()], [SplitsView(summary).chart()]),
+            summary=Section("summary", "Summary", overview, [SplitsView(summary).chart()]),
             advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
@@ -221,9 +222,12 @@ class ReportView(View):
     def methods_of_details(self) -> list[Iterator[str]]:
         return [statistics(list(self.shortcuts.values()))]
 
-    def _parts_and_models(self) -> list[Block]:
-        of_parts = [self.parts.brief()] if self.parts else []
-        return [*of_parts, Paragraph(self.probe.headline)] if self.probe else [*of_parts]
+    def _in_a_few_lines(self, with_evals: bool = True) -> list[Block]:
+        """A paragraph each on the other splits, on the parts and on the models."""
+        blocks: list[Block] = [self.splits.brief()] if with_evals and self.splits.evals else []
+        if self.parts:
+            blocks.append(self.parts.brief())
+        return [*blocks, Paragraph(self.probe.headline)] if self.probe else blocks
 
     def _repeats(self) -> list[int]:
         return [int(flags.sum()) for flags in repeats_in(self.corpus).values()]
@@ -248,7 +252,8 @@ class ReportView(View):
 
 def _section(name: str, view: View) -> Section:
     blocks = [*view.blocks(), Signature(signature_of(view))]
-    return Section(name, _title_of(view), blocks, view.charts())
+    is_wide = any(isinstance(b, Table) and len(b.headers) > _COLUMNS_BESIDE_A_CHART for b in blocks)
+    return Section(name, _title_of(view), blocks, view.charts(), is_wide)
 
 
 def _title_of(view: View) -> str:

@@ -52,6 +52,15 @@ def test_the_evals_are_columns_and_their_leaks_a_line(splits):
     assert "Shortcuts carry over to dev, test. 6 pairs of dev (13.0%) are leaked" in prose(text)
 
 
+def test_the_page_opens_with_what_leaks_and_says_a_footnote_once(splits):
+    train, *evals = splits
+    page = bias_audit.report(train, eval=evals, by="writer", only="baseline").render("html")
+    summary = page.partition("<table")[0]
+    assert "6 pairs of dev (13.0%) are leaked" in summary
+    assert "No part is shown to differ from the rest." in summary
+    assert page.count("Brackets hold 95% intervals.") == page.count("Coverage is the share") == 1
+
+
 def test_the_next_step_mends_the_test_corpus_and_not_the_training_pairs():
     text = prose(bias_audit.report(EXAMPLE, only="ngrams").details)
     assert "`bias-audit mend TEST --trained-on TRAIN -o FILE --only baseline,ngrams`" in text

@@ -47,6 +47,20 @@ def test_the_reports_results_are_the_commands(example):
         assert result == getattr(bias_audit, name)(example).to_dict()
 
 
+def test_the_figures_do_not_depend_on_the_cores(monkeypatch):
+    def on(threads):
+        monkeypatch.setattr("bias_audit.core.work.THREADS", threads)
+        return bias_audit.report(EXAMPLE).render("json")
+
+    assert on(1) == on(4)
+
+
+def test_no_output_builds_the_freed_features_again():
+    result = bias_audit.report(EXAMPLE, only="changes")
+    assert all([result.render("json"), str(result.details), len(result.pairs)])
+    assert "features" not in vars(result._view.shortcuts["changes"].shortcut)
+
+
 def test_pairs_list_their_give_away_ngrams():
     triples = [(f"p{i}", f"w{i} nobody", C) for i in range(20)] + [("p", "nobody", E)]
     triples += [(f"q{i}", f"v{i}", E) for i in range(40)]
