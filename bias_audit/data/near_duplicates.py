@@ -2,9 +2,10 @@
 
 Two sentences are near-copies if they have the same letters and digits in the same order, once at
 most one word is left out of each that has four or more. Two pairs are near-duplicates if both of
-their sentences are near-copies, in the same order or swapped.
+their sentences are near-copies, in the same order or swapped. What is left of a text without its
+case, spacing and punctuation is defined by `letters_of` and `content_of`.
 
-Unlike a family in `near_copies`, this depends on the two pairs only, and not on the other pairs.
+Unlike a family in `families`, this depends on the two pairs only, and not on the other pairs.
 """
 
 from __future__ import annotations
@@ -34,6 +35,15 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _FEWEST_WORDS_IN_COMMON = 3
+
+_MINUS, _POINT = "−", "⋅"  # symbols, so that they outlast the punctuation
+# Unicode calls these letters or symbols, or would make an accent of them.
+_PLAIN_MARKS = str.maketrans({"´": "'", "ʼ": "'", "–": "-", _MINUS: "-", "\ufe0f": None})
+_TREEBANK_BRACKET = re.compile(r"\b[lr]rb\b")
+_AT_START = r"(?:(?<![\w%).-])|(?<=[\u3040-\u9fff]))"  # of a word; Han and kana have no spaces
+_SIGN = re.compile(rf"{_AT_START}-(?=[$.]?\d)")
+_DECIMAL_POINT = re.compile(rf"(?:{_AT_START}|(?<=\d))\.(?=\d)")
+_GAP_IN_DIGITS = re.compile(r"(?<=\d) +(?=\d)(?!\d{3}(?!\d))")  # but not that of 1,000
 
 
 class Keys(NamedTuple):
@@ -122,16 +132,6 @@ def first_with_a_key(wanted: Keys, among: Keys, size: int) -> Integers:
     np.minimum.at(of_key, found[is_wanted], among.pairs[is_wanted])
     np.minimum.at(of_pair, wanted.pairs, of_key[key_ids])
     return np.where(of_pair == nowhere, -1, of_pair)
-
-
-_MINUS, _POINT = "−", "⋅"  # symbols, so that they outlast the punctuation
-# Unicode calls these letters or symbols, or would make an accent of them.
-_PLAIN_MARKS = str.maketrans({"´": "'", "ʼ": "'", "–": "-", _MINUS: "-", "\ufe0f": None})
-_TREEBANK_BRACKET = re.compile(r"\b[lr]rb\b")
-_AT_START = r"(?:(?<![\w%).-])|(?<=[\u3040-\u9fff]))"  # of a word; Han and kana have no spaces
-_SIGN = re.compile(rf"{_AT_START}-(?=[$.]?\d)")
-_DECIMAL_POINT = re.compile(rf"(?:{_AT_START}|(?<=\d))\.(?=\d)")
-_GAP_IN_DIGITS = re.compile(r"(?<=\d) +(?=\d)(?!\d{3}(?!\d))")  # but not that of 1,000
 
 
 class _Keeping(dict[int, str]):

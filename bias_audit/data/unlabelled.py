@@ -15,13 +15,11 @@ from bias_audit.data.tokens import Tokens, joined_tokens
 
 UNLABELLED = "-"  # every pair of such a corpus has this label
 NO_COLUMN = "(no labels)"  # stands for the label column where a file has none
+_NO_LABEL = next(status for status, reason in SKIP_REASONS.items() if reason == "unlabelled")
 
 
 def has_labels(corpus: Corpus) -> bool:
     return corpus.label_names != (UNLABELLED,)
-
-
-_NO_LABEL = next(status for status, reason in SKIP_REASONS.items() if reason == "unlabelled")
 
 
 def with_unlabelled(corpus: Corpus) -> Corpus:

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 Marks = list[list[list[str]]]  # for each side, its phrases
 
 _MOST_COLUMNS = 6  # enough for every two of three splits
-_ROWS_ON_THE_SCREEN = 8
+_ROWS_ON_THE_SCREEN = 9  # enough for all the counts of one split
 _WITH_TRAINING = "Pairs that match a training pair"
 _REMEDY = (
     "What to do: quote accuracy without the leaked pairs, which `bias-audit leakage --pairs FILE` "
@@ -249,7 +249,7 @@ class LeakageView(View):
     def _verdict(self) -> str:
         if len(self.evals) == 1:
             return wording.headline(self.evals[0], self._scheme)
-        return " ".join(wording.verdict_on_several(self.evals, self._scheme))
+        return " ".join(wording.verdict_on_several(self.evals))
 
     def _main_table(self, worst_first: bool = False) -> Table:
         """Of the models if there are any, else of the splits, or of a single split's matches."""

@@ -79,21 +79,19 @@ def headline(leakage: Leakage, scheme: LabelScheme) -> str:
             sentences.append(f"{sharing}, and copying its label gains {gain} points.")
         elif kind.is_present:
             sentences.append(f"{sharing}, and tend {_to(kind)} have its label.")
-    has_figures = sentences[1:] or leakage.kind("leaked").gain
-    if has_figures and leakage.labelled_pairs < leakage.pairs:
-        labelled = count(leakage.labelled_pairs, "labelled pair")
-        sentences.append(f"Accuracies and gains are for the {labelled}.")
+    if sentences[1:] or leakage.kind("leaked").gain:
+        sentences += _if_partly_labelled(leakage)
     return " ".join(sentences)
 
 
-def verdict_on_several(evals: Sequence[Leakage], scheme: LabelScheme) -> Iterator[str]:
+def verdict_on_several(evals: Sequence[Leakage]) -> Iterator[str]:
     """As long for a hundred splits as for two."""
-    if leaking := [each for each in evals if each.counts.leaked]:
-        if len(leaking) > 1:
-            yield f"Pairs are leaked into {len(leaking)} of the {len(evals)} evaluated splits."
-        yield headline(max(leaking, key=harm), scheme)
-        if len(leaking) == 1:
-            yield "No pair of another split is leaked."
+    leaking, worst = sum(each.counts.leaked > 0 for each in evals), max(evals, key=harm)
+    if leaking:
+        most = f", and most of all into {worst.display_name}" if leaking > 1 else ""
+        yield f"Pairs are leaked into {leaking} of the {len(evals)} evaluated splits{most}."
+        yield _leaked_pairs(worst)
+        yield from _if_partly_labelled(worst) if worst.kind("leaked").gain else ()
     else:
         yield f"No pair of the {len(evals)} evaluated splits is leaked from the training corpus."
     if telling := sum(_worst_sentences(each).is_present for each in evals):
@@ -285,6 +283,11 @@ def _leaked_pairs(leakage: Leakage) -> str:
         f"right. Copying the training label for the leaked pairs makes that "
         f"{percent(worth.accuracy)}, a gain of {with_interval(gain, signed=True)} points."
     )
+
+
+def _if_partly_labelled(leakage: Leakage) -> Iterator[str]:
+    if leakage.labelled_pairs < leakage.pairs:
+        yield f"Accuracies and gains are for the {count(leakage.labelled_pairs, 'labelled pair')}."
 
 
 def _shared_sentences(scheme: LabelScheme) -> dict[str, str]:

@@ -263,8 +263,9 @@ def test_any_number_of_splits_fits_on_a_screen_with_the_worst_first(
     text = cli("leakage", "train.jsonl", *evals, *predictions).stdout
     assert len(text.splitlines()) <= 60
     assert max(map(len, text.splitlines())) <= 100
-    assert "into 20 of the 20 evaluated splits. 4 of the 5 pairs" in " ".join(text.split())
-    assert "12 more rows" in text
+    worst = "most of all into a_rather_long_name_of_a_split_17.jsonl. 4 of the 5 pairs"
+    assert f"into 20 of the 20 evaluated splits, and {worst}" in " ".join(text.split())
+    assert "11 more rows" in text
 
 
 def test_latex_is_a_paragraph_and_a_table_with_every_split_by_its_name(cli, files):
@@ -273,6 +274,12 @@ def test_latex_is_a_paragraph_and_a_table_with_every_split_by_its_name(cli, file
     assert latex.count(r"\begin{tabular}") == 1
     assert "corpus, train (5 pairs)" in latex
     assert r"hidden & 8 & 4 (50.0\%) & n/a" in latex
+
+
+def test_tables_name_a_file_of_predictions_without_its_folder(files, tmp_path):
+    result = bias_audit.leakage(TRAIN, TEST, predictions=tmp_path / "answers.txt")
+    assert re.search(r"\nanswers.txt +100.0 \[51.0, 100.0\] +25.0 ", str(result))
+    assert result.to_dict()["evals"][0]["models"][0]["name"] == str(tmp_path / "answers.txt")
 
 
 def test_asking_for_examples_shows_them(cli, files):
