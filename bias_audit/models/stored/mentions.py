@@ -146,8 +146,8 @@ def with_doubts_marked(text: str, name_of: Lookup) -> str:
     """A name that is taken back, as in `entailment, but not quite`, becomes `entailment?`."""
 
     def marked(after: re.Match[str]) -> str:
-        lead = text[max(after.start() - _LONGEST_CLAUSE, 0) : after.start()]
-        words = _WORD.findall(_CLAUSE_END.split(re.split(r"[.!?;\n]", lead)[-1])[-1])
+        lead = sentence_before(text, after.start(), _LONGEST_CLAUSE)
+        words = _WORD.findall(_CLAUSE_END.split(lead)[-1])
         # "No, not really" takes nothing back, and `maybe` may itself be a name.
         is_doubt = is_hedge(after["words"]) if after["turn"] else not is_hedge(" ".join(words))
         is_doubt = is_doubt and not name_of(after["words"])
@@ -198,6 +198,11 @@ def _opening_phrases(text: str) -> Iterator[tuple[str, str]]:
         head = text[: end.start()].rstrip(" .,;!?:*)")
         if phrase := _DECORATION.sub("", head.replace("*", "")).removeprefix("- "):
             yield phrase, text[len(head) :]
+
+
+def sentence_before(text: str, end: int, reach: int) -> str:
+    """The start of the sentence that goes on at `end`, but at most `reach` characters of it."""
+    return re.split(r"[.!?;\n]", text[max(end - reach, 0) : end])[-1]
 
 
 def is_hedge(text: str) -> bool:

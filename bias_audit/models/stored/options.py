@@ -76,7 +76,7 @@ class Probed(NamedTuple):
     def files(self) -> list[str]:
         return [*self.models.files, *self.predictions]
 
-    def load(self, run: Any, corpus: Corpus | None = None) -> list[Any]:
+    def load(self, run: Run, corpus: Corpus | None = None) -> list[Any]:
         """Models come first, then prediction files."""
         sources: list[Any] = list(self.predictions)
         if self.prediction_column and not sources:

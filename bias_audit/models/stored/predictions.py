@@ -219,7 +219,8 @@ class StoredPredictions(Model):
 
         first, notes = texts[filled[0]], []
         has_heading = (
-            len(filled) - 1 in lengths
+            self.file.paths
+            and len(filled) - 1 in lengths
             and not interpreter.labels_of([first], {})
             and not is_label(first)
             and self.label_names.label_of(first) != UNLABELLED

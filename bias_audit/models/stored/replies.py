@@ -21,6 +21,7 @@ from bias_audit.models.stored.mentions import (
     mentions,
     opening_names,
     opening_phrase,
+    sentence_before,
     with_doubts_marked,
 )
 from bias_audit.models.stored.trimming import trimmed
@@ -123,7 +124,6 @@ _ITS_OWN = re.compile(
     rf"(?:^|[^\w ]|\d|\b(?:the|my|our|correct|right|best|most \w+|predicted|nli|short|overall"
     rf"|primary|main|top|{_ANSWER}|{_FINDING})) *$"
 )
-_SENTENCE_START = re.compile(r"[.!?;\n]")
 _NUMBERING = re.compile(r"\d\d?[.)] (?=\W*\w)")
 _LINE = re.compile(
     r"^(?P<bullet>[-*•] |\d\d?[.)] )?(?P<head>(?:\W{0,3}[a-z][.)] )?[^\n]{1,60}?)"
@@ -276,7 +276,7 @@ def _places_in(text: str) -> list[Place]:
 def _after_cues(text: str) -> Iterator[Place]:
     for form, pattern in _CUES:
         for cue in pattern.finditer(text):
-            lead = _SENTENCE_START.split(text[max(cue.start() - _REACH, 0) : cue.start()])[-1]
+            lead = sentence_before(text, cue.start(), _REACH)
             answer = text[cue.end() : cue.end() + _REACH].partition("\n")[0].strip()
             if cue[0].endswith("\n") and (numbering := _NUMBERING.match(answer)):
                 answer = answer[numbering.end() :]

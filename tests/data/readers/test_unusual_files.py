@@ -57,6 +57,24 @@ def test_a_fence_inside_a_cell_is_part_of_the_reply(file):
     ]
 
 
+def test_answers_by_key_keep_their_keys_in_a_folder(tmp_path):
+    corpus = [row | {"id": f"k{n}"} for n, row in enumerate(records(TRIPLES))]
+    write(tmp_path / "test.json", json.dumps({row["id"]: row["label"] for row in corpus[::-1]}))
+    result = probe.evaluate(probe.load_predictions(tmp_path), corpus)
+    assert result.to_dict()["models"][0]["accuracy"] == 1
+
+
+def test_an_object_with_no_answers_is_empty(file):
+    with pytest.raises(BiasAuditError, match="is empty"):
+        probe.load_predictions(write(file, '{"data": []}'))
+
+
+def test_rows_in_python_have_no_heading():
+    rows = [{"prediction": label} for label in ("unsure", *LABELS)]
+    with pytest.raises(BiasAuditError, match="has 4 predictions"):
+        probe.evaluate(probe.load_predictions(rows), TRIPLES)
+
+
 @pytest.mark.parametrize("form", ["file", "folder", "rows", "arrow"])
 def test_a_missing_answer_keeps_its_place_whatever_holds_it(tmp_path, form):
     rows = [{"prediction": label} for label in (C, None, N)]

@@ -29,6 +29,7 @@ def read_as(reply, labels, **options):
         ('The premise "I do not want a neutral colour" gives entailment', E, E),
         ("\x1b[32mＮeutral\x1b[0m", N, NOT),
         ("(E)", E, E),
+        ("Entailment and contradiction were weighed. [[neutral]]", N, NOT),
         ("The premise entails the hypothesis.", E, E),
         ("Neutral. The premise neither supports nor contradicts it.", N, NOT),
         ("<think>Entailment or neutral?</think> Neutral", N, NOT),
@@ -460,7 +461,8 @@ def test_a_users_words_count_in_replies():
 
 def test_a_reply_with_no_label_is_wrong_and_is_shown():
     corpus = [("a", "b", E), ("a", "c", E), ("a", "d", C), ("a", "e", N)]
-    result = probe.evaluate(probe.load_predictions([E, "No idea", "No idea", N]), corpus)
+    replies = probe.load_predictions([E, "No idea", "No idea", N])
+    result = probe.evaluate(replies, corpus, details=True)
     (model,) = result.to_dict()["models"]
     assert (model["accuracy"], model["unanswered"]) == (0.5, 2)
     assert model["unanswered_replies"] == [{"reply": "No idea", "pairs": 2}]

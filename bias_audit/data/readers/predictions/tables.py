@@ -75,8 +75,8 @@ def from_table(table: RawTable, patterns: Sequence[str], id_column: str | None) 
     # A whole response of an API has fields of its own, which say nothing about the pairs.
     messages = _columns_with(is_message, table)
     ignored = {c for c in table.columns if c.partition(".")[0] in messages and c != id_column}
-    if messages and "custom_id" in table.columns:
-        ignored.add("id")  # which the service gave to the request
+    if messages and matching("custom_id", table.columns):
+        ignored.update(matching("id", table.columns))  # which the service gave to the request
     columns = [column for column in table.columns if column not in ignored]
     ids = names.called([*names.ID_COLUMNS, names.FRAME_INDEX, *filter(None, [id_column])], columns)
     sentences = names.sentence_columns(columns)
