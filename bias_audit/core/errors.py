@@ -90,9 +90,9 @@ def flag_of(keyword: str) -> str:
     return "--" + _REPEATED_FLAGS.get(keyword, keyword).replace("_", "-")
 
 
-def listed(values: Iterable[object], most: int = 30) -> str:
+def listed(values: Iterable[object], most: int = 30, width: int = 60) -> str:
     """Join values for a message, which stays short whatever the input held."""
-    names = [shortened(str(value)) for value in values]
+    names = [shortened(str(value), width) for value in values]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 

@@ -140,12 +140,6 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], re.sub(r"[\t\r\n]+", " ", text))
 
 
-def last_parts(paths: Sequence[str]) -> dict[str, str]:
-    """File names without their folders, for table headings, if that still tells them apart."""
-    short = {path: re.split(r"[/\\]", path.rstrip("/"))[-1] for path in paths}
-    return short if len(set(short.values())) == len(short) else {path: path for path in paths}
-
-
 def tidied(blocks: Iterable[Block], said: set[str] | None = None) -> list[Block]:
     """Without empty tables and lists, with overlong cells cut short, and each footnote once.
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from bias_audit.core.records import as_json
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.tokens import normalised
@@ -53,10 +52,6 @@ def example_pairs(corpus: Corpus, pairs: Integers) -> list[ExamplePair]:
         )
         for pair, source, number in zip(pairs, rows.source_ids, rows.numbers(), strict=True)
     ]
-
-
-def example_records(corpus: Corpus, pairs: Integers) -> list[dict[str, Any]]:  # OLD
-    return as_json(example_pairs(corpus, pairs))
 
 
 def examples_block(

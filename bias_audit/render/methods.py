@@ -1,15 +1,12 @@
 """The phrases that the methods of several analyses share."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from os.path import commonprefix
-from typing import Any
 
 from bias_audit import __version__
-from bias_audit.core.records import as_json
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.language import may_be_english
-from bias_audit.render.blocks import last_parts
 from bias_audit.render.numbers import count
 
 PROGRAM = f"bias-audit {__version__}"
@@ -36,16 +33,11 @@ def quoted(items: Iterable[str], word: str = "and") -> str:
     return joined((f'"{item}"' for item in items), word)
 
 
-def without_folders(*names: str) -> list[str]:
-    return list(last_parts(names).values())
-
-
-def named(corpus: Corpus | Mapping[str, Any]) -> str:
-    """A corpus, or its summary in the JSON, as `dev.jsonl (9,842 pairs)`."""
-    summary = as_json(corpus.summary() if isinstance(corpus, Corpus) else corpus)
-    files = joined(without_folders(*(file["name"] for file in summary["files"])))
-    size = count(summary["pairs"], "pair")
-    if skipped := sum(summary["skipped"].values()):
+def named(corpus: Corpus) -> str:
+    """Such as `dev.jsonl (9,842 pairs)`."""
+    files = joined(source.display_name for source in corpus.rows.used_sources())
+    size = count(len(corpus), "pair")
+    if skipped := sum(corpus.rows.skipped().values()):
         size += f", after skipping {count(skipped, 'unusable row')}"
     return f"{files} ({size})"
 

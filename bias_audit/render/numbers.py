@@ -1,7 +1,6 @@
 """Figures as they are written in tables, sentences and JSON."""
 
 import math
-from dataclasses import asdict
 from typing import Any
 
 from bias_audit.core.stats import Estimate, Test
@@ -53,10 +52,6 @@ def cited(test: Test) -> str:
     shown = pvalue(test)
     relation = shown if shown.startswith("<") else f"= {shown}"
     return f"{_TEST_NAMES.get(test.name, test.name)}, p {relation}"
-
-
-def plain(figure: Estimate | Test | None) -> dict[str, Any] | None:
-    return None if figure is None else asdict(figure)
 
 
 def flat(name: str, estimate: Estimate | None) -> dict[str, float | None]:

@@ -1,7 +1,7 @@
 """A `Page` as one HTML file that needs nothing else."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import jinja2
@@ -10,18 +10,15 @@ from markupsafe import Markup
 from bias_audit.render import drawing, markup
 from bias_audit.render.blocks import Block, Page, printable, tidied
 from bias_audit.render.charts import Chart
-from bias_audit.render.page_names import without_folders
 
 
-def render(page: Page, inputs: Iterable[Path]) -> str:
-    """`inputs` are the files that the result was made from, whose folders the page hides."""
-    page = without_folders(page, inputs)
+def render(page: Page, for_sharing: Callable[[list[Block]], list[Block]]) -> str:
     sections = [page.summary, *page.comparisons, *page.sections]
     anchors = {section.anchor for section in sections}
     footnotes: set[str] = set()
 
     def as_html(blocks: Iterable[Block]) -> Markup:
-        return Markup(markup.render(tidied(blocks, footnotes), anchors))
+        return Markup(markup.render(for_sharing(tidied(blocks, footnotes)), anchors))
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from bias_audit.core.errors import require_choice
+from bias_audit.core.errors import listed, require_choice
 from bias_audit.core.files import PathLike, check_outputs, current_inputs, guarding, replacing
 from bias_audit.core.records import as_json
 from bias_audit.render import data_files, markdown, markup
 from bias_audit.render.blocks import (
     Block,
     Heading,
+    Hint,
     Note,
     Paragraph,
     Signature,
@@ -25,7 +27,6 @@ from bias_audit.render.blocks import (
 )
 from bias_audit.render.charts import Chart, chosen
 from bias_audit.render.formats import FORMATS, METHODS_FORMATS, PAGE, format_of, methods_format_of
-from bias_audit.render.page_names import without_folders
 from bias_audit.render.view import (
     Part,
     View,
@@ -209,19 +210,20 @@ class Result:
         if format == PAGE:
             from bias_audit.render import page
 
-            return page.render(self._view.page(self._parts, self._by), self._files_read())
+            return page.render(self._view.page(self._parts, self._by), self._for_sharing)
         if format == "text":
             return self._text()
         if format == "markdown":
-            return markdown.render(without_folders(self._blocks(), self._files_read()))
+            return markdown.render(self._for_sharing(self._blocks()))
         from bias_audit.render.latex import document
 
         name = short_name(self._view, self._by)
         if self._details:
-            return document.render(without_folders(self._blocks(), self._files_read()), name)
+            return document.render(self._for_sharing(self._blocks()), name)
         blocks = [*tidied(self._view.for_paper(self._parts)), *map(Note, self.warnings)]
-        blocks = without_folders([*blocks, Signature(self.signature)], self._files_read())
-        return document.render_for_paper(blocks, name)
+        return document.render_for_paper(
+            self._for_sharing([*blocks, Signature(self.signature)]), name
+        )
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write the result to a file.
@@ -352,7 +354,26 @@ class Result:
         from bias_audit.render import text
 
         blocks = [block for block in self._blocks() if with_notes or not isinstance(block, Note)]
+        names = self._view.display_names().items()
+        numbered = [
+            f"{shown} is {name}" for name, shown in names if shown not in name and shown[-1] == ")"
+        ]
+        if numbered:
+            blocks.insert(
+                2, Hint(f"{listed(numbered, len(numbered) if self._details else 5, 200)}.")
+            )
         return (text.render if self._details else text.render_one_screen)(blocks, colour)
+
+    def _for_sharing(self, blocks: Sequence[Block]) -> list[Block]:
+        """Warnings and the signature are data too, so they name each input as it was given."""
+        shown = self._view.display_names()
+        given = re.compile("|".join(map(re.escape, sorted(shown, key=len, reverse=True))))
+        return [
+            replace(block, text=given.sub(lambda name: shown[name[0]], block.text))
+            if isinstance(block, Note | Signature)
+            else block
+            for block in blocks
+        ]
 
     def _table(self) -> tuple[list[dict[str, Any]], list[str]]:
         records, columns = self._view.records(), self._view.record_columns()
@@ -373,7 +394,7 @@ class Result:
             body = view.brief(parts)
         return tidied(
             [
-                Heading(f"{view.title}: {view.corpus.name}", level=1),
+                Heading(f"{view.title}: {view.corpus.display_name}", level=1),
                 Paragraph(describe(view.corpus)),
                 *map(Note, self.warnings),
                 *body,

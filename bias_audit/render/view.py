@@ -6,12 +6,11 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any
 
 from bias_audit import __version__
 from bias_audit.core.errors import UsageError, shortened
-from bias_audit.core.records import IF_ANY, INLINE, as_json
+from bias_audit.core.records import IF_ANY, INLINE
 from bias_audit.data.corpus import Corpus, CorpusSummary
 from bias_audit.data.parts import warnings_about_parts
 from bias_audit.render.blocks import Block, Examples, Heading, Page, Paragraph, Table, tidied
@@ -74,7 +73,7 @@ class View(ABC):
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         """What a reader sees by default, on one screen: the verdict, one table, the next step."""
-        return [*self.blocks(), *(self.part_blocks(parts) if parts else ())]
+        return self.blocks()
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
         """What LaTeX has by default: one paragraph and one table."""
@@ -164,7 +163,7 @@ def signature_of(view: View, by: str | None = None) -> str:
 def short_name(view: View, by: str | None = None) -> str:
     """Such as `report-3fa2`. It tells one run from another, and outlasts a new version."""
     settings = signature_of(view, by).rpartition(" version:")[0]
-    run = f"{PurePath(view.corpus.name).name} {len(view.corpus)} {settings}"
+    run = f"{view.corpus.display_name} {len(view.corpus)} {settings}"
     return f"{view.analysis}-{hashlib.sha256(ascii(run).encode()).hexdigest()[:4]}"
 
 
@@ -179,10 +178,6 @@ def record_of(view: View, by: str | None = None) -> ResultRecord:
     return ResultRecord(
         view.analysis, signature_of(view, by), summary, warnings_of(view, by), view.figures()
     )
-
-
-def json_of(view: View, by: str | None = None) -> dict[str, Any]:  # OLD
-    return as_json(record_of(view, by))
 
 
 def describe(corpus: Corpus) -> str:

@@ -3,15 +3,13 @@
 import base64
 import html
 import re
-from pathlib import Path
 
 import pytest
+from every_result import for_every_run, result_of
 from helpers import C, E, jsonl, records, triples_of, write
 from weighted_words import WeightedWords
 
 import bias_audit
-from bias_audit.render.blocks import Example, Examples, Page, Section
-from bias_audit.render.page_names import without_folders
 
 FOLDER = "private client/" + "private-" * 9  # longer than a sentence quotes in full
 
@@ -95,31 +93,21 @@ def test_the_library_hides_the_folders_of_what_was_read_earlier(folder, tmp_path
     assert "private" not in page
 
 
-def renamed(text, *inputs, sentence=""):
-    examples = Examples("", [Example(text, [(sentence, False)], [])], ("premise", "hypothesis"))
-    page = Page("", "", "", [], "", Section("", "", [examples], []), [], [], [], [], [])
-    page = without_folders(page, [Path(each).absolute() for each in inputs])
-    (example,) = page.summary.blocks[0].items
-    assert example.premise == [(sentence, False)]
-    return example.about
+@pytest.mark.parametrize("details", [False, True])
+@pytest.mark.parametrize("format", ["markdown", "latex"])
+@for_every_run
+def test_nothing_that_is_shared_names_a_folder(run, format, details):
+    result = result_of(run).details if details else result_of(run)
+    assert not re.findall(r".*(?:data/|tmp/).*", result.render(format))
 
 
-@pytest.mark.parametrize(
-    ("text", "inputs", "shown"),
-    [
-        ("eval:a/x.csv,b/y.csv.", ["a/x.csv", "b/y.csv"], "eval:x.csv,y.csv."),
-        ("x.csv and old/x.csv", ["x.csv", "old/x.csv"], "x.csv and x.csv (2)"),
-        ("a/x.csv and ./a//x.csv", ["a/x.csv"], "x.csv and x.csv"),
-        ("../a/x.zip::dev.csv", ["../a/x.zip"], "x.zip::dev.csv"),
-        ("a/x.csv.gz, a/x.csv", ["a/x.csv", "a/x.csv.gz"], "x.csv.gz, x.csv"),
-        ("hf:org/bert, w/o dropout", ["a/x.csv"], "hf:org/bert, w/o dropout"),
-        ("long/path/fol..., 2 more", ["long/path/folder/x.csv"], "x.csv, 2 more"),
-        ("long/path/fol...", ["long/path/folder/x.csv", "long/path/folder/y.csv"], "..."),
-    ],
-)
-def test_spellings(text, inputs, shown):
-    assert renamed(text, *inputs) == shown
+def test_a_terminal_says_which_of_two_like_files_is_which(cli, folder):
+    first, second = (folder / name / "pairs.jsonl" for name in ("private-a", "private-b"))
+    text = " ".join(cli("leakage", first, "--eval", second).stdout.split())
+    assert re.search(r"pairs.jsonl \(1\) is .*-a/pairs.jsonl, pairs.jsonl \(2\) is .*-b/", text)
 
 
-def test_the_text_of_a_pair_is_left_as_it_is():
-    assert renamed("and/or", "and/or", sentence="this and/or that") == "or"
+def test_the_text_of_a_pair_is_left_as_it_is(cli, tmp_path):
+    (tmp_path / "and").mkdir()
+    write(tmp_path / "and" / "or", jsonl(records([("Tea and/or milk.", "Not tea.", C)] * 9)))
+    assert "Tea and/or milk." in cli("negation", "and/or", "--format=markdown").stdout

@@ -43,7 +43,7 @@ def render_for_paper(blocks: Sequence[Block], name: str) -> str:
     The signature is a comment.
     """
     floats = Floats(name)
-    sentences = (_running_text(block) for block in blocks if type(block) in (Paragraph, Note))
+    sentences = (_running_text(b) for b in _sections(blocks)[0] if isinstance(b, Paragraph | Note))
     shown = (block for block in blocks if isinstance(block, Table | Examples))
     tables = (piece for block in shown for piece in _section([block], floats))
     signatures = (f"% Signature: {printable(b.text)}" for b in blocks if isinstance(b, Signature))
