@@ -36,10 +36,11 @@ def undocumented(value, kind=f"(#{EVERY_RESULT})", rows=(), path=""):
     if " by " in kind:
         return undocumented(list(value.values()), kind.rpartition(" by ")[0], rows, path)
     if EVERY_RESULT in kind:
-        kind += f"(#{value['analysis']})"
+        is_own_number = value["analysis"] == "cue_table" and "bins" in value
+        kind += f"(#{value['analysis']}{'-of-numbers' * is_own_number})"
     rows, lacking = [*rows, *rows_linked_from(kind)], set()
     for key, inner in value.items():
-        key = re.sub(r"^label:.*", "label:LABEL", key)
+        key = re.sub(r"^label:.*", "*", key)
         inside = [(k.removeprefix(f"{key}."), t) for k, t in rows if k.startswith(f"{key}.")]
         if key in dict(rows) or inside:
             lacking |= undocumented(inner, dict(rows).get(key, ""), inside, f"{path}{key}.")

@@ -1,6 +1,7 @@
 """Real results of every analysis have no key that docs/json.md lacks."""
 
 import json
+import runpy
 
 import pytest
 from helpers import EXAMPLE, ROOT, C, E, N, commands, needs_torch
@@ -75,6 +76,15 @@ def test_every_key_of_a_result_is_on_the_page(run):
 def test_every_key_of_a_written_suite_is_on_the_page(cli):
     written = cli("suite", "edits", EXAMPLE, "-o", "edits.jsonl", "--format", "json")
     assert undocumented(json.loads(written.stdout)) == set()
+
+
+def test_the_page_is_what_its_script_writes():
+    script = runpy.run_path(str(ROOT / "scripts" / "json_reference.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["reference"]() + "\n"
+
+
+def test_no_two_tables_have_one_name():
+    assert len(tables()) == (ROOT / "docs" / "json.md").read_text().count("\n### ")
 
 
 def test_every_command_has_a_section():
