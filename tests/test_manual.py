@@ -20,9 +20,9 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", ROOT / "examples" / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
-def commands_in(page):
+def commands_in(text):
     """Those of its `sh` blocks, each as a list of words."""
-    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    blocks = re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
     return [words for line in lines if (words := shlex.split(line, comments=True))]
 
@@ -43,12 +43,14 @@ def anchors_in(page):
 
 @pytest.fixture
 def follow(cli, tmp_path):
-    """Runs a page's commands as in a fresh clone, and returns the outputs of each subcommand."""
+    """Runs a walk-through as in a fresh clone, and returns the outputs of each subcommand."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
 
-    def run(name):
+    def run(heading):
         outputs = {}
-        for program, *arguments in commands_in(DOCS / name):
+        set_up, *sections = (DOCS / "walk-throughs.md").read_text().split("\n## ")
+        (section,) = (each for each in sections if each.startswith(heading))
+        for program, *arguments in commands_in(set_up + section):
             if program == "cd":
                 os.chdir(*arguments)
             elif program == "python":
@@ -70,7 +72,7 @@ def accuracy(model, corpus):
 
 
 def test_releasing_a_corpus(follow):
-    outputs = follow("releasing-a-corpus.md")
+    outputs = follow("Releasing a corpus")
     assert has_line(r"Hypothesis alone +present +26\.", outputs["report"][0])
     assert has_line("now ", outputs["ngrams"][0]) and has_line("is not ", outputs["ngrams"][0])
     assert "101 of the 1,500 pairs of test.jsonl" in outputs["leakage"][0]
@@ -83,7 +85,7 @@ def test_releasing_a_corpus(follow):
 
 @needs_torch
 def test_diagnosing_a_model(follow):
-    outputs = follow("diagnosing-a-model.md")
+    outputs = follow("Diagnosing a model")
     by_errors, by_edits = outputs["probe"]
     assert has_line(r"negation +error rate .*\] .* bow\.pt$", by_errors)
     assert has_line(r"negation +negated_tautology .*\] .* bow\.pt$", by_edits)
@@ -93,7 +95,7 @@ def test_diagnosing_a_model(follow):
 
 @needs_torch
 def test_reproducing_the_paper(follow):
-    outputs = follow("reproducing-the-paper.md")
+    outputs = follow("Reproducing the paper")
     assert "blind" in outputs["probe"][0]
     assert accuracy("infersent.pt", "comparisons/test.jsonl") < 0.6
     assert accuracy("fine-tuned.pt", "comparisons/test.jsonl") > 0.9
@@ -103,7 +105,8 @@ def test_reproducing_the_paper(follow):
 
 
 def test_every_command_in_the_manual_has_only_options_that_exist():
-    lines = [words for page in PAGES for words in commands_in(page) if words[0] == "bias-audit"]
+    manual = "\n".join(page.read_text() for page in PAGES)
+    lines = [words for words in commands_in(manual) if words[0] == "bias-audit"]
     assert len(lines) > 50
     for _, name, *arguments in lines:
         command = commands()[name]
@@ -111,12 +114,12 @@ def test_every_command_in_the_manual_has_only_options_that_exist():
 
 
 @pytest.mark.parametrize(
-    ("heading", "names"), [("Shortcuts", SHORTCUTS), ("Suites", SUITES), ("Edits", EDITS)]
+    ("page", "heading", "names"),
+    [("auditing", "Shortcut", SHORTCUTS), ("probing", "Suite", SUITES), ("probing", "Edit", EDITS)],
 )
-def test_every_check_is_described(heading, names):
-    text = (DOCS / "shortcuts.md").read_text()
-    section = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    assert set(re.findall(r"^(?:###|\|) `(\w+)`", section, re.MULTILINE)) == set(names)
+def test_every_check_is_described(page, heading, names):
+    table = (DOCS / f"{page}.md").read_text().split(f"\n| {heading} |")[1].split("\n\n")[0]
+    assert set(re.findall(r"^\| `(\w+)`", table, re.MULTILINE)) == set(names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

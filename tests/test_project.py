@@ -71,7 +71,7 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
 
 @pytest.mark.parametrize("package", [bias_audit, bias_audit.probe])
 def test_every_public_name_is_in_the_manual(package):
-    manual = (ROOT / "docs" / "library.md").read_text()
+    manual = (ROOT / "docs" / "output.md").read_text()
     for name in package.__all__:
         assert getattr(package, name).__doc__
         assert f"`{name}" in manual or f".{name}" in manual, name
