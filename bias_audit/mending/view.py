@@ -47,7 +47,6 @@ from bias_audit.render.blocks import (
     Section,
     Signature,
     Table,
-    tidied,
 )
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.methods import joined
@@ -192,12 +191,11 @@ class MendingView(View):
 
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
         view, worst, within = self.proof, self.mending.proof, self._within()
-        proofs = sorted(self.mending.proofs, key=lambda each: each is not worst)
-        tables = tidied(map(view.table, proofs))  # so that only the first has the footnotes
-        first = [Paragraph(self._what_was_done()), tables[0], *self._advice()]
+        first: list[Block] = [Paragraph(self._what_was_done()), view.table(worst), *self._advice()]
         others = [
-            Section(f"proof-{n}", f"Proof{view.where(each)}", [tables[n]], [view.chart(each)])
-            for n, each in enumerate(proofs[1:], 1)
+            Section(f"proof-{n}", f"Proof{view.where(p)}", [view.table(p)], [view.chart(p)])
+            for n, p in enumerate(self.mending.proofs, 1)
+            if p is not worst
         ]
         return Page(
             title=self.title,
