@@ -28,7 +28,7 @@ def piped(pairs, batch_size):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
 parser.add_argument("--model", default="cross-encoder/nli-MiniLM2-L6-H768")
 parser.add_argument("--pairs", type=int, default=2000)
 options = parser.parse_args()

@@ -140,7 +140,7 @@ def verdicts(source, size, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
     parser.add_argument("--runs", type=int, default=100)
     options = parser.parse_args()
     snli = Snli(options.data)

@@ -1,7 +1,7 @@
 """InferSent at full size, with random weights, against a plain length-sorted `nn.LSTM`.
 
 The plain network does the same work for each batch whatever the others hold, so it is timed on
-every tenth batch of its sorted order, unless --all-batches is given.
+every tenth batch of its sorted order, unless --all-batches is given. The times are of the CPU.
 """
 
 import resource
@@ -48,9 +48,9 @@ def compare(name, corpus, options):
 
     known = {"infersent_version": 1, "pooling": "max", "model_label_names": "e,n,c"}
     model = probe.load_model(checkpoint, vectors=vectors, device="cpu", **known)
-    start = time.perf_counter()
+    start = time.process_time()
     logits = model.logits(corpus.premises, corpus.hypotheses)
-    ours = len(corpus) / (time.perf_counter() - start)
+    ours = len(corpus) / (time.process_time() - start)
     gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
     def embedded(sentences):
@@ -60,9 +60,9 @@ def compare(name, corpus, options):
     order = np.lexsort([tokens.lengths[side] for side in reversed(sides)])
     batches = np.split(order, range(BATCH, len(order), BATCH))
     batches = batches if options.all_batches else batches[5::10]
-    start = time.perf_counter()
+    start = time.process_time()
     expected = torch.cat([plain(*(embedded(side[batch]) for side in sides)) for batch in batches])
-    theirs = len(expected) / (time.perf_counter() - start)
+    theirs = len(expected) / (time.process_time() - start)
     error = np.abs(logits[np.concatenate(batches)] - expected.numpy()).max()
     return [name, len(corpus), theirs, ours, ours / theirs, gigabytes, f"{error:.0e}"]
 

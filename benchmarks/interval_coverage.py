@@ -75,7 +75,7 @@ def false_alarms(corpus, runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
     parser.add_argument("--runs", type=int, default=400)
     options = parser.parse_args()
     breaking = bias_audit.read_corpus(options.data / "challenge/breaking_nli_ten_berts.jsonl.gz")

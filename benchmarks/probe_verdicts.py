@@ -261,7 +261,7 @@ NLI = ("entailment", "neutral", "contradiction")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+    parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--only", nargs="+", help="ability, edits, destroying, suites or cues")
     options = parser.parse_args()

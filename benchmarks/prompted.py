@@ -82,7 +82,7 @@ def compared(name, sample):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
 parser.add_argument("--model", action="append", help=f"by default {' and '.join(MODELS)}")
 parser.add_argument("--pairs", type=int, default=200)
 parser.add_argument("--rounds", type=int, default=3)

@@ -10,7 +10,7 @@ from tabulate import tabulate
 from bias_audit import probe, read_corpus
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
 parser.add_argument("--model", default="google/flan-t5-base")
 parser.add_argument("--prompt", default="nli")
 parser.add_argument("--pairs", type=int, default=2000)

@@ -34,7 +34,7 @@ BREAKING_TYPES = {
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="the test data: see docs/benchmarks.md")
+parser.add_argument("data", type=Path, help="the test data: see docs/architecture.md")
 parser.add_argument("models", nargs="*", help="checkpoints trained with the vectors in the data")
 parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "bias-audit"))
 parser.add_argument("--keep", action="store_true")
