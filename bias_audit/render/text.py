@@ -1,5 +1,6 @@
 """Blocks for a terminal, 100 columns wide."""
 
+import re
 from collections.abc import Sequence
 
 from tabulate import tabulate
@@ -26,6 +27,7 @@ WIDTH, HEIGHT = 100, 60
 _CUTS = ((20, 3), (15, 3), (11, 3), (11, 1), (8, 1), (5, 1), (5, 0), (2, 0))
 # Keeps the place of a star after a number, where tabulate would strip a space. No text has it.
 _SPACE = "\ufffe"
+_LONG_LIST = re.compile(rf"(?=\S{{{WIDTH + 1}}})(\S{{,{WIDTH - 1}}},)")
 # Among a terminal's 256 colours: blue for and orange against, from pale to dark.
 _FOR, _AGAINST = (195, 153, 117, 75), (230, 223, 215, 208)
 
@@ -63,7 +65,8 @@ def _block(block: Block, colour: bool) -> str:
             lines = [_wrapped(f"{number}. {title}"), _wrapped(finding, "   ")]
             return "\n".join([*lines, _wrapped(f"What to do: {remedy}", "   ")])
         case Signature(text):
-            return _wrapped(f"Signature: {text}")
+            # A list that is longer than a line is broken after a comma, and not inside a name.
+            return _wrapped("Signature: " + _LONG_LIST.sub(r"\1 ", text))
         case Table():
             tables = "\n\n".join(_fitted(block, list(range(len(block.headers)))))
             return "\n".join(
