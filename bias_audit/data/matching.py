@@ -5,13 +5,13 @@ Sentences are the same if they differ only in case, spacing or punctuation: see 
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bias_audit.core.errors import BiasAuditError, option
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.near_duplicates import Copies, Keys, copies_in, first_with_a_key, keys_of

@@ -1,7 +1,6 @@
 """`mend`, the function and the command: drop or weight pairs until the shortcuts stop working."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Annotated, Any
 
 from bias_audit.analyzers.options import Ngram, NgramFile, WordPairs
@@ -11,6 +10,7 @@ from bias_audit.cli.process import share_freed_memory
 from bias_audit.core.errors import UsageError, option, warn
 from bias_audit.core.files import PathLike, guarding
 from bias_audit.core.options import Details, Option, Seed, public
+from bias_audit.core.work import cached_property
 from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.originals import Added
 from bias_audit.data.readers.reading import CorpusLike, GivenCorpus, each_source, read_corpus

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from bias_audit.analyzers.rules import Rules
 from bias_audit.analyzers.shortcut import CategoryShortcut, Shortcut
 from bias_audit.analyzers.shortcuts.embedded import Embedded
 from bias_audit.analyzers.shortcuts.shared_words import ReadsContentWords, word_runs
-from bias_audit.core.work import in_threads
+from bias_audit.core.work import cached_property, in_threads
 from bias_audit.data.arrays import Flags, Floats, Integers, decile_edges, first_of_each
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.families import pair_ids

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core import stats
 from bias_audit.core.finding import UNDECIDED
 from bias_audit.core.records import ByLabel, Share
+from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.mending.features import Expert

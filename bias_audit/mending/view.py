@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from bias_audit.analyzers.plain_views import view_of
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.analyzers.views import own_lists
 from bias_audit.core.errors import listed
+from bias_audit.core.work import cached_property
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.originals import OriginalRows
 from bias_audit.mending import methods

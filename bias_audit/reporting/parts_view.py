@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from bias_audit.analyzers.gain import FEWEST_PAIRS
 from bias_audit.core.errors import listed, shortened
 from bias_audit.core.finding import UNDECIDED
 from bias_audit.core.stats import Test
+from bias_audit.core.work import cached_property
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Heading, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart

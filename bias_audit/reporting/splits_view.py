@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from bias_audit.core.errors import listed
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED
 from bias_audit.core.records import INLINE
+from bias_audit.core.work import cached_property
 from bias_audit.data.corpus import CorpusSummary
 from bias_audit.data.sources import numbered_apart
 from bias_audit.leaks import wording as leaks

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from bias_audit.analyzers.shortcuts.baseline import Baseline
 from bias_audit.core import stats
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED, Finding, judged
 from bias_audit.core.records import Points
-from bias_audit.core.work import in_threads, progress
+from bias_audit.core.work import cached_property, in_threads, progress
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds, folds_of
