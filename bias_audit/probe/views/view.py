@@ -209,7 +209,7 @@ class ProbeView(View):
             description=f"On {self.corpus.display_name}: {describe(self.corpus)}",
             notes=[*map(Note, warnings_of(self, by)), *self._provenance()],
             headline=self.headline,
-            summary=Section("summary", "Summary", self._opening(), charts, is_wide=len(names) > 1),
+            summary=Section("summary", "Summary", self._opening(), charts, is_wide=True),
             advice=self._summary.advice(),
             remarks=[],
             comparisons=[],
