@@ -26,6 +26,7 @@ SHORTCUTS, MINOR, CLEAN = "shortcuts", "minor", "clean"
 _Z_FOR_POWER = 0.84  # so that the number of pairs that would decide does so 4 times in 5
 _PULL_TO_EQUAL = 1.0  # what keeps the rules' weights near 1 where the pairs say little
 _PAIRS_TO_FIT = 100_000
+_MOST_PAIRS_FOR_TWO_AT_ONCE = 3_000_000  # which take about 4 GB
 
 
 class GainPoints(NamedTuple):
@@ -201,7 +202,7 @@ def summarize(
 
     scored, order = {}, sorted(shortcuts, key=lambda name: _turn_of(shortcuts[name]))
     with progress("Auditing", len(shortcuts), " audits") as advance:
-        for name, each in zip(order, in_threads(score, order, 2), strict=True):
+        for name, each in zip(order, in_threads(score, order, at_once(corpus)), strict=True):
             scored[name] = each
             advance(1)
     if forget:
@@ -214,6 +215,11 @@ def summarize(
     sharing = sharing_for_gains(corpus, _remembered_by(shortcuts.values(), folds))
     joint = gain_of(predicted, sharing, counted, folds.scored_by)
     return Summary(corpus, ranked, joint, labels, tolerance)
+
+
+def at_once(corpus: Corpus) -> int:
+    """How many shortcuts to work on together. Two take a third more memory than one."""
+    return 2 if len(corpus) <= _MOST_PAIRS_FOR_TWO_AT_ONCE else 1
 
 
 def _turn_of(shortcut: Shortcut) -> tuple[bool, bool]:

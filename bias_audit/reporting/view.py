@@ -40,7 +40,7 @@ from bias_audit.reporting import methods
 from bias_audit.reporting.parts import Comparison
 from bias_audit.reporting.parts_view import PartsView
 from bias_audit.reporting.splits_view import EvalVerdict, SplitsView
-from bias_audit.reporting.summary import Gate
+from bias_audit.reporting.summary import Gate, at_once
 from bias_audit.reporting.summary_view import CorpusVerdict, GateOutcome, SummaryView
 
 if TYPE_CHECKING:
@@ -122,12 +122,13 @@ class ReportView(View):
         return [*self.notes, *(note for view in self.results.values() for note in view.warnings())]
 
     def figures(self) -> ReportRecord:
+        results = in_threads(record_of, self.results.values(), at_once(self.corpus))
         return ReportRecord(
             ReportSummary(self.summary.record(), *self._repeats()),
             self.outcome,
             self.splits.records(),
             self.parts.comparison if self.parts else None,
-            dict(zip(self.results, in_threads(record_of, self.results.values(), 2), strict=True)),
+            dict(zip(self.results, results, strict=True)),
         )
 
     def records(self) -> list[dict[str, Any]]:
@@ -187,7 +188,9 @@ class ReportView(View):
     def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
         summary, splits, results = self.summary, self.splits, self.results
         order = [each.name for each in summary.summary.ranked] + (["probe"] if self.probe else [])
-        sections = list(in_threads(lambda name: _section(name, results[name]), order, 2))
+        of_each = in_threads(
+            lambda name: _section(name, results[name]), order, at_once(self.corpus)
+        )
         comparisons = []
         if splits.leakage:
             blocks = [replace(b, level=3) if isinstance(b, Heading) else b for b in splits.blocks()]
@@ -208,7 +211,7 @@ class ReportView(View):
             advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
-            sections=sections,
+            sections=list(of_each),
             footer=[Paragraph(self._legend()), Signature(signature_of(self, by))],
         )
 
