@@ -87,8 +87,8 @@ def test_releasing_a_corpus(follow):
 def test_diagnosing_a_model(follow):
     outputs = follow("Diagnosing a model")
     by_errors, by_edits = outputs["probe"]
-    assert has_line(r"negation +error rate .*\] .* bow\.pt$", by_errors)
-    assert has_line(r"negation +negated_tautology .*\] .* bow\.pt$", by_edits)
+    assert "errors of bow.pt go more than the other's with negation" in " ".join(by_errors.split())
+    assert "bow.pt relies more than the other on negation" in " ".join(by_edits.split())
     assert has_line("not +hypothesis", outputs["explain"][0])
     assert accuracy("bow.pt", "dev.jsonl") > 0.85
 

@@ -149,7 +149,7 @@ def test_which_of_two_models_relies_more():
     assert negation["difference"]["value"] == pytest.approx(0.3 * 2 / 3)
     assert (negation["relies_more"], typos["relies_more"]) == ("a", None)
     assert "Of 2 checks, a has the stronger habit in 1, and b in none." in prose(result)
-    assert "a relies more than the other on negation (53 points against 33)." in prose(result)
+    assert "a relies more than the other on negation (by 20 points)." in prose(result)
 
 
 def test_the_difference_is_tested_pair_by_pair():

@@ -104,4 +104,5 @@ def in_words(found: Reliance) -> str:
 
 
 def points(size: float) -> str:
-    return f"{100 * size:z.{0 if abs(size) >= 0.1 else 1}f}"
+    """For a sentence, as exact as in the tables."""
+    return f"{100 * size:z.1f}".removesuffix(".0")

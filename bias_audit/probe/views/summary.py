@@ -306,10 +306,11 @@ class Summary:
         of_the_other = {self.habit(each.reliances[0]).title for each in clear if each not in own}
 
         def figure(comparison: HabitComparison) -> Figure:
-            low, high = sorted(map(_value, comparison.reliances))
             habit = self.habit(comparison.reliances[0])
-            by = f", by {habit.measured_by}" if habit.title in of_the_other else ""
-            return comparison.reliances[0], f"{points(high)} points against {points(low)}{by}"
+            where = f", in {habit.measured_by}" if habit.title in of_the_other else ""
+            return comparison.reliances[
+                0
+            ], f"by {points(abs(comparison.difference.value))} points{where}"
 
         name, figures = self.names[model], list(map(figure, own))
         if caused := [each for each in figures if self.profiles.is_experiment(each[0])]:

@@ -235,7 +235,7 @@ def test_a_control_that_costs_much_is_named_and_clears_nobody(pairs):
     original, control = edit["trials"]
     assert (edit["changed"], original["changed"], edit["verdict"]) == (0, 200, "undecided")
     assert control["control_cost"]["value"] == pytest.approx(2 / 3)
-    assert "costs rules accuracy: 67 points in negated_tautology" in " ".join(str(result).split())
+    assert "costs rules accuracy: 66.7 points in negated_tautology" in " ".join(str(result).split())
     assert "control alone" not in str(probe.evaluate(RuleModel(), pairs, edits="negated_tautology"))
 
 
