@@ -7,12 +7,12 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import numpy as np
 
 from bias_audit.analyzers import cue_tables
-from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cue_tables import Cue, CueTablesView, in_subset
 from bias_audit.analyzers.cues import CueCounts, CueTable
 from bias_audit.analyzers.gain import Gain
-from bias_audit.analyzers.ranking import Subset
+from bias_audit.analyzers.ranking import Subset, tops_of
 from bias_audit.analyzers.shortcut import CategoryShortcut, CueShortcut, NumericShortcut, Shortcut
-from bias_audit.analyzers.views import VIEWS, AnyShortcut, ShortcutView, view_for
+from bias_audit.analyzers.views import VIEWS, AnyShortcut, Gist, ShortcutView, view_for
 from bias_audit.core.records import INLINE, ByLabel
 from bias_audit.core.stats import Test
 from bias_audit.core.work import cached_property
@@ -42,50 +42,45 @@ class RulePredictions(NamedTuple):
 
 
 @view_for(Shortcut)
-class RuleView(ShortcutView[AnyShortcut]):
+class RuleView(CueTablesView[AnyShortcut]):
     """For a shortcut of any kind: the gold labels of the pairs that its rule gives each label."""
+
+    header = "Predicted"
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title}: predicted labels"
 
     def meaning(self, gain: Gain) -> str:
         return "A rule that uses nothing else predicts the label better than chance."
+
+    def definition(self) -> str:
+        return "The cue is that the shortcut's rule gives this label."
+
+    def cues(self) -> list[Cue]:
+        return [
+            Cue(table, name, f"the prediction {name}", {"predicted": name})
+            for name, table in self._tables.items()
+        ]
 
     def figures(self) -> RulePredictions:
         return RulePredictions({name: table.counts() for name, table in self._tables.items()})
 
     def verdict(self) -> str:
-        return cue_tables.reading(
-            self._tables[self._commonest], f"the prediction {self._commonest}"
-        )
-
-    def table(self) -> Table:
-        return cue_tables.stacked("The rule's predictions", "Predicted", self._tables, self._CUE)
+        return self._commonest.verdict()
 
     def gist(self) -> Gist:
-        return cue_tables.gist(self._tables[self._commonest], {"Predicted": self._commonest})
+        return cue_tables.gist(self._commonest.table, {"Predicted": self._commonest.name}, "")
 
-    def tables(self) -> list[Block]:
-        return [
-            cue_tables.block(table, f"Predicted {name}", f"the prediction {name}", self._CUE)
-            for name, table in self._tables.items()
-        ]
-
-    def records(self) -> list[dict[str, Any]]:
-        tables = self._tables.items()
-        return [row for name, table in tables for row in cue_tables.records(table, predicted=name)]
-
-    def charts(self) -> list[Chart]:
-        return [cue_tables.chart(f"{self.title}: predicted labels", self._tables)]
-
-    _CUE = "The cue is that the shortcut's rule gives this label."
+    @property
+    def _commonest(self) -> Cue:
+        """Of the predictions. To take the most telling one would flatter its test."""
+        return max(self.cues(), key=lambda cue: cue.table.with_cue.sum())
 
     @cached_property
     def _tables(self) -> dict[str, CueTable]:
         predicted, names = self.shortcut.held_out.argmax(axis=1), self.corpus.label_names
         return {name: CueTable.of(self.corpus, predicted == i) for i, name in enumerate(names)}
-
-    @property
-    def _commonest(self) -> str:
-        """Of the predictions. To take the most telling one would flatter its test."""
-        return max(self._tables, key=lambda name: self._tables[name].with_cue.sum())
 
 
 class CueInSubset(NamedTuple):
@@ -102,71 +97,46 @@ class OneCue:
 
 
 @view_for(CueShortcut)
-class CueView(ShortcutView[AnyCue]):
+class CueView(CueTablesView[AnyCue]):
     """One cue, in the whole corpus and in each high-overlap subset."""
+
+    header = "Subset"
 
     @property
     def having(self) -> str:
         """What completes "pairs with ...", as in "an antonym"."""
         return f"the cue '{self.name}'"
 
-    def definition(self) -> str:
-        """For the tables' footnote: which pairs have the cue."""
-        return ""
+    @property
+    def caption(self) -> str:
+        return f"Pairs with {self.having}, among all pairs and the top ones by word overlap"
 
-    def meaning(self, gain: Gain) -> str:
-        return strongest_category(self.shortcut, [None, self.having], gain.labels)
+    def cues(self) -> list[Cue]:
+        return [in_subset(*each, self.having) for each in self.shortcut.tables.items()]
+
+    def leaning(self, labels: Flags) -> str:
+        return strongest_category(self.shortcut, [None, self.having], labels)
 
     def settings(self) -> dict[str, Any]:
-        return {"top": [subset.top for subset in self.shortcut.subsets[1:]]}
+        return {"top": tops_of(self.shortcut.subsets)}
 
     def figures(self) -> OneCue:
-        subsets = [CueInSubset(subset, table.counts()) for subset, table in self.shortcut.tables]
+        subsets = [CueInSubset(s, table.counts()) for s, table in self.shortcut.tables.items()]
         return OneCue(subsets, self.example_pairs())
 
-    def verdict(self) -> str:
-        return cue_tables.reading(self._whole, self.having)
-
-    def table(self) -> Table:
-        tables = {cue_tables.subset_name(subset): table for subset, table in self.shortcut.tables}
-        caption = f"Pairs with {self.having}, among all pairs and the top ones by word overlap"
-        return cue_tables.stacked(caption, "Subset", tables, self.definition())
-
-    def gist(self) -> Gist:
-        return cue_tables.gist(self._whole)
-
-    def tables(self) -> list[Block]:
-        return [
-            cue_tables.block(
-                table,
-                f"Pairs with {self.having}, among {cue_tables.subset_phrase(subset)}",
-                self.having,
-                self.definition(),
-            )
-            for subset, table in self.shortcut.tables
-        ]
-
-    def records(self) -> list[dict[str, Any]]:
-        return cue_tables.records_by_subset(self.shortcut.tables)
-
-    def charts(self) -> list[Chart]:
-        tables = {
-            cue_tables.subset_name(subset, ranked_by=" by overlap"): table
-            for subset, table in self.shortcut.tables
+    def drawn(self) -> tuple[str, list[Cue]]:
+        return f"Pairs with {self.having}", [
+            cue._replace(name=f"{cue.name} by overlap") if subset.top else cue
+            for subset, cue in zip(self.shortcut.subsets, self.cues(), strict=True)
             if not subset.is_nearly_all
-        }
-        return [cue_tables.chart(f"Pairs with {self.having}", tables)]
+        ]
 
     @property
     def examples_caption(self) -> str:
         return f"Examples with {self.having}"
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return spread_over(self.shortcut.cue & self.shortcut.subsets[0].members, self.examples)
-
-    @property
-    def _whole(self) -> CueTable:
-        return self.shortcut.tables[0][1]
 
 
 class Bin(NamedTuple):
@@ -200,8 +170,8 @@ class BinsView(ShortcutView[AnyNumber]):
         """What completes "pairs with ..." for each bin."""
         return [f"a value of {name}" for name in self.bin_names()]
 
-    def meaning(self, gain: Gain) -> str:
-        return strongest_category(self.shortcut, self.havings(), gain.labels)
+    def leaning(self, labels: Flags) -> str:
+        return strongest_category(self.shortcut, self.havings(), labels)
 
     def figures(self) -> Deciles:
         bins = [
@@ -216,34 +186,30 @@ class BinsView(ShortcutView[AnyNumber]):
             return "With one label or one value there is nothing to compare."
         if not test.significant:
             return f"The labels' shares do not clearly differ by {self.quantity} ({cited(test)})."
-        strongest = strongest_category(self.shortcut, self.havings(), self._labels)
+        strongest = self.leaning(self.labels_in_use)
         return f"The labels' shares differ by {self.quantity} ({cited(test)}). {strongest}"
 
     def table(self) -> Table:
-        labels = np.argsort(-self.corpus.count_labels(), kind="stable")
-        if len(labels) <= _BRIEF_LABELS:
-            return self._shares(sorted(labels), "Each row's shares add up to 100.")
-        return self._shares(sorted(labels[:_BRIEF_LABELS]), "These are the commonest labels.")
+        commonest = np.argsort(-self.corpus.count_labels(), kind="stable")[:_BRIEF_LABELS]
+        return self._shares(sorted(commonest))
 
     def gist(self) -> Gist:
-        test, words = self.shortcut.association, [MISSING, MISSING]
-        share = None
+        test, value, leans_to, share = self.shortcut.association, MISSING, MISSING, None
         if test:
             filled = np.flatnonzero(self.shortcut.counts.any(axis=1)).tolist()
-            strongest, label = self.shortcut.strongest(filled, self._labels)
-            words = [self.bin_names()[strongest], self.corpus.label_names[label]]
+            strongest, label = self.shortcut.strongest(filled, self.labels_in_use)
+            value, leans_to = self.bin_names()[strongest], self.corpus.label_names[label]
             share = self.shortcut.label_shares[strongest][label]
         return Gist(
             test,
-            dict(zip(["Value", "Leans to"], words, strict=True)),
+            {"Value": value, "Leans to": leans_to},
             {"Share %": with_interval(share), "p": pvalue(test)},
             "The value is the decile that leans most to a label, and the share is that label's "
             "there. p tests whether the deciles differ in their labels.",
         )
 
     def tables(self) -> list[Block]:
-        labels = range(len(self.corpus.label_names))
-        return [self._shares(labels, "Each row's shares add up to 100.", self.verdict())]
+        return [self._shares(range(len(self.corpus.label_names)), self.verdict())]
 
     def records(self) -> list[dict[str, Any]]:
         return [
@@ -261,29 +227,26 @@ class BinsView(ShortcutView[AnyNumber]):
         axis = "Share of the pairs with that value (%)"
         return [Intervals(f"Labels by '{self.name}'", axis, self.bin_names(), series)]
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return spread_by_value(self.shortcut.values, self.examples)
 
     def about(self, pair: int) -> str:
         return f"value {self.shortcut.values[pair]:g}"
 
-    @property
-    def _labels(self) -> Flags:
-        return self.corpus.count_labels() > 0
-
-    def _shares(self, labels: Sequence[int], footnote: str, reading: str = "") -> Table:
+    def _shares(self, labels: Sequence[int], reading: str = "") -> Table:
+        has_all = len(labels) == len(self.corpus.label_names)
+        note = "Each row's shares add up to 100." if has_all else "These are the commonest labels."
+        bins = zip(self.bin_names(), self.shortcut.counts, self.shortcut.label_shares, strict=True)
         rows = [
             [name, count(counts.sum()), *(with_interval(shares[label]) for label in labels)]
-            for name, counts, shares in zip(
-                self.bin_names(), self.shortcut.counts, self.shortcut.label_shares, strict=True
-            )
+            for name, counts, shares in bins
         ]
         return Table(
             f"Share of each label by {self.quantity}, %",
             ["Value", "Pairs", *(self.corpus.label_names[label] for label in labels)],
             rows,
             reading,
-            footnotes=[footnote, terms.INTERVALS],
+            footnotes=[note, terms.INTERVALS],
         )
 
 

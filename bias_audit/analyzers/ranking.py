@@ -1,6 +1,7 @@
 """Overlap rates, and the high-overlap subsets that several audits look at."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Annotated
@@ -18,7 +19,7 @@ _DEFAULT_TOPS = (10_000, 1_000)
 _NEARLY_ALL = 0.9
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subset:
     """The whole corpus, or its pairs with the highest word overlap."""
 
@@ -64,6 +65,10 @@ def subsets(corpus: Corpus, tops: Tops, measure: str = "rate") -> list[Subset]:
         size = min(max(math.floor(exact + Fraction(1, 2)), 1), len(corpus))
         found.append(highest(overlap_rates(corpus, measure), size))
     return found
+
+
+def tops_of(chosen: Iterable[Subset]) -> list[int]:
+    return [each.top for each in chosen if each.top]
 
 
 def highest(rates: Floats, size: int) -> Subset:

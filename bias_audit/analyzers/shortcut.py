@@ -236,9 +236,9 @@ class CueShortcut(CategoryShortcut):
         return subsets(self.corpus, self.top)
 
     @cached_property
-    def tables(self) -> list[tuple[Subset, CueTable]]:
+    def tables(self) -> dict[Subset, CueTable]:
         """The cue against the labels, in the whole corpus and in each high-overlap subset."""
-        return [(s, CueTable.of(self.corpus, self.cue, s.members)) for s in self.subsets]
+        return {each: CueTable.of(self.corpus, self.cue, each.members) for each in self.subsets}
 
     def categorize(self) -> Integers:
         return self.cue.astype(np.int64)

@@ -4,20 +4,21 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from bias_audit.analyzers import methods
-from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.shortcut import Shortcut
 from bias_audit.core.errors import shortened
+from bias_audit.core.records import keys_of
+from bias_audit.core.stats import Test
 from bias_audit.core.work import cached_property
-from bias_audit.data.arrays import Integers
+from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.schemes import LabelScheme
-from bias_audit.render import terms
+from bias_audit.data.folds import FOLDS
+from bias_audit.data.schemes import SIDES, LabelScheme
+from bias_audit.render import methods, terms
 from bias_audit.render.blocks import Block, Examples, Hint, Paragraph, Table
 from bias_audit.render.examples import (
     SHOWN_CHARACTERS,
@@ -26,7 +27,6 @@ from bias_audit.render.examples import (
     example_pairs,
     examples_block,
 )
-from bias_audit.render.methods import joined, named
 from bias_audit.render.numbers import count
 from bias_audit.render.view import View
 
@@ -35,6 +35,25 @@ AnyShortcut = TypeVar("AnyShortcut", bound=Shortcut)
 # What fits on one screen.
 BRIEF_ROWS = 15
 _BRIEF_CELL, _BRIEF_SENTENCE = 24, 150  # characters
+
+FOLDING = (
+    f"{FOLDS}-fold cross-validation, with folds that keep pairs that share a sentence together as "
+    "far as the corpus allows"
+)
+_TESTS_OF_COUNTS = {
+    "chi-square": "Pearson's chi-square test",
+    "fisher": "Fisher's exact test",
+    "monte-carlo": "a Monte Carlo chi-square test",
+}
+
+
+class Gist(NamedTuple):
+    """What an audit found, as one row of a table of parts: cells by their headers."""
+
+    test: Test | None  # by which the parts are ranked
+    words: Mapping[str, str]
+    numbers: Mapping[str, str]
+    key: str  # what the columns mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +108,23 @@ class ShortcutView(View, Generic[AnyShortcut]):
             return "the text is not divided into words"
         return "the built-in word lists are English"
 
-    @abstractmethod
     def meaning(self, gain: Gain) -> str:
         """If it is present: what gives the label away. No test is cited, as the gain has one."""
+        opening = self.what_hints and f"{self.what_hints} hints at the label."
+        return f"{opening} {self.leaning(gain.labels)}".strip()
+
+    @property
+    def what_hints(self) -> str:
+        """What starts "... hints at the label", as in "A negating word"."""
+        return ""
+
+    def leaning(self, labels: Flags) -> str:
+        """A sentence on the pairs that lean most to one of these labels."""
+        return ""
+
+    @property
+    def labels_in_use(self) -> Flags:
+        return self.corpus.count_labels() > 0
 
     def remedy(self) -> str:
         """What the makers of a corpus can do about it, in words that name no flag."""
@@ -128,7 +161,7 @@ class ShortcutView(View, Generic[AnyShortcut]):
         return [*self.tables(), self._examples_block(SHOWN_CHARACTERS)]
 
     def brief(self, parts: Mapping[str, Self]) -> list[Block]:
-        table = self._table_of_parts(parts) if parts else self.table()
+        table = self._brief_table(parts)
         has_room = not parts and len(table.rows) <= BRIEF_ROWS
         examples = [self._examples_block(_BRIEF_SENTENCE)] if has_room else []
         rest = "each part's tables" if parts else "every table"
@@ -140,8 +173,8 @@ class ShortcutView(View, Generic[AnyShortcut]):
         ]
 
     def for_paper(self, parts: Mapping[str, Self]) -> list[Block]:
-        verdict = Paragraph(f"We audited {named(self.corpus)}. {self._guarded_verdict()}")
-        return [verdict, self._table_of_parts(parts) if parts else self.table()]
+        verdict = Paragraph(f"We audited {methods.named(self.corpus)}. {self._guarded_verdict()}")
+        return [verdict, self._brief_table(parts)]
 
     def _guarded_verdict(self) -> str:
         if self.shortcut.is_checked:
@@ -157,30 +190,28 @@ class ShortcutView(View, Generic[AnyShortcut]):
         command = f"bias-audit report CORPUS --only {self.name_in_report}"
         return f"Next: `{command}` says whether enough is given away to matter."
 
-    def _table_of_parts(self, parts: Mapping[str, Self]) -> Table:
+    def _brief_table(self, parts: Mapping[str, Self]) -> Table:
+        if not parts:
+            return self.table()
         whole, gists = self.gist(), {name: part.gist() for name, part in parts.items()}
-        ranked = sorted(gists, key=lambda name: gists[name].log10_pvalue)
+        pvalues = {name: gist.test.log10_pvalue if gist.test else 0 for name, gist in gists.items()}
+        ranked = sorted(gists, key=pvalues.__getitem__)
         shown = self.part_names(parts)
 
-        def row(name: str, pairs: int, gist: Gist) -> list[str]:
+        def row(name: str, view: Self, gist: Gist) -> list[str]:
             name, *words = (shortened(each, _BRIEF_CELL) for each in (name, *gist.words.values()))
-            return [name, count(pairs), *words, *gist.numbers.values()]
+            return [name, count(len(view.split_corpus)), *words, *gist.numbers.values()]
 
-        rows = [row(shown[name], parts[name].size, gists[name]) for name in ranked[:BRIEF_ROWS]]
+        rows = [row(shown[name], parts[name], gists[name]) for name in ranked[:BRIEF_ROWS]]
         left_out = len(ranked) - len(rows)
         return Table(
             f"{self.title}: each part, the clearest link with the label first",
             ["Part", "Pairs", *whole.words, *whole.numbers],
-            [row("All parts", self.size, whole), *rows],
+            [row("All parts", self, whole), *rows],
             f"The table leaves out {count(left_out, 'more part')}." if left_out else "",
             text_columns=(0, *range(2, 2 + len(whole.words))),
             footnotes=[whole.key, "No p is corrected for the number of parts.", terms.INTERVALS],
         )
-
-    @property
-    def size(self) -> int:
-        """How many pairs its figures are about."""
-        return len(self.split_corpus)
 
     # Its example pairs.
 
@@ -188,26 +219,30 @@ class ShortcutView(View, Generic[AnyShortcut]):
     def examples_caption(self) -> str:
         return "Examples"
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return np.empty(0, int)
 
     def marks(self, pair: int) -> tuple[Phrases, Phrases]:
         """The words to mark in an example's premise, and in its hypothesis."""
         return (), ()
 
+    def tokens_in(self, pair: int) -> list[set[str]]:
+        """Those of its premise, and those of its hypothesis."""
+        return [set(self.corpus.tokens[self.corpus.side(side)[pair]]) for side in SIDES]
+
     def about(self, pair: int) -> str:
         """What stands beside an example's label."""
         return ""
 
     def example_pairs(self) -> list[ExamplePair]:
-        return example_pairs(self.split_corpus, self._shown)
+        return example_pairs(self.split_corpus, self.shown)
 
     @cached_property
-    def _shown(self) -> Integers:
-        return self.shown_pairs() if self.examples else np.empty(0, int)
+    def shown(self) -> Integers:
+        return self.choose_examples() if self.examples else np.empty(0, int)
 
     def _examples_block(self, characters: int) -> Examples:
-        caption, pairs = self.examples_caption, self._shown
+        caption, pairs = self.examples_caption, self.shown
         return examples_block(caption, self.split_corpus, pairs, self.marks, self.about, characters)
 
     # In the methods paragraph, where `@key` cites from `references.toml`.
@@ -235,8 +270,12 @@ class ShortcutView(View, Generic[AnyShortcut]):
             "their number."
         )
 
-    def methods(self, by: str | None) -> list[Iterator[str]]:
-        return [methods.of_audit(self, by)]
+    def methods(self, by: str | None) -> list[list[str]]:
+        sentences = [f"We audited {methods.named(self.corpus)} with {methods.PROGRAM}."]
+        if self.reads_tokens:
+            sentences.append(methods.tokens(self.corpus, bool(self.settings().get("paper"))))
+        sentences += [self.method(), *statistics([self])]
+        return [[*sentences, self.method_of_parts(by)] if by else sentences]
 
 
 AnyView = TypeVar("AnyView", bound=type[ShortcutView[Any]])
@@ -265,5 +304,35 @@ def digest(entries: Iterable[str]) -> str:
 
 
 def highest_overlap(tops: Iterable[int]) -> str:
-    sizes = joined(map(count, tops))
+    sizes = methods.joined(map(count, tops))
     return f"the {sizes} pairs with the highest word overlap (ties in the order of the file)"
+
+
+def definitions_and_rules(views: Mapping[str, ShortcutView[Any]]) -> Iterator[str]:
+    """What each shortcut is, and the rule behind its gain."""
+    for view in views.values():
+        yield from filter(None, [view.method_among(views), view.rule])
+
+
+def statistics(views: Sequence[ShortcutView[Any]]) -> Iterator[str]:
+    """How the audits' own tables were computed."""
+    yield from dict.fromkeys(sentence for view in views for sentence in view.statistics())
+    used = {test.name for view in views for test in _tests_in(view.figures())}
+    if tests := [words for name, words in _TESTS_OF_COUNTS.items() if name in used]:
+        sparse = " where counts were small" if "chi-square" in used and len(tests) > 1 else ""
+        yield f"Association with the label was tested by {', or by '.join(tests)}{sparse}."
+    if any(view.gives_shares for view in views):
+        yield methods.WILSON
+    yield methods.SHARED_SENTENCES
+
+
+def _tests_in(record: Any) -> Iterator[Test]:
+    """However deep."""
+    if isinstance(record, Test):
+        yield record
+    elif isinstance(record, dict | list):
+        for each in record.values() if isinstance(record, dict) else record:
+            yield from _tests_in(each)
+    else:
+        for key in keys_of(record.__class__):
+            yield from _tests_in(getattr(record, key.attribute))

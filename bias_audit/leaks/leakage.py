@@ -29,6 +29,7 @@ from bias_audit.data.near_duplicates import first_with_a_key
 from bias_audit.data.schemes import require_names
 from bias_audit.data.sources import numbered_apart
 from bias_audit.data.unlabelled import has_labels, is_labelled, with_unlabelled
+from bias_audit.render.numbers import in_points
 
 # Shared sentences are put down to chance only if nearly all are short, few pairs have one, and
 # they do not all but settle the label.
@@ -37,34 +38,42 @@ _NEARLY_ALL, _FEW_PAIRS, _SETTLES_THE_LABEL = 0.9, 1 / 3, 0.85
 _MUCH_GAIN = 0.01  # of accuracy
 
 
-class Copying(NamedTuple):
-    """A model that learns nothing: some pairs get the label of their match, and all others the
-    commonest training label. Only pairs that have a label are scored, or copied from.
-    """
-
-    accuracy: Estimate | None  # on the pairs that have a match
-    chance: float | None  # of the same answers, on pairs drawn at random from the split
-    whole_accuracy: Estimate | None
-    gain: Estimate  # on the whole split, over always giving the commonest label
-
-    @property
-    def against_chance(self) -> tuple[Estimate, stats.Test] | None:
-        """The accuracy's distance from chance, either way, and the test that its interval gives."""
-        if self.accuracy is None or self.chance is None:
-            return None
-        sign = 1 if self.accuracy.value > self.chance else -1
-        low, high = sorted(sign * (end - self.chance) for end in self.accuracy.interval)
-        distance = Estimate(abs(self.accuracy.value - self.chance), low, high)
-        z = distance.value and stats.Z_95 * distance.value / (distance.value - low)
-        return distance, stats.Test("z", stats.chi_square_tail(z**2, 1))
-
-
 class CopyingGain(NamedTuple):
     gain_points: Annotated[
         Points | None, "What copying these pairs adds to the accuracy on the whole split."
     ]
     gain_points_low: Annotated[Points | None, "The lower end of its 95% interval."]
     gain_points_high: Annotated[Points | None, "The upper end."]
+
+
+class Copying(NamedTuple):
+    """A model that learns nothing: some pairs get the label of their match, and all others the
+    commonest training label. Only pairs that have a label are scored, or copied from.
+    """
+
+    accuracy: Annotated[Estimate | None, "Copying's accuracy on these pairs."] = None
+    chance: Annotated[Share | None, "That of the same answers on random pairs."] = None
+    whole_accuracy: Estimate | None = None
+    gain: Estimate | None = None  # on the whole split, over always giving the commonest label
+
+    @property
+    def gain_points(self) -> Annotated[CopyingGain, INLINE]:
+        return CopyingGain(**in_points("gain_points", self.gain))
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.accuracy is not None and self.accuracy.value > (self.chance or 0)
+
+    def against_chance(self, share: float) -> tuple[Estimate, stats.Test] | None:
+        """How far from chance it is, either way, on a split of which the pairs are this share."""
+        if self.accuracy is None or self.chance is None:
+            return None
+        sign = 1 if self.beats_chance else -1
+        distance = abs(self.accuracy.value - self.chance)
+        low, high = sorted(sign * (end - self.chance) for end in self.accuracy.interval)
+        z = distance and stats.Z_95 * distance / (distance - low)  # as its interval has it
+        size = Estimate(share * distance, share * low, share * max(high, -low))
+        return size, stats.Test("z", stats.chi_square_tail(z**2, 1))
 
 
 class Remembering(NamedTuple):
@@ -92,21 +101,16 @@ class MatchKind(Finding):
     short_share: Annotated[
         Share | None, f"Of the shared sentences, those with at most {SHORT_SENTENCE} words."
     ]
-    copying: Copying | None  # None if the two corpora have no labels in common
+    copying: Annotated[Copying, INLINE]  # empty if the two corpora have no labels in common
 
     @classmethod
-    def of(
-        cls, name: str, flags: Flags, short_share: float | None, copying: Copying | None
-    ) -> MatchKind:
-        share, accuracy = float(flags.mean()), copying.accuracy if copying else None
+    def of(cls, name: str, flags: Flags, short_share: float | None, copying: Copying) -> MatchKind:
+        share = float(flags.mean())
         size, test, by_chance = Estimate(share, share, share), None, False
         if short_share is not None:
-            is_settled = accuracy is not None and accuracy.low > _SETTLES_THE_LABEL
+            is_settled = copying.accuracy and copying.accuracy.low > _SETTLES_THE_LABEL
             by_chance = short_share >= _NEARLY_ALL and share < _FEW_PAIRS and not is_settled
-            if copying and copying.against_chance:
-                distance, test = copying.against_chance
-                farthest = max(distance.high, -distance.low)
-                size = Estimate(*(share * d for d in (distance.value, distance.low, farthest)))
+            size, test = copying.against_chance(share) or (size, None)
         return cls(
             name=name,
             size=size,
@@ -132,29 +136,13 @@ class MatchKind(Finding):
         return not self.can_be_present
 
     @property
-    def accuracy(self) -> Annotated[Estimate | None, "Copying's accuracy on these pairs."]:
-        return self.copying.accuracy if self.copying else None
-
-    @property
-    def chance(self) -> Annotated[Share | None, "That of the same answers on random pairs."]:
-        return self.copying.chance if self.copying else None
-
-    @property
-    def gain_points(self) -> Annotated[CopyingGain, INLINE]:
-        return CopyingGain(*_in_points(self.copying.gain if self.copying else None))
-
-    @property
     def gain(self) -> Estimate | None:
         """None if no pair's label could be copied, which is not the same as no gain."""
-        return self.copying.gain if self.copying and self.accuracy else None
+        return self.copying.gain if self.copying.accuracy else None
 
     @property
     def is_present(self) -> bool:
         return bool(self.flags.any()) if self.short_share is None else super().is_present
-
-    @property
-    def beats_chance(self) -> bool:
-        return self.accuracy is not None and self.accuracy.value > (self.chance or 0)
 
     @property
     def gains_much(self) -> bool:
@@ -177,10 +165,7 @@ class ModelOnLeak(NamedTuple):
     difference_points: Annotated[Points | None, "The accuracy on `leaked` less that on `rest`."]
     difference_points_low: Annotated[Points | None, "The lower end of its 95% interval."]
     difference_points_high: Annotated[Points | None, "The upper end."]
-
-    @property
-    def difference(self) -> Estimate | None:
-        return _difference(self.leaked, self.rest)
+    difference: Estimate | None  # the same as a share, with Newcombe's interval
 
 
 class OtherEval(NamedTuple):
@@ -223,13 +208,13 @@ class Leakage:
 
     @cached_property
     def remembering(self) -> Annotated[Remembering | None, "What the leaked pairs are worth."]:
-        leaked, labels = self.kind("leaked"), self.matching.labels
-        if labels is None or leaked.copying is None:
+        copying, labels = self.kind("leaked").copying, self.matching.labels
+        if labels is None:
             return None
         label = int(self._training_counts.argmax())
         majority = stats.clustered_share(labels.scored[self.is_labelled] == label, self._clusters)
-        whole = leaked.copying.whole_accuracy
-        return Remembering(whole, labels.names[label], majority, leaked.gain_points)
+        accuracy, gain = copying.whole_accuracy, copying.gain_points
+        return Remembering(accuracy, labels.names[label], majority, gain)
 
     @cached_property
     def kinds(self) -> Annotated[list[MatchKind], "The same question for each kind of match."]:
@@ -264,7 +249,9 @@ class Leakage:
 
         is_leaked = self.matching.is_leaked[self.is_labelled]
         shares = self.matching.flags["any_sentence"][self.is_labelled]
-        leaked, rest = on(is_leaked), on(~is_leaked)
+        leaked, rest, difference = on(is_leaked), on(~is_leaked), None
+        if leaked.accuracy and rest.accuracy:
+            difference = stats.independent_difference(leaked.accuracy, rest.accuracy)
         return ModelOnLeak(
             model,
             on(np.ones_like(is_leaked)),
@@ -272,7 +259,8 @@ class Leakage:
             rest,
             on(~is_leaked & shares),
             on(~is_leaked & ~shares),
-            *_in_points(_difference(leaked, rest)),
+            **in_points("difference_points", difference),
+            difference=difference,
         )
 
     @cached_property
@@ -295,9 +283,9 @@ class Leakage:
         shared = corpus.tokens.take(sentences[np.isin(ours.keys, theirs.keys) & pairs[ours.pairs]])
         return float(np.mean(shared.keeping(shared.is_word).lengths <= SHORT_SENTENCE))
 
-    def _copying(self, kind: str, among: Flags) -> Copying | None:
+    def _copying(self, kind: str, among: Flags) -> Copying:
         if (labels := self.matching.labels) is None:
-            return None
+            return Copying()
         answers, gold = self._answers[kind][self.is_labelled], labels.scored[self.is_labelled]
         among = among[self.is_labelled] & (answers >= 0)
         majority_is_right = gold == self._training_counts.argmax()
@@ -356,16 +344,3 @@ def find_leakage(training: Corpus, evals: Sequence[Corpus]) -> list[Leakage]:
 
 def _first_found(of_kinds: Sequence[Integers]) -> Integers:
     return np.select([each >= 0 for each in of_kinds], of_kinds, -1)
-
-
-def _difference(leaked: SubsetAccuracy, rest: SubsetAccuracy) -> Estimate | None:
-    """With Newcombe's interval."""
-    if leaked.accuracy is None or rest.accuracy is None:
-        return None
-    return stats.independent_difference(leaked.accuracy, rest.accuracy)
-
-
-def _in_points(estimate: Estimate | None) -> tuple[float | None, float | None, float | None]:
-    if estimate is None:
-        return None, None, None
-    return 100 * estimate.value, 100 * estimate.low, 100 * estimate.high

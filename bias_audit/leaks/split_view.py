@@ -134,20 +134,15 @@ class SplitView(View):
         return blocks
 
     def charts(self) -> list[Chart]:
-        parts = self.splits.parts
+        parts, names = self.splits.parts.values(), list(self.splits.parts)
         sizes = {"pairs": [Estimate(*[each.share] * 3) for each in self._made]}
         labels = {
-            label: [Estimate(*[_label_shares(part)[label]] * 3) for part in parts.values()]
+            label: [Estimate(*[_label_shares(part)[label]] * 3) for part in parts]
             for label in _label_shares(self.corpus)
         }
-        charts: list[Chart] = [
-            Intervals("Size of each split", "Share of all pairs (%)", list(parts), sizes)
-        ]
-        if labels:
-            charts.append(
-                Intervals("Labels in each split", "Share of the split (%)", list(parts), labels)
-            )
-        return charts
+        of_sizes = Intervals("Size of each split", "Share of all pairs (%)", names, sizes)
+        of_labels = Intervals("Labels in each split", "Share of the split (%)", names, labels)
+        return [of_sizes, of_labels] if labels else [of_sizes]
 
     def methods(self, by: str | None) -> list[list[str]]:
         splits, corpus = self.splits, self.corpus
@@ -188,16 +183,14 @@ class SplitView(View):
         return f"We divided {methods.named(self.corpus)} into {splits} with {methods.PROGRAM}."
 
     def _summary(self) -> str:
-        splits, sizes = self.splits, np.bincount(self.splits.groups)
-        apart = (
-            "sentence" if splits.grouped_by == BY_SENTENCE else self.corpus.scheme.noun("premise")
-        )
-        used = f"All {count(len(self.corpus.rows), 'row')} were used."
-        if left_out := self._left_out():
-            used = (
-                f"Of {count(len(self.corpus.rows), 'row')}, {count((~splits.is_dropped).sum())} "
-                f"were used. Left out: {left_out}."
-            )
+        splits, sizes, rows = self.splits, np.bincount(self.splits.groups), self.corpus.rows
+        is_strict, dropped = splits.grouped_by == BY_SENTENCE, splits.is_dropped.sum()
+        apart = "sentence" if is_strict else self.corpus.scheme.noun("premise")
+        near = f"{count(dropped, 'near-duplicate')} of a pair in another split" if dropped else ""
+        used = f"All {count(len(rows), 'row')} were used."
+        if left_out := ", ".join(filter(None, [rows.describe_skipped(), near])):
+            kept = count(len(self.corpus) - dropped)
+            used = f"Of {count(len(rows), 'row')}, {kept} were used. Left out: {left_out}."
         return (
             f"The splits share no {apart} and no near-duplicate pair. Pairs that had to stay "
             f"together formed {count(len(sizes), 'group')}, of which the largest has "
@@ -205,27 +198,16 @@ class SplitView(View):
         )
 
     def _table(self) -> Table:
-        rows = [
-            [
-                each.name,
-                count(each.pairs),
-                percent(each.share),
-                percent(each.share_asked_for),
-                *map(percent, _label_shares(self.splits.parts[each.name]).values()),
-            ]
-            for each in self._made
-        ]
+        rows = []
+        for name, _, pairs, share, wanted, _ in self._made:
+            shares = share, wanted, *_label_shares(self.splits.parts[name]).values()
+            rows.append([name, count(pairs), *map(percent, shares)])
         labels = _label_shares(self.corpus)
         rows.append(["the corpus", count(len(self.corpus)), "", "", *map(percent, labels.values())])
         reading = "Share is the split's share of all pairs."
         if labels:
             reading += " Under each label is its share of the split."
         return Table("The splits", ["Split", "Pairs", "Share", "Asked for", *labels], rows, reading)
-
-    def _left_out(self) -> str:
-        dropped = self.splits.is_dropped.sum()
-        near = f"{count(dropped, 'near-duplicate')} of a pair in another split" if dropped else ""
-        return ", ".join(filter(None, [self.corpus.rows.describe_skipped(), near]))
 
     def _warnings_about_groups(self) -> Iterator[str]:
         splits, premise = self.splits, self.corpus.scheme.the("premise")

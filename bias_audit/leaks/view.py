@@ -234,15 +234,11 @@ class LeakageView(View):
         )
 
     def _record(self, leakage: Leakage) -> EvalLeakage:
-        examples = [
-            MatchExample(kind, *two)
-            for kind, pairs, partners in _chosen(leakage, self.examples)
-            for two in zip(
-                example_pairs(leakage.corpus, pairs),
-                example_pairs(leakage.matching.training, partners),
-                strict=True,
-            )
-        ]
+        examples = []
+        for kind, pairs, partners in _chosen(leakage, self.examples):
+            ours = example_pairs(leakage.corpus, pairs)
+            theirs = example_pairs(leakage.matching.training, partners)
+            examples += [MatchExample(kind, *two) for two in zip(ours, theirs, strict=True)]
         models = list(self._models[leakage].values())
         return EvalLeakage(leakage, models, leakage.corpus.summary(), examples)
 
@@ -255,13 +251,12 @@ class LeakageView(View):
         """Of the models if there are any, else of the splits, or of a single split's matches."""
         evals = sorted(self.evals, key=wording.harm, reverse=True) if worst_first else self.evals
         if self.probes:
-            return wording.models_table(
-                [
-                    (f"{name} on {each.display_name}" if evals[1:] else name, model)
-                    for each in evals
-                    for name, model in self._models[each].items()
-                ]
-            )
+            models = [
+                (f"{name} on {each.display_name}" if evals[1:] else name, model)
+                for each in evals
+                for name, model in self._models[each].items()
+            ]
+            return wording.models_table(models)
         if evals[1:]:
             return wording.splits_table(evals)
         copying = wording.copying_table(evals[0], self._scheme)
@@ -293,10 +288,8 @@ class LeakageView(View):
     def _remedy(self) -> list[Block]:
         if any(each.counts.leaked or each.is_in_other_eval.any() for each in self.evals):
             return [Hint(_REMEDY)]
-        apart = Hint(
-            "What to do: `bias-audit split` makes splits that keep shared sentences apart."
-        )
-        return [apart] if self._does_harm else []
+        apart = "What to do: `bias-audit split` makes splits that keep shared sentences apart."
+        return [Hint(apart)] if self._does_harm else []
 
 
 def _rows(leakage: Leakage, models: Mapping[str, ModelOnLeak]) -> list[dict[str, Any]]:
@@ -307,9 +300,9 @@ def _rows(leakage: Leakage, models: Mapping[str, ModelOnLeak]) -> list[dict[str,
         {"eval": leakage.name, "against": name, "pairs": leakage.pairs, **counts._asdict()}
         for name, counts in against
     )
-    if copying := leakage.kind("leaked").copying:
-        first |= flat("remembering_accuracy", copying.whole_accuracy)
-        first |= in_points("remembering_gain_points", copying.gain)
+    if leakage.remembering:
+        first |= flat("remembering_accuracy", leakage.remembering.accuracy)
+        first |= in_points("remembering_gain_points", leakage.kind("leaked").copying.gain)
     of_models = [
         first
         | {"model": model.name}

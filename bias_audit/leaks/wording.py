@@ -33,6 +33,7 @@ _GAIN = (
     "Gain is the rise in accuracy on the whole split, over always giving the commonest training "
     "label. Only pairs that have a label in both corpora are copied."
 )
+_PREDICTIONS = "Accuracy of the predictions, %"
 _ON_THE_REST = (
     "The accuracy to report is that on the rest, the pairs that are not leaked. A difference need "
     "not come from memory: leaked pairs may be easier or harder."
@@ -188,8 +189,8 @@ def copying_table(leakage: Leakage, scheme: LabelScheme) -> Table:
         [
             titles[kind.name],
             count(kind.pairs),
-            with_interval(kind.accuracy),
-            f"{100 * (kind.chance or 0):.1f}",
+            with_interval(kind.copying.accuracy),
+            f"{100 * (kind.copying.chance or 0):.1f}",
             with_interval(kind.gain, signed=True),
             kind.verdict + (", by chance" if kind.by_chance else ""),
         ]
@@ -224,18 +225,12 @@ def sentence_remarks(leakage: Leakage, scheme: LabelScheme) -> list[Paragraph]:
 
 def models_table(models: Sequence[tuple[str, ModelOnLeak]]) -> Table:
     """A row for each model."""
-    rows = [
-        [
-            name,
-            with_interval(model.leaked.accuracy),
-            with_interval(model.rest.accuracy),
-            with_interval(model.difference, signed=True),
-        ]
-        for name, model in models
-    ]
+    rows = []
+    for name, model in models:
+        accuracies = with_interval(model.leaked.accuracy), with_interval(model.rest.accuracy)
+        rows.append([name, *accuracies, with_interval(model.difference, signed=True)])
     headers = ["Model", "On leaked pairs", "On the rest", "Difference"]
-    footnotes = [_ON_THE_REST, terms.INTERVALS]
-    return Table("Accuracy of the predictions, %", headers, rows, footnotes=footnotes)
+    return Table(_PREDICTIONS, headers, rows, footnotes=[_ON_THE_REST, terms.INTERVALS])
 
 
 def subsets_table(models: Mapping[str, ModelOnLeak]) -> Table:
@@ -243,14 +238,12 @@ def subsets_table(models: Mapping[str, ModelOnLeak]) -> Table:
     rows = []
     for subset, title in SUBSETS.items():
         scores = [getattr(model, subset) for model in models.values()]
-        if scores[0].pairs or subset in ("leaked", "rest"):
-            rows.append(
-                [title, count(scores[0].pairs), *(with_interval(s.accuracy) for s in scores)]
-            )
+        if (pairs := scores[0].pairs) or subset in ("leaked", "rest"):
+            rows.append([title, count(pairs), *(with_interval(each.accuracy) for each in scores)])
     differences = (with_interval(model.difference, signed=True) for model in models.values())
     rows.append(["Leaked minus the rest", "", *differences])
     headers, footnotes = ["Pairs", "Number", *models], [_ON_THE_REST, terms.INTERVALS]
-    return Table("Accuracy of the predictions, %", headers, rows, footnotes=footnotes)
+    return Table(_PREDICTIONS, headers, rows, footnotes=footnotes)
 
 
 def matching() -> Iterator[str]:
@@ -306,9 +299,8 @@ def _worst_sentences(leakage: Leakage) -> MatchKind:
 
 def _verdict_on_sentences(leakage: Leakage) -> str:
     kind = _worst_sentences(leakage)
-    return (
-        "by chance" if kind.by_chance and kind.verdict != ABSENT else kind.verdict.replace("_", " ")
-    )
+    is_by_chance = kind.by_chance and kind.verdict != ABSENT
+    return "by chance" if is_by_chance else kind.verdict.replace("_", " ")
 
 
 def _meaning(kind: MatchKind) -> str:
@@ -323,20 +315,18 @@ def _meaning(kind: MatchKind) -> str:
                 "wording than a leak."
             )
         return by_chance
-    if kind.accuracy is None:
+    if kind.copying.accuracy is None:
         return "Whether that matters cannot be told without labels to compare."
     if kind.verdict == ABSENT:
         return "Copying their labels is within a point of chance, on the whole split."
     if not kind.is_present:
         return "They are too few to tell whether this gives the label away."
-    matters = (
-        f"This matters: they tend {_to(kind)} have the label that the sentence had in training"
-    )
-    return matters + ("." if kind.beats_chance else ", so a model can rule that label out.")
+    so = "" if kind.copying.beats_chance else ", so a model can rule that label out"
+    return f"This matters: they tend {_to(kind)} have the label of their match in training{so}."
 
 
 def _to(kind: MatchKind) -> str:
-    return "to" if kind.beats_chance else "not to"
+    return "to" if kind.copying.beats_chance else "not to"
 
 
 def _are(number: int) -> str:

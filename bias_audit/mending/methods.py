@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bias_audit.analyzers.methods import definitions_and_rules
 from bias_audit.analyzers.shortcuts.embedded import Embedded
-from bias_audit.analyzers.views import ShortcutView
+from bias_audit.analyzers.views import ShortcutView, definitions_and_rules
 from bias_audit.mending.features import OVERLAPS
 from bias_audit.mending.outcome import Mending
 from bias_audit.mending.proof import JUDGES

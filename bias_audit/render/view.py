@@ -98,7 +98,7 @@ class View(ABC):
 
     @property
     def split_corpus(self) -> Corpus:
-        """The corpus that `by` splits."""
+        """The corpus whose pairs are scored, and which `by` splits."""
         return self.corpus
 
     def record_columns(self) -> list[str]:
@@ -109,7 +109,7 @@ class View(ABC):
 
     def pair_blocks(self) -> Iterable[pd.DataFrame]:
         """A row for each pair, in one or more pieces."""
-        yield self.corpus.to_frame().assign(**self.pair_columns())
+        yield self.split_corpus.to_frame().assign(**self.pair_columns())
 
     def warnings(self) -> Sequence[str]:
         return ()

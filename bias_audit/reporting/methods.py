@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bias_audit.analyzers import methods as audits
-from bias_audit.analyzers.methods import definitions_and_rules
+from bias_audit.analyzers.views import FOLDING, definitions_and_rules
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.data.corpus import Corpus
 from bias_audit.leaks.wording import matching
@@ -35,7 +34,7 @@ def gains(view: SummaryView) -> Iterator[str]:
     for reason, names in view.not_checked().items():
         yield f"We did not check {joined(view.title(n).lower() for n in names)}, since {reason}."
     yield wording.tokens(corpus)
-    yield f"{GAIN} Gains were estimated by {audits.FOLDING}."
+    yield f"{GAIN} Gains were estimated by {FOLDING}."
     yield from definitions_and_rules(checked)
     yield from _rare_labels(summary)
     if view.shows_together:

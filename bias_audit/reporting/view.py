@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from bias_audit.analyzers.methods import statistics
 from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import free_name
-from bias_audit.analyzers.views import ShortcutView, own_lists
+from bias_audit.analyzers.views import ShortcutView, own_lists, statistics
 from bias_audit.core.records import IF_ANY, INLINE, as_json
 from bias_audit.core.work import in_threads
 from bias_audit.data.corpus import Corpus

@@ -6,10 +6,10 @@ from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
-from bias_audit.analyzers import cue_tables, options
+from bias_audit.analyzers import options
 from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import Cue, row_for_each
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
-from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import CueView, OneCue
 from bias_audit.analyzers.shortcut import CueShortcut, Options, ProbedCue, listed_by_pair
 from bias_audit.analyzers.shortcuts.antonym_matches import Matches, Matching, find_matches
@@ -23,6 +23,7 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.language import check_english, may_be_english
 from bias_audit.data.readers.reading import Audited, corpus_or_default
 from bias_audit.data.readers.word_lists import read_word_pairs
+from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Block, Hint
 from bias_audit.render.examples import Phrases
 from bias_audit.render.numbers import percent
@@ -117,6 +118,7 @@ class AntonymFigures(OneCue):
 @view_for(Antonyms)
 class AntonymsView(CueView[Antonyms]):
     having = "an antonym"
+    what_hints = "An opposite"
 
     def definition(self) -> str:
         source = "WordNet" if self.shortcut.matching.word_pairs is None else "the given word pairs"
@@ -125,14 +127,9 @@ class AntonymsView(CueView[Antonyms]):
             f"according to {source}."
         )
 
-    def meaning(self, gain: Gain) -> str:
-        return f"An opposite hints at the label. {super().meaning(gain)}"
-
     def remedy(self) -> str:
-        remedy = "Add pairs where an antonym goes with the other labels"
-        return (
-            f"{remedy}, and contradictions that need none." if self.scheme.is_nli else f"{remedy}."
-        )
+        ending = ", and contradictions that need none" if self.scheme.is_nli else ""
+        return f"Add pairs where an antonym goes with the other labels{ending}."
 
     def method(self) -> str:
         matching, premise, hypothesis = self.shortcut.matching, self.premise, self.hypothesis
@@ -173,8 +170,8 @@ class AntonymsView(CueView[Antonyms]):
 
     def tables(self) -> list[Block]:
         antonyms = self.shortcut
-        rows = {(word, antonym): table for word, antonym, table in antonyms.commonest}
-        headers = [f"In {self.premise}", f"In {self.hypothesis}"]
+        cues = (Cue(table, f"{word} / {antonym}") for word, antonym, table in antonyms.commonest)
+        header = " / ".join(map(self.scheme.noun, SIDES)).capitalize()
         note, hints = f"Antonyms that {self.premise} has too are left out.", []
         if not antonyms.matching.strict:
             repeated = antonyms.also_in_premise / max(antonyms.cue.sum(), 1)
@@ -184,7 +181,7 @@ class AntonymsView(CueView[Antonyms]):
             )
             if repeated and not self.corpus.origin:
                 hints = [Hint("`bias-audit antonyms --strict` counts such pairs as having none.")]
-        commonest = cue_tables.word_rows("The commonest antonyms", headers, rows, note)
+        commonest = row_for_each("The commonest antonyms", header, cues, note)
         return [*super().tables(), commonest, *hints]
 
     def marks(self, pair: int) -> tuple[Phrases, Phrases]:

@@ -2,29 +2,25 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import sentence_model
 from bias_audit.analyzers.learners.giveaways import Search, pair_ngrams
 from bias_audit.analyzers.learners.sentence_model import Predictions
-from bias_audit.analyzers.methods import FOLDING
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.baseline_score import (
     BaselineFigures,
-    BaselineScore,
     EvalScores,
     Score,
     SubsetScore,
 )
-from bias_audit.analyzers.views import ShortcutView, view_for
-from bias_audit.core import stats
+from bias_audit.analyzers.views import FOLDING, Gist, ShortcutView, view_for
 from bias_audit.core.errors import warn
 from bias_audit.core.files import PathLike
 from bias_audit.core.options import By, Details, Examples, Option, Seed, public
@@ -42,12 +38,9 @@ from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.examples import spread_over
 from bias_audit.render.methods import named
-from bias_audit.render.numbers import MISSING, cited, count, flat, percent, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, cited, count, percent, pvalue, with_interval
 from bias_audit.render.result import Result
 from bias_audit.render.view import describe
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,21 +107,6 @@ class PremiseBaseline(Baseline):
     def pair_columns(self, name: str) -> dict[str, Any]:
         columns = self.score.pair_columns()
         return {f"premise_{kind}": columns[f"baseline_{kind}"] for kind in ("label", "probability")}
-
-
-class _Subset(NamedTuple):
-    """Some of the scored pairs."""
-
-    key: str
-    heading: str
-    size: int
-    accuracies: list[stats.Estimate | None]  # the model's, and the majority label's
-    bits: float | None
-
-    def scored(self) -> SubsetScore:
-        model, majority = self.accuracies
-        shares = flat("accuracy", model) | flat("majority_accuracy", majority)
-        return SubsetScore(self.key, BaselineScore(self.size, **shares, bits=self.bits))
 
 
 @view_for(Baseline)
@@ -215,7 +193,7 @@ class BaselineView(ShortcutView[Baseline]):
         return () if self.on_other_pairs else self.shortcut.warnings
 
     def figures(self) -> BaselineFigures:
-        score, (whole, unseen, seen, *files) = self.score, map(_Subset.scored, self._subsets)
+        score, (whole, unseen, seen, *files) = self.score, self._subsets
         return BaselineFigures(
             whole.score,
             score.label_names[score.majority],
@@ -228,10 +206,10 @@ class BaselineView(ShortcutView[Baseline]):
         )
 
     def records(self) -> list[dict[str, Any]]:
-        return [as_json(each.scored()) for each in self._subsets]
+        return as_json(self._subsets)
 
     def verdict(self) -> str:
-        accuracy, majority = map(percent, self._subsets[0].accuracies)
+        accuracy, majority = map(percent, self._subsets[0].score.estimates)
         test = self.score.test
         where = f" in {self.score.corpus.display_name}" if self.on_other_pairs else ""
         opening = (
@@ -244,15 +222,10 @@ class BaselineView(ShortcutView[Baseline]):
         return f"{opening} On sentences that are new to it, it is {better} ({cited(test)})."
 
     def table(self) -> Table:
-        rows = [
-            [
-                heading,
-                count(size),
-                *map(with_interval, accuracies),
-                MISSING if bits is None else f"{bits:z.3f}",
-            ]
-            for _, heading, size, accuracies, bits in self._shown_subsets
-        ]
+        rows = []
+        for _, heading, score in self._shown_subsets:
+            bits = MISSING if score.bits is None else f"{score.bits:z.3f}"
+            rows.append([heading, count(score.pairs), *map(with_interval, score.estimates), bits])
         how = f"by {FOLDS}-fold cross-validation"
         if self.on_other_pairs:
             training, scored = self.corpus.display_name, self.score.corpus.display_name
@@ -265,7 +238,7 @@ class BaselineView(ShortcutView[Baseline]):
         )
 
     def gist(self) -> Gist:
-        model, majority = map(with_interval, self._subsets[0].accuracies)
+        model, majority = map(with_interval, self._subsets[0].score.estimates)
         return Gist(
             self.score.test,
             {},
@@ -283,21 +256,17 @@ class BaselineView(ShortcutView[Baseline]):
     def pair_columns(self) -> dict[str, Any]:
         return self.score.pair_columns() if self.on_other_pairs else super().pair_columns()
 
-    def pair_blocks(self) -> Iterator["pd.DataFrame"]:
-        yield self.score.corpus.to_frame().assign(**self.pair_columns())
-
     def charts(self) -> list[Chart]:
         headings = [each.heading for each in self._shown_subsets]
-        series = cue_tables.series(
-            ["model", "majority label"], [each.accuracies for each in self._shown_subsets]
-        )
+        rows = [each.score.estimates for each in self._shown_subsets]
+        series = cue_tables.series(["model", "majority label"], rows)
         return [Intervals(f"{self.sentence.capitalize()} alone", "Accuracy (%)", headings, series)]
 
     @property
     def examples_caption(self) -> str:
         return f"Pairs that {self.sentence} alone gets right"
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return spread_over(self.score.is_right, self.examples)
 
     @property
@@ -305,7 +274,7 @@ class BaselineView(ShortcutView[Baseline]):
         return self.scheme.noun(self.shortcut.side)
 
     @cached_property
-    def _subsets(self) -> list[_Subset]:
+    def _subsets(self) -> list[SubsetScore]:
         score, scored, seen = self.score, self.score.corpus, self.score.predictions.seen
         unseen_heading, seen_heading = "By its words only", "With recalled labels"
         if self.on_other_pairs:
@@ -319,23 +288,18 @@ class BaselineView(ShortcutView[Baseline]):
         if self.on_other_pairs and len(used := np.unique(ids)) > 1:
             files = {each: scored.rows.sources[each] for each in used}
             subsets += [(file.name, file.display_name, ids == each) for each, file in files.items()]
-        return [
-            _Subset(key, heading, int(pairs.sum()), score.accuracies(pairs), score.bits(pairs))
-            for key, heading, pairs in subsets
-        ]
+        return [SubsetScore(key, heading, score.on(pairs)) for key, heading, pairs in subsets]
 
     @property
-    def _shown_subsets(self) -> list[_Subset]:
+    def _shown_subsets(self) -> list[SubsetScore]:
         """Where no sentence was seen, the rows for the unseen and the seen would add nothing."""
         whole, unseen, seen, *files = self._subsets
-        return [whole, unseen, seen, *files] if seen.size else [whole, *files]
+        return [whole, unseen, seen, *files] if seen.score.pairs else [whole, *files]
 
     def _scored_on(self) -> list[Block]:
-        if not self.on_other_pairs:
-            return []
-        return [
-            Paragraph(f"Scored on {self.score.corpus.display_name}: {describe(self.score.corpus)}")
-        ]
+        scored = self.score.corpus
+        text = f"Scored on {scored.display_name}: {describe(scored)}"
+        return [Paragraph(text)] if self.on_other_pairs else []
 
     def _footnotes(self) -> Iterator[str]:
         yield f"The model is a logistic regression on the words of {self.sentence}."
@@ -412,9 +376,8 @@ def baseline(
     >>> figures["accuracy"], figures["majority_accuracy"]
     (1.0, 0.5)
     """
-    corpora = named_apart(
-        [corpus_or_default(corpus), *([] if eval is None else [read_corpus(eval)])]
-    )
+    training = corpus_or_default(corpus)
+    corpora = named_apart([training] if eval is None else [training, read_corpus(eval)])
     shortcut, scored = Baseline(corpora[0], side, seed), corpora[-1]
     if save_hard is not None:
         check_output(save_hard, scored, [shortcut.corpus])

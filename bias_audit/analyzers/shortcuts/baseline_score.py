@@ -17,9 +17,11 @@ from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus, CorpusSummary, label_ids_in
 from bias_audit.data.parts import pairs_of
 from bias_audit.render.examples import ExamplePair
+from bias_audit.render.numbers import flat
 
 
 class BaselineScore(NamedTuple):
+    estimates: list[stats.Estimate | None]  # the model's accuracy, and the majority label's
     pairs: Annotated[int, "The pairs that were scored."]
     accuracy: Annotated[Share | None, "That of the model that reads one sentence."]
     accuracy_low: Annotated[Share | None, "The lower end of its 95% interval."]
@@ -36,6 +38,7 @@ class BaselineScore(NamedTuple):
 
 class SubsetScore(NamedTuple):
     subset: Annotated[str, "`seen`, `unseen`, or a file's name."]
+    heading: str
     score: Annotated[BaselineScore, INLINE]
 
 
@@ -99,15 +102,16 @@ class Score:
         both = stats.Paired(self.is_right[once], self.gold[once] == self.majority, clusters)
         return both.test_of_gain
 
-    def accuracies(self, pairs: Flags) -> list[stats.Estimate | None]:
-        """The model's, and the majority label's."""
+    def on(self, pairs: Flags) -> BaselineScore:
         clusters = sharing_in(self.corpus).clusters
-        return [
+        model, majority = (
             stats.clustered_shares(each, clusters, [pairs])[0]
             for each in (self.is_right, self.gold == self.majority)
-        ]
+        )
+        shares = flat("accuracy", model) | flat("majority_accuracy", majority)
+        return BaselineScore([model, majority], int(pairs.sum()), **shares, bits=self._bits(pairs))
 
-    def bits(self, pairs: Flags) -> float | None:
+    def _bits(self, pairs: Flags) -> float | None:
         """The labels' entropy, less the model's cross-entropy."""
         gold = self.gold[pairs]
         if len(gold) == 0:

@@ -8,16 +8,15 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import softmax
 
-from bias_audit.analyzers import cue_tables
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cue_tables import Cue, CuesView, gist, row_for_each
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.learners.linear_model import calibrated_odds
 from bias_audit.analyzers.shortcut import ProbedCue
 from bias_audit.analyzers.shortcuts.shared_words import CONTENT_WORDS, ReadsContentWords
-from bias_audit.analyzers.views import ShortcutView, view_for
+from bias_audit.analyzers.views import Gist, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import INLINE
@@ -26,9 +25,7 @@ from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds
 from bias_audit.data.readers.reading import Audited, corpus_or_default
-from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Table
-from bias_audit.render.charts import Chart
 from bias_audit.render.examples import ExamplePair, Phrases, spread_over
 from bias_audit.render.numbers import MISSING, count
 from bias_audit.render.result import Result
@@ -37,13 +34,6 @@ KINDS = ("added", "dropped")
 _NEW_WORDS = np.array([1, 2, 3, 4, 5, 7, 10])  # the rule sees which of these counts is reached
 _LISTED = 10
 _BY_LUCK = "Of so many changes, some will look strong by luck."
-
-
-class Change(NamedTuple):
-    kind: Annotated[
-        str, "`added` if only the hypothesis has the word, `dropped` if only the premise."
-    ]
-    word: Annotated[str, "The word."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +86,8 @@ class Changes(ReadsContentWords):
         vars(self).pop("features", None)
 
     @cached_property
-    def strongest(self) -> dict[Change, CueTable]:
-        """The changes with which some label's count lies furthest above its share."""
+    def strongest(self) -> dict[tuple[str, str], CueTable]:
+        """The kinds and words with which some label's count lies furthest above its share."""
         corpus, vocabulary = self.corpus, self.corpus.tokens.vocabulary
         is_label = np.eye(len(corpus.label_names), dtype=np.int32)[corpus.label_ids]
         counts = (self.features.T @ is_label)[: len(KINDS) * len(vocabulary)]
@@ -108,7 +98,7 @@ class Changes(ReadsContentWords):
         cues = self.features[:, columns].toarray("F").T
         kinds, words = np.divmod(columns, len(vocabulary))
         return {
-            Change(KINDS[kind], vocabulary[word]): CueTable.of(corpus, cue)
+            (KINDS[kind], vocabulary[word]): CueTable.of(corpus, cue)
             for kind, word, cue in zip(kinds, words, cues, strict=True)
         }
 
@@ -122,19 +112,20 @@ class Changes(ReadsContentWords):
         return self.telling_cues(name, probed)
 
 
-class TellingChange(NamedTuple):
-    change: Annotated[Change, INLINE]
+class Change(NamedTuple):
+    kind: Annotated[str, "`added` if only the hypothesis has it, `dropped` if only the premise."]
+    word: Annotated[str, "The word."]
     link: Annotated[CueAndLabel, INLINE]
 
 
 class ChangeFigures(NamedTuple):
     common_words: Annotated[list[str], "The words that do not count as new content words."]
-    changes: Annotated[list[TellingChange], "The ten changes that say most about the label."]
+    changes: Annotated[list[Change], "The ten changes that say most about the label."]
     examples: Annotated[list[ExamplePair], "Pairs whose sentences differ in their words."]
 
 
 @view_for(Changes)
-class ChangesView(ShortcutView[Changes]):
+class ChangesView(CuesView[Changes]):
     rule = "Their rule is a logistic regression on those words and that number."
     examples_caption = "Examples, with the words that differ marked"
 
@@ -142,7 +133,7 @@ class ChangesView(ShortcutView[Changes]):
         opening = (
             f"The words that {self.hypothesis} adds to {self.premise}, or drops, hint at the label."
         )
-        return f"{opening} {self._leaning(gain.labels)}".rstrip()
+        return f"{opening} {self.leaning(gain.labels)}".rstrip()
 
     def remedy(self) -> str:
         return "Under every label, make the same kinds of change and add about as many words."
@@ -157,14 +148,26 @@ class ChangesView(ShortcutView[Changes]):
         )
         return changes if "content" in names else f"{CONTENT_WORDS} {changes}"
 
+    def cues(self) -> list[Cue]:
+        return [
+            Cue(table, f"'{word}' {kind}", f"'{word}' {kind}", {"kind": kind, "word": word})
+            for (kind, word), table in self.shortcut.strongest.items()
+        ]
+
+    def leaning(self, labels: Flags) -> str:
+        for cue in self.cues():
+            if (label := cue.table.favoured) is not None and labels[label]:
+                return cue.leaning(label)
+        return ""
+
     def figures(self) -> ChangeFigures:
-        strongest = [TellingChange(each, t.link()) for each, t in self.shortcut.strongest.items()]
+        strongest = [Change(*key, table.link()) for key, table in self.shortcut.strongest.items()]
         return ChangeFigures(list(self.shortcut.common_words), strongest, self.example_pairs())
 
     def verdict(self) -> str:
         if not self.shortcut.strongest:
             return "In no pair do the two sentences differ in their words."
-        if leaning := self._leaning(self.corpus.count_labels() > 0):
+        if leaning := self.leaning(self.labels_in_use):
             return f"{leaning} {_BY_LUCK}"
         return "No change sets the pairs of one label apart."
 
@@ -174,45 +177,22 @@ class ChangesView(ShortcutView[Changes]):
             f"{self.premise} does."
         )
         caption = "The changes that say most about the label"
-        return cue_tables.word_rows(caption, ["Change", "Word"], self.shortcut.strongest, note)
+        return row_for_each(caption, "Change", self.cues(), note)
 
     def gist(self) -> Gist:
-        name, table = next(iter(self._named_tables().items()), (MISSING, None))
-        return cue_tables.gist(
-            table, {"Cue": name}, f"The cue is a part's strongest change. {_BY_LUCK}"
-        )
+        table, name, *_ = next(iter(self.cues()), (None, MISSING))
+        return gist(table, {"Cue": name}, f"The cue is a part's strongest change. {_BY_LUCK}")
 
-    def records(self) -> list[dict[str, Any]]:
-        changes = self.shortcut.strongest.items()
-        return [
-            row for each, table in changes for row in cue_tables.records(table, **each._asdict())
-        ]
-
-    def charts(self) -> list[Chart]:
-        tables = self._named_tables()
-        return [cue_tables.chart(self.title, tables)] if tables else []
-
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return spread_over(self.shortcut.has_any, self.examples)
 
     def marks(self, pair: int) -> tuple[Phrases, Phrases]:
-        tokens = self.corpus.tokens
-        premise, hypothesis = (set(tokens[self.corpus.side(side)[pair]]) for side in SIDES)
+        tokens, (premise, hypothesis) = self.corpus.tokens, self.tokens_in(pair)
         words = [[word] for word in premise ^ hypothesis if tokens.is_word[tokens.index[word]]]
         return words, words
 
     def about(self, pair: int) -> str:
         return count(self.shortcut.new_content_words[pair], "new content word")
-
-    def _named_tables(self) -> dict[str, CueTable]:
-        return {f"{word}, {kind}": table for (kind, word), table in self.shortcut.strongest.items()}
-
-    def _leaning(self, labels: Flags) -> str:
-        """A sentence on the strongest change that leans to one of these labels."""
-        for (kind, word), table in self.shortcut.strongest.items():
-            if table.favoured is not None and labels[table.favoured]:
-                return cue_tables.leaning_to(table.favoured, table, f"'{word}' {kind}")
-        return ""
 
 
 @public

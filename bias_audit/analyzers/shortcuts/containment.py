@@ -9,14 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bias_audit.analyzers import cue_tables
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cue_tables import Cue, CueTablesView
 from bias_audit.analyzers.cues import CueCounts, CueTable
-from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import strongest_category
 from bias_audit.analyzers.shortcut import CategoryShortcut, ProbedCue
-from bias_audit.analyzers.views import ShortcutView, view_for
+from bias_audit.analyzers.views import view_for
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers
@@ -24,8 +22,6 @@ from bias_audit.data.corpus import Corpus, per_corpus
 from bias_audit.data.folds import Folds
 from bias_audit.data.readers.reading import Audited, corpus_or_default
 from bias_audit.data.tokens import Tokens
-from bias_audit.render.blocks import Block, Table
-from bias_audit.render.charts import Chart
 from bias_audit.render.examples import ExamplePair, Phrases, spread_over
 from bias_audit.render.result import Result
 
@@ -97,12 +93,18 @@ class ContainmentFigures(NamedTuple):
 
 
 @view_for(Containment)
-class ContainmentView(ShortcutView[Containment]):
-    def meaning(self, gain: Gain) -> str:
-        opening = f"Whether {self.hypothesis} uses only words of {self.premise} hints at the label."
-        scattered = f"{self._having('words')}, but not in one piece"
-        havings = [None, scattered, self._having("subsequence")]
-        return f"{opening} {strongest_category(self.shortcut, havings, gain.labels)}"
+class ContainmentView(CueTablesView[Containment]):
+    @property
+    def caption(self) -> str:
+        return f"{self.scheme.noun('hypothesis').capitalize()} inside {self.premise}"
+
+    @property
+    def what_hints(self) -> str:
+        return f"Whether {self.hypothesis} uses only words of {self.premise}"
+
+    def leaning(self, labels: Flags) -> str:
+        havings = [None, f"{self._all_words}, but not in one piece", self._one_piece]
+        return strongest_category(self.shortcut, havings, labels)
 
     def remedy(self) -> str:
         if self.scheme.is_nli:
@@ -110,7 +112,7 @@ class ContainmentView(ShortcutView[Containment]):
                 "Add pairs whose hypothesis uses only the premise's words and does not follow "
                 "from it, as in the HANS test set."
             )
-        return f"Add pairs with {self._having('words')} under the other labels too."
+        return f"Add pairs with {self._all_words} under the other labels too."
 
     def method(self) -> str:
         return (
@@ -120,65 +122,40 @@ class ContainmentView(ShortcutView[Containment]):
         )
 
     def figures(self) -> ContainmentFigures:
-        cues = {name: table.counts() for name, table in self.shortcut.tables.items()}
-        return ContainmentFigures(ContainmentCues(**cues), self.example_pairs())
+        cues = ContainmentCues(*(table.counts() for table in self.shortcut.tables.values()))
+        return ContainmentFigures(cues, self.example_pairs())
 
-    def verdict(self) -> str:
-        return cue_tables.reading(self.shortcut.tables["words"], self._having("words"))
-
-    def table(self) -> Table:
-        return cue_tables.stacked(self._caption, "Cue", self._named_tables(), self._definition)
-
-    def gist(self) -> Gist:
-        return cue_tables.gist(self.shortcut.tables["words"], cue=self._definition)
-
-    def tables(self) -> list[Block]:
-        havings = zip(
-            map(self._having, self.shortcut.tables), self.shortcut.tables.values(), strict=True
-        )
-        return [
-            cue_tables.block(table, f"Pairs with {having}", having, self._definition)
-            for having, table in havings
-        ]
-
-    def records(self) -> list[dict[str, Any]]:
-        tables = self.shortcut.tables.items()
-        return [record for name, table in tables for record in cue_tables.records(table, cue=name)]
-
-    def charts(self) -> list[Chart]:
-        return [cue_tables.chart(self._caption, self._named_tables())]
-
-    @property
-    def examples_caption(self) -> str:
-        return f"Examples with {self._having('words')}"
-
-    def shown_pairs(self) -> Integers:
-        return spread_over(self.shortcut.cues["words"], self.examples)
-
-    def marks(self, pair: int) -> tuple[Phrases, Phrases]:
-        tokens = self.corpus.tokens
-        hypothesis = tokens[self.corpus.hypothesis_ids[pair]]
-        words = [[word] for word in hypothesis if tokens.is_word[tokens.index[word]]]
-        return words, words
-
-    @property
-    def _caption(self) -> str:
-        return f"{self.scheme.noun('hypothesis').capitalize()} inside {self.premise}"
-
-    @property
-    def _definition(self) -> str:
+    def definition(self) -> str:
         return (
             f"The cue is that {self.hypothesis} has no word that {self.premise} lacks, whatever "
             "their order, case and punctuation."
         )
 
-    def _named_tables(self) -> dict[str, CueTable]:
-        tables = self.shortcut.tables
-        return {"All its words": tables["words"], "In one piece": tables["subsequence"]}
+    def cues(self) -> list[Cue]:
+        words, subsequence = self.shortcut.tables.values()
+        return [
+            Cue(words, "All its words", self._all_words, {"cue": "words"}),
+            Cue(subsequence, "In one piece", self._one_piece, {"cue": "subsequence"}),
+        ]
 
-    def _having(self, cue: str) -> str:
-        if cue == "subsequence":
-            return f"{self.hypothesis} in one piece inside {self.premise}"
+    @property
+    def examples_caption(self) -> str:
+        return f"Examples with {self._all_words}"
+
+    def choose_examples(self) -> Integers:
+        return spread_over(self.shortcut.cues["words"], self.examples)
+
+    def marks(self, pair: int) -> tuple[Phrases, Phrases]:
+        tokens, (_, hypothesis) = self.corpus.tokens, self.tokens_in(pair)
+        words = [[word] for word in hypothesis if tokens.is_word[tokens.index[word]]]
+        return words, words
+
+    @property
+    def _one_piece(self) -> str:
+        return f"{self.hypothesis} in one piece inside {self.premise}"
+
+    @property
+    def _all_words(self) -> str:
         if self.hypothesis.startswith("the "):
             return f"every {self.scheme.noun('hypothesis')} word in {self.premise}"
         return f"every word of {self.hypothesis} in {self.premise}"

@@ -8,12 +8,11 @@ import numpy as np
 
 from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import range_names, strongest_category
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, ProbedCue
-from bias_audit.analyzers.views import ShortcutView, view_for
+from bias_audit.analyzers.views import Gist, ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import ByLabel, Share, Unit
@@ -62,9 +61,8 @@ class Length(NumericShortcut):
     @cached_property
     def by_label(self) -> dict[str, Lengths]:
         effects = sharing_in(self.corpus).mean_effects(self.values)
-        return dict(
-            zip(self.corpus.label_names, map(_lengths, self._groups(), effects), strict=True)
-        )
+        lengths = map(_lengths, self._groups(), effects)
+        return dict(zip(self.corpus.label_names, lengths, strict=True))
 
     @cached_property
     def difference(self) -> tuple[stats.Test | None, float | None]:
@@ -134,8 +132,7 @@ class LengthView(ShortcutView[Length]):
         return f"The length of {self.sentence} hints at the label. {strongest}"
 
     def remedy(self) -> str:
-        texts = "hypotheses" if self.scheme.is_nli else "sentences"
-        return f"Ask for {texts} of similar length under every label."
+        return "Ask for sentences of similar length under every label."
 
     def method(self) -> str:
         return f"Length is the number of tokens in {self.sentence}."
@@ -198,7 +195,7 @@ class LengthView(ShortcutView[Length]):
         series = cue_tables.series(self.corpus.label_names, shares)
         return [Curves("Length by label", *axes, starts, series)]
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return spread_by_value(self.shortcut.values, self.examples)
 
     def about(self, pair: int) -> str:
@@ -206,10 +203,10 @@ class LengthView(ShortcutView[Length]):
 
     def _extremes(self) -> tuple[tuple[str, float], tuple[str, float]]:
         """The label with the lowest mean and that with the highest, each with its mean."""
-        means = {name: each.mean for name, each in self.shortcut.by_label.items()}
-        known = [(name, mean) for name, mean in means.items() if mean is not None]
-        known.sort(key=lambda each: each[1])
-        return known[0], known[-1]
+        lengths = self.shortcut.by_label.items()
+        means = [(name, each.mean) for name, each in lengths if each.mean is not None]
+        means.sort(key=lambda each: each[1])
+        return means[0], means[-1]
 
 
 def _cells(lengths: Lengths) -> list[str]:

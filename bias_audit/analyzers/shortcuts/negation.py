@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from bias_audit.analyzers import cue_tables, options
+from bias_audit.analyzers import options
 from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import Cue, row_for_each
 from bias_audit.analyzers.cues import CueAndLabel, CueTable
-from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import CueView, OneCue
 from bias_audit.analyzers.ranking import Subset, subsets
 from bias_audit.analyzers.shortcut import CueShortcut, Options
@@ -132,9 +132,8 @@ class Negation(CueShortcut):
 @per_corpus
 def _sentences_with(corpus: Corpus, phrases: tuple[str, ...], keep_case: bool) -> dict[str, Flags]:
     tokens = corpus.cased_tokens if keep_case else corpus.tokens
-    ngrams = [
-        tokenize(text if keep_case else text.lower(), corpus.pretokenized) for text in phrases
-    ]
+    texts = phrases if keep_case else map(str.lower, phrases)
+    ngrams = [tokenize(text, corpus.pretokenized) for text in texts]
     return {" ".join(ngram): tokens.containing(ngram) for ngram in ngrams}
 
 
@@ -155,14 +154,13 @@ class NegationFigures(OneCue):
 
 @view_for(Negation)
 class NegationView(CueView[Negation]):
+    what_hints = "A negating word"
+
     @property
     def having(self) -> str:
         side = self.shortcut.side
-        if side == "either":
-            return "a negation"
-        if side == "exactly-one":
-            return "a negation on just one side"
-        return f"a negation in {self.scheme.the(side)}"
+        both = {"either": "a negation", "exactly-one": "a negation on just one side"}
+        return both.get(side) or f"a negation in {self.scheme.the(side)}"
 
     def definition(self) -> str:
         negations = listed(self.shortcut.in_sentence, most=_MOST_NAMED)
@@ -171,22 +169,15 @@ class NegationView(CueView[Negation]):
             text += f" All tables leave out the {count(left_out, 'pair')} of identical sentences."
         return text
 
-    def meaning(self, gain: Gain) -> str:
-        return f"A negating word hints at the label. {super().meaning(gain)}"
-
     def remedy(self) -> str:
-        remedy = "Add negated sentences under the other labels"
-        if self.scheme.is_nli:
-            return f"{remedy}, and ask writers not to contradict by adding 'not'."
-        return f"{remedy}."
+        ending = ", and ask writers not to contradict by adding 'not'" if self.scheme.is_nli else ""
+        return f"Add negated sentences under the other labels{ending}."
 
     def method(self) -> str:
         negation = self.shortcut
-        words = (
-            quoted(negation.in_sentence, "or")
-            if negation.is_built_in
-            else "an entry of our own list"
-        )
+        words = "an entry of our own list"
+        if negation.is_built_in:
+            words = quoted(negation.in_sentence, "or")
         text = f"A pair has a negation if {words} occurs in {self._where}."
         if negation.paper:
             text += (
@@ -197,27 +188,23 @@ class NegationView(CueView[Negation]):
 
     def settings(self) -> dict[str, Any]:
         negation, ngrams = self.shortcut, list(self.shortcut.in_sentence)
-        return {
-            "ngrams": ngrams if negation.is_built_in else digest(ngrams),
-            "side": negation.side,
-            "paper": negation.paper,
-        } | super().settings()
+        named = ngrams if negation.is_built_in else digest(ngrams)
+        own = {"ngrams": named, "side": negation.side, "paper": negation.paper}
+        return own | super().settings()
 
     def own_settings(self) -> dict[str, Any]:
         ngrams = self.settings()["ngrams"]
         return {} if ngrams == list(NEGATIONS) else {"ngrams": ngrams}
 
     def figures(self) -> NegationFigures:
-        cue, tables = super().figures(), self.shortcut.ngram_tables.items()
-        words = [NegatingWord(ngram, table.link()) for ngram, table in tables]
-        return NegationFigures(
-            cue.subsets, cue.examples, self.shortcut.identical_pairs_left_out, words
-        )
+        cue, left_out = super().figures(), self.shortcut.identical_pairs_left_out
+        words = [NegatingWord(n, table.link()) for n, table in self.shortcut.ngram_tables.items()]
+        return NegationFigures(cue.subsets, cue.examples, left_out, words)
 
     def tables(self) -> list[Block]:
         note = "A pair with several negations counts in each of their rows."
-        rows = {(ngram,): table for ngram, table in self.shortcut.ngram_tables.items()}
-        each = cue_tables.word_rows("Each negation, among all pairs", ["Negation"], rows, note)
+        words = (Cue(table, ngram) for ngram, table in self.shortcut.ngram_tables.items())
+        each = row_for_each("Each negation, among all pairs", "Negation", words, note)
         return [*super().tables(), each]
 
     def marks(self, pair: int) -> tuple[Phrases, Phrases]:

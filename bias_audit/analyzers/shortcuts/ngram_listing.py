@@ -24,6 +24,8 @@ class Giveaway:
     label: int
     words: tuple[str, ...]
     pairs: Integers
+    z: float
+    is_significant: bool
     folded: list[tuple[str, ...]] = field(default_factory=list)
 
     @property
@@ -53,16 +55,14 @@ def strongest(
         most = significant.sum() + _SPARES_FOR_EACH_ROW * max(limit, 100)
         for column in order[(evidence.tested & (z > 0))[order]][:most].tolist():
             pairs = by_column.indices[by_column.indptr[column] : by_column.indptr[column + 1]]
-            yield Giveaway(column, label, ngrams.words(column), pairs.copy())
-
-    def weakness(giveaway: Giveaway) -> tuple[bool, float]:
-        return not evidence.significant[giveaway.cell], -evidence.z[giveaway.cell]
+            strength = float(z[column]), bool(significant[column])
+            yield Giveaway(column, label, ngrams.words(column), pairs.copy(), *strength)
 
     found: list[Giveaway] = []
     for label in range(len(evidence.z)):
         listing = _Listing(corpus.label_ids == label)
         for candidate in candidates(label):
-            if evidence.significant[candidate.cell] and listing.replace_with(candidate):
+            if candidate.is_significant and listing.replace_with(candidate):
                 continue
             if original := listing.original_of(candidate):
                 listing.fold(candidate, original)
@@ -70,7 +70,7 @@ def strongest(
                 break
             else:
                 listing.add(candidate)
-        found += sorted(listing.listed, key=weakness)
+        found += sorted(listing.listed, key=lambda each: (not each.is_significant, -each.z))
     return found
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
 from bias_audit.analyzers.gain import Gain, allowing_for_abstention
 from bias_audit.analyzers.learners import giveaways
 from bias_audit.analyzers.learners.giveaways import Evidence, Search, apply_rule, has_ngram
@@ -18,7 +17,7 @@ from bias_audit.analyzers.learners.ngram_matrix import NgramMatrix
 from bias_audit.analyzers.sharing import sharing_for_gains, sharing_in
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut, listed_by_pair
 from bias_audit.analyzers.shortcuts.ngram_listing import Giveaway, strongest
-from bias_audit.analyzers.views import BRIEF_ROWS, ShortcutView, view_for
+from bias_audit.analyzers.views import BRIEF_ROWS, Gist, ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.errors import UsageError, listed, option
 from bias_audit.core.options import By, Details, Examples, Option, public
@@ -37,12 +36,32 @@ from bias_audit.render.result import Result
 
 MAX_N = 6
 
-_PROBED_FOR_EACH_LABEL, _SHOWN_IF_NONE_IS_SIGNIFICANT, _NAMED_IN_CHART = 3, 3, 15
-_BRIEF_COLUMNS = ("Pairs", "Share %", "z", "p, Holm")
+_PROBED_FOR_EACH_LABEL, _RUNNERS_UP, _NAMED_IN_CHART = 3, 3, 15
 _Z_AND_P = (
     "z is how many standard errors the label's share of an n-gram's pairs lies above its share of "
     "the corpus, and p is corrected for all the n-grams tested."
 )
+
+
+class NgramRow(NamedTuple):
+    ngram: Annotated[str, "The n-gram."]
+    label: Annotated[str, "The label that it favours."]
+    pairs: Annotated[int, "The pairs that have the n-gram."]
+    with_label: Annotated[int, "Those of them that have the label."]
+    label_given_ngram: Annotated[Share | None, "`with_label` divided by `pairs`."]
+    label_given_ngram_low: Annotated[Share | None, "The lower end of its 95% interval."]
+    label_given_ngram_high: Annotated[Share | None, "The upper end."]
+    z: Annotated[float, "How many standard errors it lies above the label's share of the corpus."]
+    pmi: Annotated[float, "The natural pointwise mutual information, after `--smoothing`."]
+    log10_pvalue_holm: Annotated[
+        LogP, "The one-sided binomial test, corrected over all tested n-grams and labels."
+    ]
+    significant: Annotated[bool, "Whether that p is under 0.05."]
+
+
+class ListedNgram(NamedTuple):
+    row: Annotated[NgramRow, INLINE]
+    folded: Annotated[list[str], "Overlapping n-grams that say the same, and so are not listed."]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,53 +88,59 @@ class Ngrams(Shortcut):
     @cached_property
     def significant(self) -> list[Giveaway]:
         """Those of the listed n-grams that pass the test."""
-        return [each for each in self.listed if self.evidence.significant[each.cell]]
+        return [each for each in self.listed if each.is_significant]
 
     @property
-    def number_tested(self) -> int:
+    def ngrams_tested(self) -> Annotated[int, "The n-grams in at least `--min-count` pairs."]:
         return int(self.evidence.tested.sum())
 
     @property
-    def number_significant(self) -> int:
+    def ngrams_significant(self) -> Annotated[int, "Those that significantly favour a label."]:
         return int(self.evidence.significant.any(axis=0).sum())
 
     @cached_property
-    def coverage(self) -> float:
-        """The share of the pairs that have some significant n-gram."""
+    def coverage(self) -> Annotated[Share, "The pairs that have a significant n-gram."]:
         has_any: Flags = self.found.matrix @ self.evidence.significant.any(axis=0) > 0
         return float(has_any.mean())
 
     @cached_property
-    def coverage_of_listed(self) -> float:
+    def coverage_of_listed(self) -> Annotated[Share, "The pairs that have one from `ngrams`."]:
         has_any = np.zeros(len(self.corpus), bool)
         for giveaway in self.significant:
             has_any[giveaway.pairs] = True
         return float(has_any.mean())
 
-    def label_given_ngram(self, giveaway: Giveaway) -> stats.Estimate | None:
-        return self._label_shares[giveaway]
-
     @cached_property
-    def _label_shares(self) -> dict[Giveaway, stats.Estimate | None]:
+    def label_shares(self) -> dict[Giveaway, stats.Estimate | None]:
+        """For each listed n-gram, its label's share of its pairs."""
         sharing = sharing_in(self.corpus)
         return {each: sharing.label_shares(each.pairs)[each.label] for each in self.listed}
 
     def test_of(self, giveaway: Giveaway) -> stats.Test:
         return stats.Test("binomial", float(self.evidence.log10_pvalues[giveaway.cell]))
 
-    def pmi(self, giveaway: Giveaway) -> float:
-        """Pointwise mutual information with its label, with `smoothing` added to each count."""
+    def row(self, giveaway: Giveaway) -> NgramRow:
         shares, smoothing = self.evidence.shares, self.search.smoothing
-        with_label = int(self.evidence.with_label[giveaway.cell]) + smoothing
-        pairs = len(giveaway.pairs) + smoothing * np.count_nonzero(shares)
-        return math.log(with_label / pairs / shares[giveaway.label, 0])
+        pairs, with_label = len(giveaway.pairs), int(self.evidence.with_label[giveaway.cell])
+        smoothed = (with_label + smoothing) / (pairs + smoothing * np.count_nonzero(shares))
+        return NgramRow(
+            giveaway.text,
+            self.corpus.label_names[giveaway.label],
+            pairs,
+            with_label,
+            **flat("label_given_ngram", self.label_shares[giveaway]),
+            z=giveaway.z,
+            pmi=math.log(smoothed / shares[giveaway.label, 0]),
+            log10_pvalue_holm=self.test_of(giveaway).log10_pvalue,
+            significant=giveaway.is_significant,
+        )
 
     def significance_line(self, label: int) -> tuple[Integers, Floats]:
         """Numbers of pairs, and the share of this label that an n-gram in so many must reach."""
         evidence = self.evidence
         most = max(evidence.pairs.max(initial=1), 10)
         sizes = np.unique(np.geomspace(self.search.min_count, most, 40).astype(int))
-        level = stats.ALPHA / max(self.number_tested * len(evidence.shares), 1)
+        level = stats.ALPHA / max(self.ngrams_tested * len(evidence.shares), 1)
         needed = stats.successes_needed(sizes, evidence.shares[label, 0], level) / sizes
         return sizes[needed <= 1], needed[needed <= 1]
 
@@ -130,9 +155,8 @@ class Ngrams(Shortcut):
 
     def gain(self, labels: Flags) -> Gain:
         sentences = self.corpus.wordings(self.search.sentence)
-        return allowing_for_abstention(
-            super().gain(labels), sentences, sharing_for_gains(self.corpus)
-        )
+        gain = super().gain(labels)
+        return allowing_for_abstention(gain, sentences, sharing_for_gains(self.corpus))
 
     def pair_columns(self, name: str) -> dict[str, Any]:
         """Every significant n-gram that points to the pair's own label, the strongest first."""
@@ -146,39 +170,14 @@ class Ngrams(Shortcut):
         return {"giveaway_ngrams": lists}
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
-        evidence = self.evidence
-        for each in strongest(self.corpus, self.found, evidence, _PROBED_FOR_EACH_LABEL):
-            if evidence.significant[each.cell]:
+        for each in strongest(self.corpus, self.found, self.evidence, _PROBED_FOR_EACH_LABEL):
+            if each.is_significant:
                 here, there = (has_ngram(corpus, each.words) for corpus in (self.corpus, probed))
                 yield ProbedCue(f"'{each.text}'", here, there)
 
 
-class NgramRow(NamedTuple):
-    ngram: Annotated[str, "The n-gram."]
-    label: Annotated[str, "The label that it favours."]
-    pairs: Annotated[int, "The pairs that have the n-gram."]
-    with_label: Annotated[int, "Those of them that have the label."]
-    label_given_ngram: Annotated[Share | None, "`with_label` divided by `pairs`."]
-    label_given_ngram_low: Annotated[Share | None, "The lower end of its 95% interval."]
-    label_given_ngram_high: Annotated[Share | None, "The upper end."]
-    z: Annotated[float, "How many standard errors it lies above the label's share of the corpus."]
-    pmi: Annotated[float, "The natural pointwise mutual information, after `--smoothing`."]
-    log10_pvalue_holm: Annotated[
-        LogP, "The one-sided binomial test, corrected over all tested n-grams and labels."
-    ]
-    significant: Annotated[bool, "Whether that p is under 0.05."]
-
-
-class ListedNgram(NamedTuple):
-    row: Annotated[NgramRow, INLINE]
-    folded: Annotated[list[str], "Overlapping n-grams that say the same, and so are not listed."]
-
-
 class NgramFigures(NamedTuple):
-    ngrams_tested: Annotated[int, "The n-grams that are in at least `--min-count` pairs."]
-    ngrams_significant: Annotated[int, "Those of them that significantly favour a label."]
-    coverage: Annotated[Share, "The pairs that have a significant n-gram."]
-    coverage_of_listed: Annotated[Share, "The pairs that have a significant n-gram of `ngrams`."]
+    search: Annotated[Ngrams, INLINE]
     ngrams: Annotated[list[ListedNgram], "The strongest n-grams of each label, up to `--limit`."]
     examples: Annotated[list[ExamplePair], "Pairs that have a listed n-gram."]
 
@@ -198,11 +197,8 @@ class NgramsView(ShortcutView[Ngrams]):
     def meaning(self, gain: Gain) -> str:
         leaders, names = self._leaders(), self.corpus.label_names
         shown = listed(f"'{leaders[label].text}' ({names[label]})" for label in sorted(leaders))
-        if not shown:
-            return (
-                "Single words and phrases point to a label, though none is significant by itself."
-            )
-        return f"Single words and phrases point to a label, such as {shown}."
+        ending = f"such as {shown}" if shown else "though none is significant by itself"
+        return f"Single words and phrases point to a label, {ending}."
 
     def remedy(self) -> str:
         return (
@@ -228,7 +224,7 @@ class NgramsView(ShortcutView[Ngrams]):
             f"add-{self.shortcut.search.smoothing:g} smoothing [@gururangan2018]. Each was tested "
             "by an exact one-sided binomial test, once over pairs and once over distinct "
             "sentences; the larger p-value counts, corrected by Holm's method [@holm1979] over all "
-            f"labels and the {count(self.shortcut.number_tested, 'n-gram')} tested."
+            f"labels and the {count(self.shortcut.ngrams_tested, 'n-gram')} tested."
         )
 
     def settings(self) -> dict[str, Any]:
@@ -236,62 +232,46 @@ class NgramsView(ShortcutView[Ngrams]):
 
     def figures(self) -> NgramFigures:
         ngrams = self.shortcut
-        return NgramFigures(
-            ngrams.number_tested,
-            ngrams.number_significant,
-            ngrams.coverage,
-            ngrams.coverage_of_listed,
-            [ListedNgram(self._row(g), list(map(" ".join, g.folded))) for g in ngrams.listed],
-            self.example_pairs(),
-        )
+        rows = [ListedNgram(ngrams.row(g), list(map(" ".join, g.folded))) for g in ngrams.listed]
+        return NgramFigures(ngrams, rows, self.example_pairs())
 
     def records(self) -> list[dict[str, Any]]:
-        return [self._row(each)._asdict() for each in self.shortcut.listed]
+        return [self.shortcut.row(each)._asdict() for each in self.shortcut.listed]
 
     def record_columns(self) -> list[str]:
         return list(NgramRow._fields)
 
     def verdict(self) -> str:
         ngrams = self.shortcut
-        tested = f"the {count(ngrams.number_tested, 'n-gram')} tested"
+        tested = f"the {count(ngrams.ngrams_tested, 'n-gram')} tested"
         if not ngrams.significant:
             return f"None of {tested} is shown to give a label away."
         return (
-            f"Of {tested}, {count(ngrams.number_significant)} give a label away. They occur in "
+            f"Of {tested}, {count(ngrams.ngrams_significant)} give a label away. They occur in "
             f"{percent(ngrams.coverage)} of the pairs."
         )
 
     def table(self) -> Table:
-        ngrams, names = self.shortcut, self.corpus.label_names
-        of_labels = [
-            [each for each in ngrams.significant if each.label == i] for i in range(len(names))
-        ]
+        significant, labels = self.shortcut.significant, range(len(self.corpus.label_names))
+        of_labels = [[each for each in significant if each.label == label] for label in labels]
         shown = sorted(_in_turn(of_labels)[:BRIEF_ROWS], key=lambda each: each.label)
-        rows = []
-        for each in shown:
-            cells = self._cells(each)
-            rows.append(
-                [each.text, names[each.label], *(cells[header] for header in _BRIEF_COLUMNS)]
-            )
+        headers = ["N-gram", "Points to", "Pairs", "Share %", "z", "p, Holm"]
         return Table(
             "The strongest give-aways of each label",
-            ["N-gram", "Points to", *_BRIEF_COLUMNS],
-            rows,
+            headers,
+            [self._cells(each, headers) for each in shown],
             text_columns=(0, 1),
             footnotes=[self._definition(), _Z_AND_P, terms.INTERVALS],
         )
 
     def gist(self) -> Gist:
-        ngrams, evidence = self.shortcut, self.shortcut.evidence
-        words, share, test = [MISSING, MISSING], None, None
-        if ngrams.significant:
-            best = max(ngrams.significant, key=lambda each: evidence.z[each.cell])
-            words = [best.text, self.corpus.label_names[best.label]]
-            share, test = ngrams.label_given_ngram(best), ngrams.test_of(best)
+        ngrams, headers = self.shortcut, ["N-gram", "Points to", "Share %"]
+        best = max(ngrams.significant, key=lambda each: each.z, default=None)
+        text, label, share = self._cells(best, headers) if best else [MISSING] * 3
         return Gist(
-            test,
-            dict(zip(["Strongest", "Points to"], words, strict=True)),
-            {"Share %": with_interval(share), "Give-aways": count(ngrams.number_significant)},
+            ngrams.test_of(best) if best else None,
+            {"Strongest": text, "Points to": label},
+            {"Share %": share, "Give-aways": count(ngrams.ngrams_significant)},
             "A give-away is an n-gram whose link with a label is significant, after a correction "
             "for all that were tested in its part. The share is that label's among the pairs with "
             "the strongest.",
@@ -312,12 +292,12 @@ class NgramsView(ShortcutView[Ngrams]):
             shown = evidence.tested & (leaning == label)
             points[name] = pairs[shown], shares[label, shown]
             lines[name] = self.shortcut.significance_line(label)
-        by_strength = sorted(self.shortcut.significant, key=lambda each: -evidence.z[each.cell])
+        by_strength = sorted(self.shortcut.significant, key=lambda each: -each.z)
         named = [(g.text, pairs[g.column], shares[g.cell]) for g in by_strength[:_NAMED_IN_CHART]]
         axes = "Pairs with the n-gram", "Share with the label it leans to"
         return [Scatter(self.title, *axes, points, lines, "about where p reaches 0.05", named)]
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         """Pairs with each label's strongest n-gram."""
         labels = self.corpus.label_ids
         hits = (each.pairs[labels[each.pairs] == each.label] for each in self._leaders().values())
@@ -328,39 +308,30 @@ class NgramsView(ShortcutView[Ngrams]):
         words = [each.words for each in significant if each.label == label and pair in each.pairs]
         return (words, ()) if self.shortcut.search.side == "premise" else ((), words)
 
-    def _row(self, giveaway: Giveaway) -> NgramRow:
-        evidence, cell = self.shortcut.evidence, giveaway.cell
-        return NgramRow(
-            giveaway.text,
-            self.corpus.label_names[giveaway.label],
-            len(giveaway.pairs),
-            int(evidence.with_label[cell]),
-            **flat("label_given_ngram", self.shortcut.label_given_ngram(giveaway)),
-            z=float(evidence.z[cell]),
-            pmi=self.shortcut.pmi(giveaway),
-            log10_pvalue_holm=float(evidence.log10_pvalues[cell]),
-            significant=bool(evidence.significant[cell]),
-        )
-
-    def _cells(self, giveaway: Giveaway) -> dict[str, str]:
-        ngrams, evidence = self.shortcut, self.shortcut.evidence
-        return {
-            "N-gram": giveaway.text,
-            "Pairs": count(len(giveaway.pairs)),
-            "With that label": count(evidence.with_label[giveaway.cell]),
-            "Share %": with_interval(ngrams.label_given_ngram(giveaway)),
-            "z": f"{evidence.z[giveaway.cell]:.1f}",
-            "Smoothed PMI" if ngrams.search.smoothing else "PMI": f"{ngrams.pmi(giveaway):z.2f}",
-            "p, Holm": pvalue(ngrams.test_of(giveaway)),
+    def _cells(self, giveaway: Giveaway, headers: Sequence[str]) -> list[str]:
+        row = self.shortcut.row(giveaway)
+        cells = {
+            "N-gram": row.ngram,
+            "Points to": row.label,
+            "Pairs": count(row.pairs),
+            "With that label": count(row.with_label),
+            "Share %": with_interval(self.shortcut.label_shares[giveaway]),
+            "z": f"{row.z:.1f}",
+            self._pmi_header: f"{row.pmi:z.2f}",
+            "p, Holm": pvalue(self.shortcut.test_of(giveaway)),
         }
+        return [cells[header] for header in headers]
+
+    @property
+    def _pmi_header(self) -> str:
+        return "Smoothed PMI" if self.shortcut.search.smoothing else "PMI"
 
     def _table_of(self, label: int) -> Table:
         ngrams = self.shortcut
-        significant = [each for each in ngrams.significant if each.label == label]
-        closest = [each for each in ngrams.listed if each.label == label][
-            :_SHOWN_IF_NONE_IS_SIGNIFICANT
-        ]
-        rows = list(map(self._cells, significant or closest))
+        own = [each for each in ngrams.listed if each.label == label]
+        significant = [each for each in own if each.is_significant]
+        counts = ["Pairs", "With that label", "Share %"]
+        headers = ["N-gram", *counts, "z", self._pmi_header, "p, Holm"]
         name, share = self.corpus.label_names[label], percent(ngrams.evidence.shares[label, 0])
         larger = f"has a significantly larger share of {name} than the corpus, which has {share}."
         pmi = "PMI (pointwise mutual information) is the natural logarithm of the shares' ratio."
@@ -371,8 +342,8 @@ class NgramsView(ShortcutView[Ngrams]):
             )
         return Table(
             f"N-grams that point to {name}",
-            list(rows[0]) if rows else [],
-            [list(row.values()) for row in rows],
+            headers,
+            [self._cells(each, headers) for each in significant or own[:_RUNNERS_UP]],
             f"Each {larger}" if significant else f"None {larger} These come closest.",
             footnotes=[self._definition(), terms.INTERVALS, _Z_AND_P, pmi],
         )
@@ -430,12 +401,7 @@ def ngrams(
         ),
     ] = Search.smoothing,
     limit: Annotated[
-        int,
-        Option(
-            "--limit N",
-            "How many phrases to list for each label, in `details` and as data.",
-            least=1,
-        ),
+        int, Option("--limit N", "How many phrases `details` and data list for a label.", least=1)
     ] = Ngrams.limit,
     by: By = None,
     examples: Examples = 3,

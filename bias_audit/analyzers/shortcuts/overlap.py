@@ -8,7 +8,7 @@ import numpy as np
 
 from bias_audit.analyzers import cue_tables, options
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cue_tables import Cue, in_subset
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import range_names, strongest_category
@@ -19,10 +19,11 @@ from bias_audit.analyzers.ranking import (
     highest,
     overlap_rates,
     subsets,
+    tops_of,
 )
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.analyzers.shortcut import NumericShortcut, Options, ProbedCue
-from bias_audit.analyzers.views import ShortcutView, highest_overlap, view_for
+from bias_audit.analyzers.views import Gist, ShortcutView, highest_overlap, view_for
 from bias_audit.core.errors import UsageError, option
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE, ByLabel, Share
@@ -57,10 +58,10 @@ class Overlap(NumericShortcut):
         return overlap_rates(self.corpus, self.measured_by)
 
     @cached_property
-    def tables(self) -> list[tuple[Subset, CueTable]]:
+    def tables(self) -> dict[Subset, CueTable]:
         """Each subset's labels against those of the other pairs."""
         chosen = subsets(self.corpus, self.top, self.measured_by)
-        return [(subset, CueTable.of(self.corpus, subset.members)) for subset in chosen]
+        return {subset: CueTable.of(self.corpus, subset.members) for subset in chosen}
 
     def by_tenth(self) -> tuple[Floats, list[list[Estimate | None]]]:
         """The values to the nearest 0.1, and the share of each label at each."""
@@ -69,9 +70,7 @@ class Overlap(NumericShortcut):
         return tenths / 10, [sharing.label_shares(bins == each) for each in range(len(tenths))]
 
     def highest_pairs(self, number: int) -> Integers:
-        if number == 0:
-            return np.empty(0, int)
-        pairs = np.flatnonzero(highest(self.measure(), min(number, len(self.corpus))).members)
+        pairs = np.flatnonzero(highest(self.values, min(number, len(self.corpus))).members)
         return pairs[np.argsort(-self.values[pairs], kind="stable")]
 
     def pair_columns(self, name: str) -> dict[str, Any]:
@@ -82,9 +81,8 @@ class Overlap(NumericShortcut):
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
         for subset in subsets(self.corpus, (TENTH,) if self.top is None else self.top)[1:]:
             cut = subset.rate_at_cut or 0.0
-            yield ProbedCue(
-                f"{name} >= {cut:.3f}", self.values >= cut, self.on(probed).values >= cut
-            )
+            there = self.on(probed).values >= cut
+            yield ProbedCue(f"{name} >= {cut:.3f}", self.values >= cut, there)
 
 
 class LabelsInSubset(NamedTuple):
@@ -116,14 +114,7 @@ class OverlapView(ShortcutView[Overlap]):
         return f"Shared words hint at the label. {strongest}"
 
     def remedy(self) -> str:
-        if self.scheme.is_nli:
-            return (
-                "Under every label, have some hypotheses that copy most of the premise's words and "
-                "some that use other words."
-            )
-        return (
-            "Under every label, have pairs that share most of their words and pairs that share few."
-        )
+        return "Under every label, have pairs that share most words and pairs that share few."
 
     def method(self) -> str:
         source = " [@dasgupta2018]" if self.shortcut.measured_by == "rate" else ""
@@ -135,27 +126,27 @@ class OverlapView(ShortcutView[Overlap]):
             yield f"The labels of {top} were compared with those of the other pairs."
 
     def settings(self) -> dict[str, Any]:
-        tops = [subset.top for subset, _ in self.shortcut.tables[1:]]
-        return {"measure": self.shortcut.measured_by, "top": tops}
+        return {"measure": self.shortcut.measured_by, "top": tops_of(self.shortcut.tables)}
 
     def figures(self) -> OverlapFigures:
         subsets = []
-        for subset, table in self.shortcut.tables:
+        for subset, table in self.shortcut.tables.items():
             labels, shares = map(self.corpus.by_label, (table.with_cue, table.label_given_cue))
             subsets.append(LabelsInSubset(subset, sum(labels.values()), labels, shares, table.test))
-        rates = self.shortcut.values[self.shown_pairs()].tolist()
+        rates = self.shortcut.values[self.shown].tolist()
         return OverlapFigures(subsets, list(map(OverlapExample, self.example_pairs(), rates)))
 
     def verdict(self) -> str:
-        return cue_tables.reading(self._smallest, "the highest overlap")
+        return Cue(self._smallest, "", "the highest overlap").verdict()
 
     def table(self) -> Table:
-        tables, names = self.shortcut.tables, self.corpus.label_names
+        tables, names = self.shortcut.tables.items(), self.corpus.label_names
         rows = [
-            [cue_tables.subset_name(subset), name, count(pairs), with_interval(share)]
+            [in_subset(subset, table).name, name, count(pairs), with_interval(share)]
             for subset, table in tables
             for name, pairs, share in zip(names, table.with_cue, table.label_given_cue, strict=True)
         ]
+        definition = f"A pair's overlap is {self._measure}."
         nearly_all = (
             f"The top {subset.top:,} are nearly the whole corpus, so they say little."
             for subset, _ in tables
@@ -166,30 +157,26 @@ class OverlapView(ShortcutView[Overlap]):
             ["Subset", "Label", "Pairs", "Share %"],
             rows,
             text_columns=(0, 1),
-            footnotes=[
-                f"A pair's overlap is {self._measure}.",
-                terms.TOKENS,
-                terms.INTERVALS,
-                *nearly_all,
-            ],
+            footnotes=[definition, terms.TOKENS, terms.INTERVALS, *nearly_all],
         )
 
     def gist(self) -> Gist:
         cue = "The cue is that a pair is among those of its part with the highest word overlap."
-        return cue_tables.gist(self._smallest, cue=cue)
+        return cue_tables.gist(self._smallest, {}, cue)
 
     def tables(self) -> list[Block]:
         rows = [
             [
-                cue_tables.subset_name(subset),
+                in_subset(subset, table).name,
                 f"{subset.rate_at_cut:.3f}",
                 count(subset.tied_at_cut),
                 count(subset.tied_inside),
                 pvalue(table.test),
             ]
-            for subset, table in self.shortcut.tables[1:]
+            for subset, table in self.shortcut.tables.items()
+            if subset.top
         ]
-        headers = ["Subset", "Lowest overlap", "Pairs tied at it", "Of those, inside", "p"]
+        headers = ["Subset", "Lowest overlap", "Pairs that tie at it", "Ties in the subset", "p"]
         key = (
             "Of the pairs that tie at the lowest overlap, those that come first in the file are in "
             "the subset. p tests whether the subset's labels differ from those of the other pairs."
@@ -198,11 +185,11 @@ class OverlapView(ShortcutView[Overlap]):
 
     def records(self) -> list[dict[str, Any]]:
         return [
-            {"subset": cue_tables.subset_key(subset), "label": name, "pairs": int(pairs)}
+            {**in_subset(subset, table).keys, "label": name, "pairs": int(pairs)}
             | flat("share", share)
             | {"rate_at_cut": subset.rate_at_cut, "tied_at_cut": subset.tied_at_cut}
             | flat_test(table.test)
-            for subset, table in self.shortcut.tables
+            for subset, table in self.shortcut.tables.items()
             for name, pairs, share in zip(
                 table.label_names, table.with_cue, table.label_given_cue, strict=True
             )
@@ -215,13 +202,11 @@ class OverlapView(ShortcutView[Overlap]):
         share = "Share of the pairs with that overlap"
         return [Curves("Label share against overlap", axis, share, list(tenths), series)]
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         return self.shortcut.highest_pairs(self.examples)
 
     def marks(self, pair: int) -> tuple[Phrases, Phrases]:
-        tokens = self.corpus.tokens
-        premise = set(tokens[self.corpus.premise_ids[pair]])
-        shared = [[word] for word in premise.intersection(tokens[self.corpus.hypothesis_ids[pair]])]
+        shared = [[word] for word in set.intersection(*self.tokens_in(pair))]
         return shared, shared
 
     def about(self, pair: int) -> str:
@@ -229,7 +214,7 @@ class OverlapView(ShortcutView[Overlap]):
 
     @property
     def _smallest(self) -> CueTable:
-        return min((table for _, table in self.shortcut.tables), key=lambda t: t.with_cue.sum())
+        return min(self.shortcut.tables.values(), key=lambda table: table.with_cue.sum())
 
     @property
     def _measure(self) -> str:
@@ -282,6 +267,5 @@ def overlap(
             f"{option('measure', measure)}."
         )
     tops = options.parse_top(top)
-    return audit(
-        "overlap", Overlap(corpus_or_default(corpus), tops, measure), by, examples, details
-    )
+    shortcut = Overlap(corpus_or_default(corpus), tops, measure)
+    return audit("overlap", shortcut, by, examples, details)

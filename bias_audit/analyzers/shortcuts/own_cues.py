@@ -7,11 +7,12 @@ from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
-from bias_audit.analyzers import cue_tables, options
+from bias_audit.analyzers import options
 from bias_audit.analyzers.audit import audit
+from bias_audit.analyzers.cue_tables import in_subset
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.plain_views import BinsView, CueInSubset, CueView, Deciles
-from bias_audit.analyzers.ranking import Subset, Tops, subsets
+from bias_audit.analyzers.ranking import Subset, Tops, subsets, tops_of
 from bias_audit.analyzers.shortcut import CueShortcut, NumericShortcut
 from bias_audit.analyzers.views import ShortcutView, view_for
 from bias_audit.core.errors import BiasAuditError
@@ -64,11 +65,11 @@ class OwnNumber(NumericShortcut):
         return self.given.of(self.corpus)
 
     @cached_property
-    def upper_half(self) -> list[tuple[Subset, CueTable]]:
+    def upper_half(self) -> dict[Subset, CueTable]:
         """The tables of a yes-or-no cue, for the values from the median up."""
         is_high = self.values >= self.high_cut(0.5)
         chosen = subsets(self.corpus, self.top)
-        return [(s, CueTable.of(self.corpus, is_high, s.members)) for s in chosen]
+        return {each: CueTable.of(self.corpus, is_high, each.members) for each in chosen}
 
 
 def own_shortcut(given: OwnValues, corpus: Corpus, top: Tops) -> OwnCue | OwnNumber:
@@ -188,17 +189,18 @@ class OwnNumberView(OwnView[OwnNumber], BinsView[OwnNumber]):
         yield from super().statistics()
 
     def settings(self) -> dict[str, Any]:
-        return {"cue": self.name, "top": [subset.top for subset, _ in self.shortcut.upper_half[1:]]}
+        return {"cue": self.name, "top": tops_of(self.shortcut.upper_half)}
 
     def figures(self) -> OwnNumberFigures:
         bins, cut = super().figures(), self.shortcut.high_cut(0.5)
-        subsets = [CueInSubset(each, table.counts()) for each, table in self.shortcut.upper_half]
+        subsets = [CueInSubset(s, table.counts()) for s, table in self.shortcut.upper_half.items()]
         return OwnNumberFigures(bins.bins, bins.test, bins.examples, cut, subsets)
 
     def records(self) -> list[dict[str, Any]]:
         """The same columns as for a yes-or-no cue, for the values from `cue_from` up."""
         cut = {"cue_from": self.shortcut.high_cut(0.5)}
-        return [record | cut for record in cue_tables.records_by_subset(self.shortcut.upper_half)]
+        cues = (in_subset(*each) for each in self.shortcut.upper_half.items())
+        return [record | cut for cue in cues for record in cue.records()]
 
 
 @public

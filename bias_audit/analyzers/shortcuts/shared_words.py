@@ -7,7 +7,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.plain_views import AnyNumber, BinsView, Deciles, range_names
 from bias_audit.analyzers.shortcut import NumericShortcut, Shortcut
 from bias_audit.analyzers.views import view_for
@@ -26,9 +25,7 @@ CONTENT_WORDS = (
     "corpus that the rules learn from."
 )
 
-_ALL_BUT_COMMON = (
-    f"Content words are all but those in more than {COMMON_SHARE:.0%} of the sentences"
-)
+_TOO_COMMON = f"Words in over {COMMON_SHARE:.0%} of the sentences do not count as content words"
 _HASHES, _ODD_MULTIPLIER = 2**62, np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -147,9 +144,9 @@ class ShareView(BinsView[AnyNumber]):
     def about(self, pair: int) -> str:
         return f"{self.shortcut.values[pair]:.0%} of them there"
 
-    def meaning(self, gain: Gain) -> str:
-        opening = f"{self.quantity[0].upper()}{self.quantity[1:]} hints at the label."
-        return f"{opening} {super().meaning(gain)}"
+    @property
+    def what_hints(self) -> str:
+        return self.quantity.replace("how", "How", 1)
 
 
 @dataclass(frozen=True)
@@ -178,13 +175,13 @@ class ContentWordsView(ShareView[ContentWords]):
 
     def table(self) -> Table:
         table = super().table()
-        return replace(table, footnotes=[f"{_ALL_BUT_COMMON}.", *table.footnotes])
+        return replace(table, footnotes=[f"{_TOO_COMMON}.", *table.footnotes])
 
     def tables(self) -> list[Block]:
         if self.shortcut.learnt_words is not None:  # a part has those of the whole
             return super().tables()
         common = ", ".join(self.shortcut.common_words) or "none"
-        return [*super().tables(), Paragraph(f"{_ALL_BUT_COMMON}, which are: {common}.")]
+        return [*super().tables(), Paragraph(f"{_TOO_COMMON}: {common}.")]
 
 
 @view_for(WordOrder)

@@ -7,15 +7,13 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from bias_audit.analyzers import cue_tables
 from bias_audit.analyzers.audit import audit
-from bias_audit.analyzers.cue_tables import Gist
+from bias_audit.analyzers.cue_tables import Cue, CuesView, gist, row_for_each
 from bias_audit.analyzers.cues import CueAndLabel, CueTable, crosstab
-from bias_audit.analyzers.gain import Gain
 from bias_audit.analyzers.learners import linear_model
 from bias_audit.analyzers.shortcut import ProbedCue, Shortcut
 from bias_audit.analyzers.shortcuts.typing_marks import MARKS, PADDING, marks_of
-from bias_audit.analyzers.views import ShortcutView, view_for
+from bias_audit.analyzers.views import Gist, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import INLINE
@@ -26,13 +24,11 @@ from bias_audit.data.folds import Folds
 from bias_audit.data.readers.reading import Audited, corpus_or_default
 from bias_audit.data.schemes import SIDES
 from bias_audit.render.blocks import Table
-from bias_audit.render.charts import Chart
 from bias_audit.render.examples import ExamplePair, spread_over
 from bias_audit.render.numbers import MISSING, count
 from bias_audit.render.result import Result
 
 _LISTED, _DRAWN, _PROBED = 10, 5, 3
-_IN_A_PART = "The cue is the strongest of a part's significant features."
 
 
 class Feature(NamedTuple):
@@ -93,13 +89,10 @@ class Surface(Shortcut):
 
     def predict(self, folds: Folds) -> Floats:
         table, kinds = self.patterns
-        features = csr_array(
-            np.column_stack([table[:, self.varying], np.ones(len(table))]), dtype=bool
-        )
-        size = len(self.corpus.label_names)
-        return linear_model.fit(
-            features, kinds, self.corpus.label_ids, size, folds, linear_model.FOR_FEW_FEATURES
-        ).balanced()
+        features = csr_array(np.c_[table[:, self.varying], np.ones(len(table), bool)])
+        labels, size = self.corpus.label_ids, len(self.corpus.label_names)
+        schedule = linear_model.FOR_FEW_FEATURES
+        return linear_model.fit(features, kinds, labels, size, folds, schedule).balanced()
 
     def indicators(self) -> list[csr_array]:
         table, kinds = self.patterns
@@ -110,9 +103,8 @@ class Surface(Shortcut):
         table, kinds = self.patterns
         columns = table[:, [FEATURES.index(feature) for feature in self.significant]]
         names = np.array([self.name_of(feature) for feature in self.significant], object)
-        return {
-            "surface_features": np.array(["; ".join(names[row]) for row in columns], object)[kinds]
-        }
+        lists = np.array(["; ".join(names[row]) for row in columns], object)
+        return {"surface_features": lists[kinds]}
 
     def probed_cues(self, name: str, probed: Corpus) -> Iterator[ProbedCue]:
         other = self if probed is self.corpus else self.on(probed)
@@ -143,15 +135,16 @@ class SurfaceFigures(NamedTuple):
 
 
 @view_for(Surface)
-class SurfaceView(ShortcutView[Surface]):
+class SurfaceView(CuesView[Surface]):
     rule = "Its rule is a logistic regression on these marks."
     reads_tokens = False
+    what_hints = "How the sentences are typed"
 
-    def meaning(self, gain: Gain) -> str:
-        opening = "How the sentences are typed hints at the label."
+    def leaning(self, labels: Flags) -> str:
         if not self.shortcut.significant:
-            return f"{opening} No single feature is significant by itself."
-        return f"{opening} {self._leaning(gain.labels)}"
+            return "No single feature is significant by itself."
+        cue = self._cue(self.shortcut.significant[0])
+        return cue.leaning(cue.table.favoured_among(labels))
 
     def remedy(self) -> str:
         return (
@@ -189,55 +182,42 @@ class SurfaceView(ShortcutView[Surface]):
             f"lack, {at_least}{passed or 'none'} {'is' if passed <= 1 else 'are'} significant "
             "after a correction for that many tests."
         )
-        return f"{self._leaning(self.corpus.count_labels() > 0)} {verdict}" if passed else verdict
+        return f"{self.leaning(self.labels_in_use)} {verdict}" if passed else verdict
+
+    def cues(self) -> list[Cue]:
+        return list(map(self._cue, self.shortcut.strongest))
 
     def table(self) -> Table:
-        strongest = self.shortcut.strongest.items()
-        rows = {(self.scheme.noun(side), mark): table for (side, mark), table in strongest}
-        return cue_tables.word_rows(
-            "The features of typing that say most about the label", ["In", "Feature"], rows, ""
-        )
+        caption = "The features of typing that say most about the label"
+        return row_for_each(caption, "Feature", self.cues())
 
     def gist(self) -> Gist:
-        surface = self.shortcut
-        if not surface.significant:
-            return cue_tables.gist(None, {"In": MISSING, "Feature": "none shown"}, _IN_A_PART)
-        side, mark = feature = surface.significant[0]
-        words = {"In": self.scheme.noun(side), "Feature": mark}
-        return cue_tables.gist(surface.strongest[feature], words, _IN_A_PART)
-
-    def records(self) -> list[dict[str, Any]]:
-        return [
-            record
-            for feature, table in self.shortcut.strongest.items()
-            for record in cue_tables.records(table, side=feature.side, feature=feature.mark)
-        ]
+        table, words = None, {"In": MISSING, "Feature": "none shown"}
+        if significant := self.shortcut.significant:
+            table = self.shortcut.strongest[significant[0]]
+            words = {"In": self.scheme.noun(significant[0].side), "Feature": significant[0].mark}
+        return gist(table, words, "The cue is the strongest of a part's significant features.")
 
     def record_columns(self) -> list[str]:
         return super().record_columns() or ["side", "feature"]
 
-    def charts(self) -> list[Chart]:
-        strongest = list(self.shortcut.strongest.items())[:_DRAWN]
-        tables = {self.shortcut.name_of(feature): table for feature, table in strongest}
-        nothing = {"none varies": CueTable.of(self.corpus, np.zeros(len(self.corpus), bool))}
-        return [cue_tables.chart("How the sentences are typed", tables or nothing)]
+    def drawn(self) -> tuple[str, list[Cue]]:
+        return self.what_hints, self.cues()[:_DRAWN]
 
     @property
     def examples_caption(self) -> str:
-        return f"Examples with {self._having()}" if self.shortcut.significant else ""
+        significant = self.shortcut.significant
+        return f"Examples with {self._cue(significant[0]).having}" if significant else ""
 
-    def shown_pairs(self) -> Integers:
+    def choose_examples(self) -> Integers:
         if not self.shortcut.significant:
-            return super().shown_pairs()
+            return super().choose_examples()
         return spread_over(self.shortcut.has(self.shortcut.significant[0]), self.examples)
 
-    def _having(self) -> str:
-        side, mark = self.shortcut.significant[0]
-        return f"{self.scheme.the(side)} having {mark}"
-
-    def _leaning(self, labels: Flags) -> str:
-        table = self.shortcut.strongest[self.shortcut.significant[0]]
-        return cue_tables.leaning_to(table.favoured_among(labels), table, self._having())
+    def _cue(self, feature: Feature) -> Cue:
+        table, name = self.shortcut.strongest[feature], self.shortcut.name_of(feature)
+        having = f"{self.scheme.the(feature.side)} having {feature.mark}"
+        return Cue(table, name, having, {"side": feature.side, "feature": feature.mark})
 
 
 @public
