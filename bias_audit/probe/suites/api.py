@@ -165,11 +165,8 @@ class SuiteView(View):
         return str(self.keywords["name"]).strip().lower()
 
     def settings(self) -> dict[str, Any]:
-        usual = {
-            "name": self.name,
-            "seed": 0,
-            "sample": SAMPLE if self.name == EDITS_SUITE else None,
-        }
+        sample = SAMPLE if self.name == EDITS_SUITE else None
+        usual = {"name": self.name, "seed": 0, "sample": sample}
         given = {key: self.keywords[key] for key in _SIGNED if key in self.keywords}
         return usual | {key: getattr(value, "name", value) for key, value in given.items()}
 
@@ -179,10 +176,8 @@ class SuiteView(View):
     def figures(self) -> SuiteFigures:
         column = "edit" if self.name == EDITS_SUITE else "type"
         names = [name or ORIGINAL for name in column_of(self.corpus, column)]
-        counts, labels = (
-            Counter(zip(names, self.corpus.labels, strict=True)),
-            self.corpus.label_names,
-        )
+        labels = self.corpus.label_names
+        counts = Counter(zip(names, self.corpus.labels, strict=True))
         groups = [
             SuiteGroup(name, pairs, {f"label:{label}": counts[name, label] for label in labels})
             for name, pairs in Counter(names).items()

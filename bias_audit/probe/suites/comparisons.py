@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -84,29 +83,31 @@ def generate_comparisons(
     >>> probe.generate_comparisons("test")
     <Corpus Comparisons test (seed 0): 2,004 pairs>
     """
-    rows = _draw_rows(split, seed, size, hold_out_words, noun_phrases, adjectives)
+    facts = _splits(seed, size, hold_out_words, noun_phrases, adjectives)[split]
+    rows = (item._asdict() for fact in facts for item in _items(*fact))
     name = f"Comparisons {split} (seed {seed}{', held-out words' if hold_out_words else ''})"
     return read_source(RecordList(name, rows), ReadOptions())
 
 
-def _draw_rows(
-    split: str,
+def _splits(
     seed: int,
     size: int | None = None,
     hold_out_words: bool = False,
     noun_phrases: WordList | None = None,
     adjectives: WordList | None = None,
-) -> Iterator[dict[str, str]]:
-    """Each entailment is followed by its twin."""
+) -> dict[str, list[Fact]]:
+    """`probe` uses the default test split, so no set of another seed or size may have its facts."""
     if size is not None and not _MIN_SIZE <= size <= MAX_SIZE:
         raise UsageError(f"{option('size')} must be from {_MIN_SIZE} to {MAX_SIZE:,}, not {size}.")
-    phrases = _distinct(_NOUN_PHRASES if noun_phrases is None else noun_phrases)
-    qualities = _distinct(_ADJECTIVES if adjectives is None else adjectives)
-    is_default = (seed, size or PAPER_SIZE, hold_out_words) == (0, PAPER_SIZE, False)
-    is_default = is_default and (phrases, qualities) == _built_in_words()
-    reserved = set() if is_default else _default_test_facts()
-    facts = _draw(phrases, qualities, seed, size, hold_out_words, reserved)[split]
-    return (row for fact in facts for row in _rows(*fact))
+    built_in = _distinct(_NOUN_PHRASES), _distinct(_ADJECTIVES)
+    phrases = built_in[0] if noun_phrases is None else _distinct(noun_phrases)
+    qualities = built_in[1] if adjectives is None else _distinct(adjectives)
+    default = _draw(*built_in, 0, None, False, set())
+    is_usual = (seed, size or PAPER_SIZE, hold_out_words) == (0, PAPER_SIZE, False)
+    if is_usual and (phrases, qualities) == built_in:
+        return default
+    reserved = set(map(_words_of, default["test"]))
+    return _draw(phrases, qualities, seed, size, hold_out_words, reserved)
 
 
 def _draw(
@@ -132,22 +133,13 @@ def _draw(
     return {"train": facts[:train], "dev": facts[train:-dev], "test": facts[-dev:]}
 
 
-def _default_test_facts() -> set[frozenset[str]]:
-    """`probe` uses the default test split, so no set of another seed or size may train on it."""
-    return set(map(_words_of, _draw(*_built_in_words(), 0, None, False, set())["test"]))
-
-
-def _built_in_words() -> tuple[list[str], list[str]]:
-    return _distinct(_NOUN_PHRASES), _distinct(_ADJECTIVES)
-
-
 def _words_of(fact: Fact) -> frozenset[str]:
     x, _, y, z = fact
     return frozenset((x, y, z))
 
 
-def _rows(x: str, more: str, y: str, z: str) -> Iterator[dict[str, str]]:
-    """The paper's Table 1. Sentences are not capitalised, so twins have the very same tokens."""
+def _items(x: str, more: str, y: str, z: str) -> Iterator[Item]:
+    """The paper's Table 1: each entailment and then its twin, uncapitalised so that they match."""
     less = "less" if more == "more" else "more"
     premise = f"{x} is {more} {y} than {z} ."
     for kind, relation, entailed, contradicted in (
@@ -156,8 +148,7 @@ def _rows(x: str, more: str, y: str, z: str) -> Iterator[dict[str, str]]:
         ("not", f"not {more}", (z, x), (x, z)),
     ):
         for label, (subject, other) in ((ENTAILMENT, entailed), (CONTRADICTION, contradicted)):
-            hypothesis = f"{subject} is {relation} {y} than {other} ."
-            yield {"premise": premise, "hypothesis": hypothesis, "label": label, "type": kind}
+            yield Item(premise, f"{subject} is {relation} {y} than {other} .", label, kind)
 
 
 def _facts(
@@ -211,12 +202,12 @@ def _divide(
 def _as_twins(seed: int, size: int | None) -> list[Twins]:
     """The test split or, where a size is asked for, that many pairs of the training split."""
     if size is None:
-        rows = _draw_rows("test", seed)
+        facts = _splits(seed)["test"]
     else:
-        facts = max(round(size / _PAIRS_PER_FACT), 1)
-        of_all_splits = round((facts + 3) / (1 - 2 * _DEV_SHARE)) * _PAIRS_PER_FACT
-        rows = islice(_draw_rows("train", seed, of_all_splits), facts * _PAIRS_PER_FACT)
-    items = [Item(**row) for row in rows]
+        wanted = max(round(size / _PAIRS_PER_FACT), 1)
+        of_all_splits = round((wanted + 3) / (1 - 2 * _DEV_SHARE)) * _PAIRS_PER_FACT
+        facts = _splits(seed, of_all_splits)["train"][:wanted]
+    items = [item for fact in facts for item in _items(*fact)]
     return [Twins(twins[0].type, twins) for twins in zip(items[::2], items[1::2], strict=True)]
 
 

@@ -187,6 +187,7 @@ TEMPLATES = {
         "the [first|last] thing that the {a} [watered|drew|photographed|painted] was a _",
         PLANTS,
     ),
+    # The broad word leaves the kind open: a vehicle may be a car, or a bus.
     "vehicles": _kinds("the {a}'s [first|second|latest|best] [purchase|prize] was a _", VEHICLES),
     "clothes": _kinds("the only thing that the {a} gave the {b} was a _", CLOTHES),
     "weapons": _kinds(
@@ -234,6 +235,7 @@ TEMPLATES = {
         OF_STREETS,
         unrelated="old famous nearby",
     ),
+    # One can print, mention or receive a plan, and reject it or not.
     "attitudes": _opposites(
         "the {a} _ the {b}'s [plan|proposal|design]",
         ATTITUDES,
@@ -259,6 +261,7 @@ TEMPLATES = {
         ORDINALS,
         vague="busiest quietest warmest",
     ),
+    # Fewer than two is fewer than three; fewer than four may be, or not. The tests redo the sums.
     "more than": _bound("the {a} owns _ [books|shirts|hats|pens]", "more", "fewer", NUMBERS),
     "fewer than": _bound(
         "the {a} made _ [calls|trips|mistakes|speeches]", "fewer", "more", NUMBERS[::-1]

@@ -1,6 +1,8 @@
 """Negation and quantifiers, set against the cues of Dasgupta et al. 2018.
 
-Each hypothesis comes with three premises, one for each label, so it tells nothing by itself.
+Each hypothesis comes with three premises, one for each label, so it tells nothing by itself. The
+neutral one (`maybe`) gives another fact, as about a third person, or leaves the matter open with
+"may", "unclear whether", "possibly" or "wanted to".
 """
 
 import random
@@ -62,6 +64,18 @@ def _triple(kind: str, hypothesis: str, *, yes: str, maybe: str, no: str) -> Tem
         types = [f"{kind} entailed", "neutral", f"{kind} contradicted"]
     patterns = map(Item, (yes, maybe, no), [hypothesis] * 3, NLI.labels, types)
     return template(_words, *patterns)
+
+
+def _upward(hypothesis: str, *, no: str) -> Template:
+    """What holds of a poodle holds of a dog. What holds of an animal need not."""
+    poodle, animal = (hypothesis.replace("{dog}", slot) for slot in ("{poodle}", "{animal}"))
+    return _triple("upward", hypothesis, yes=poodle, maybe=animal, no=no)
+
+
+def _downward(hypothesis: str, *, no: str) -> Template:
+    """The reverse: who saw no animal saw no dog, but who saw no poodle may have seen one."""
+    poodle, animal = (hypothesis.replace("{dog}", slot) for slot in ("{poodle}", "{animal}"))
+    return _triple("downward", hypothesis, yes=animal, maybe=poodle, no=no)
 
 
 _YOUNG = "[young|tall|bearded|married|famous]"  # not "retired": a retired chef is no chef
@@ -183,6 +197,7 @@ TEMPLATES = {
         maybe="someone in the {park} {sang}, possibly the {a}",
         no="everyone in the {park} {sang}, except the {a}",
     ),
+    # "At least" sets no upper bound: at least three may be ten, or all, or just three.
     "count": _triple(
         "no cue",
         "the {a} has at least {mid} [cousins|hats|keys|clients]",
@@ -240,33 +255,19 @@ TEMPLATES = {
         maybe="the {a} was in the {park}, and at least one person in the {park} {sang}",
         no="the {a} was in the {park}, and nobody in the {park} {sang}",
     ),
-    # What holds of a poodle holds of a dog.
-    "affirmed": _triple(
-        "upward",
-        "the {a} [saw|drew|bought] a {dog}",
-        yes="the {a} [saw|drew|bought] a {poodle}",
-        maybe="the {a} [saw|drew|bought] a {animal}",
-        no="the {a} never [saw|drew|bought] a {animal}",
+    # A statement stays true when a word is made broader, or a detail is dropped.
+    "affirmed": _upward(
+        "the {a} [saw|drew|bought] a {dog}", no="the {a} never [saw|drew|bought] a {animal}"
     ),
-    "some of": _triple(
-        "upward",
+    "some of": _upward(
         "some of the {a}s [saw|drew|bought] a {dog}",
-        yes="some of the {a}s [saw|drew|bought] a {poodle}",
-        maybe="some of the {a}s [saw|drew|bought] a {animal}",
         no="none of the {a}s [saw|drew|bought] a {animal}",
     ),
-    "every": _triple(
-        "upward",
-        "every {a} [saw|drew|bought] a {dog}",
-        yes="every {a} [saw|drew|bought] a {poodle}",
-        maybe="every {a} [saw|drew|bought] a {animal}",
-        no="not every {a} [saw|drew|bought] a {animal}",
+    "every": _upward(
+        "every {a} [saw|drew|bought] a {dog}", no="not every {a} [saw|drew|bought] a {animal}"
     ),
-    "at least": _triple(
-        "upward",
+    "at least": _upward(
         "at least {high} {a}s [saw|drew|bought] a {dog}",
-        yes="at least {high} {a}s [saw|drew|bought] a {poodle}",
-        maybe="at least {high} {a}s [saw|drew|bought] a {animal}",
         no="at most {low} {a}s [saw|drew|bought] a {animal}",
     ),
     "some with adjective": _triple(
@@ -283,34 +284,21 @@ TEMPLATES = {
         maybe="the {a} often {sang}",
         no="the {a} never {sang}",
     ),
-    # The direction is reversed: what is denied of an animal is denied of a dog. "Any" rules out
-    # the reading in which "did not see an animal" is about one particular animal.
-    "denied": _triple(
-        "downward",
-        "the {a} did not [see|draw|buy] any {dog}",
-        yes="the {a} did not [see|draw|buy] any {animal}",
-        maybe="the {a} did not [see|draw|buy] any {poodle}",
-        no="the {a} did [see|draw|buy] a {poodle}",
+    # Here it stays true when a word is made narrower, or a detail is added. "Any" rules out the
+    # reading in which "did not see an animal" is about one particular animal.
+    "denied": _downward(
+        "the {a} did not [see|draw|buy] any {dog}", no="the {a} did [see|draw|buy] a {poodle}"
     ),
-    "none of": _triple(
-        "downward",
+    "none of": _downward(
         "none of the {a}s [saw|drew|bought] a {dog}",
-        yes="none of the {a}s [saw|drew|bought] a {animal}",
-        maybe="none of the {a}s [saw|drew|bought] a {poodle}",
         no="one of the {a}s [saw|drew|bought] a {poodle}",
     ),
-    "every who": _triple(
-        "downward",
+    "every who": _downward(
         "every {a} who [draws|paints|photographs] a {dog} gets a prize",
-        yes="every {a} who [draws|paints|photographs] a {animal} gets a prize",
-        maybe="every {a} who [draws|paints|photographs] a {poodle} gets a prize",
         no="not every {a} who [draws|paints|photographs] a {poodle} gets a prize",
     ),
-    "at most": _triple(
-        "downward",
+    "at most": _downward(
         "at most {low} {a}s [saw|drew|bought] a {dog}",
-        yes="at most {low} {a}s [saw|drew|bought] a {animal}",
-        maybe="at most {low} {a}s [saw|drew|bought] a {poodle}",
         no="at least {high} {a}s [saw|drew|bought] a {poodle}",
     ),
     "no with adjective": _triple(

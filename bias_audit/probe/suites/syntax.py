@@ -40,6 +40,7 @@ def _constituent(frame: str, *, yes: str, no: str) -> Template:
 
 
 TEMPLATES = {
+    # In each `no`, someone else does the act or undergoes it.
     "passive": _overlap(
         "the {a} was {thanked} by the {b}",
         yes="the {b} {thanked} the {a}",
@@ -95,6 +96,8 @@ TEMPLATES = {
         ("the {a} {thanked} the {b} who {warned} the {c}", "the {a} {thanked} the {b}"),
         ("the {a} who {thanked} the {b} {warned} the {c}", "the {b} {warned} the {c}"),
     ),
+    # In these three, `no` has the words but not as a clause: "knew the judge had arrived" is not
+    # about knowing the judge.
     "object or clause": _subsequence(
         "the {a} [knew|believed|heard|understood] the {b}",
         yes="the {a} [knew|believed|heard|understood] the {b} who had [retired|arrived|moved]",
@@ -110,11 +113,13 @@ TEMPLATES = {
         yes="the {a} [paid|taught|served|helped] in the {park} and {thanked} the {b}",
         no="the {a} [paid|taught|served|helped] in the {park} was {thanked} by the {b}",
     ),
+    # To thank the nurse's cousin is not to thank the nurse.
     "possessive": _subsequence(
         "the {a} {thanked} the {b}",
         yes="the {a} {thanked} the {b} and a [friend|cousin|neighbor|colleague]",
         no="the {a} {thanked} the {b}'s [friend|cousin|neighbor|colleague]",
     ),
+    # "A or B" does not assert A, here or in "either clause".
     "either object": _subsequence(
         "the {a} {thanked} the {b}",
         yes="the {a} {thanked} the {b} and the {c}",
@@ -130,6 +135,7 @@ TEMPLATES = {
         yes="[some|several|many|three] {a}s {thanked} the {b}",
         no="no {a}s {thanked} the {b}",
     ),
+    # "If", "unless", "maybe" and "or so she claimed" do not assert their clause.
     "condition": _constituent(
         "_ CLAUSE, the {c} {sang}", yes="[because|although|after]", no="[if|unless]"
     ),

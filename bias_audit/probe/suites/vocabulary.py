@@ -40,7 +40,6 @@ class VocabularyFigures(NamedTuple):
 
 
 def notable_words(corpus: Corpus, reference: Corpus) -> list[WordRate]:
-    """Those whose share of all tokens differs by more than one point, the furthest apart first."""
     ours, theirs = _rates(corpus), _rates(reference)
     rates = (WordRate(word, ours.get(word, 0.0), theirs.get(word, 0.0)) for word in ours | theirs)
     notable = [each for each in rates if abs(each.difference) > _NOTABLE_DIFFERENCE]
@@ -88,13 +87,8 @@ class VocabularyView(View):
 
     def blocks(self) -> list[Block]:
         rows = [
-            [
-                each.word,
-                f"{100 * each.rate:.2f}",
-                f"{100 * each.reference_rate:.2f}",
-                f"{100 * each.difference:+.2f}",
-            ]
-            for each in self.words
+            [word, f"{100 * ours:.2f}", f"{100 * theirs:.2f}", f"{100 * (ours - theirs):+.2f}"]
+            for word, ours, theirs in self.words
         ]
         finding = (
             f"For {count(len(rows), 'word')}, the share of all tokens differs by more than one "
