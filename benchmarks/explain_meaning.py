@@ -7,7 +7,7 @@ importances that `explain` does in a third of the time.
 import gzip
 import json
 import math
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 from measure import arguments
@@ -16,8 +16,8 @@ from tabulate import tabulate
 
 from bias_audit import probe, read_corpus
 from bias_audit.core import stats
-from bias_audit.probe.explaining.importances import leave_out, score, score_texts
-from bias_audit.probe.explaining.words import without, words_in
+from bias_audit.probe.explaining.importances import leave_out, score
+from bias_audit.probe.explaining.words import unweighed, without
 from bias_audit.render.numbers import with_interval
 
 MODEL = "hf:cross-encoder/nli-MiniLM2-L6-H768"
@@ -35,9 +35,11 @@ def marked(words, source):
 
 
 def agreement(model, corpus, sources):
-    texts = [[source[side] for side in SIDES] for source in sources]
-    words = [[[], words_in(hypothesis)] for _, hypothesis in texts]
-    pairs = leave_out(texts, words, score(model, corpus), partial(score_texts, model, corpus))
+    pairs = [
+        (replace(unweighed(source["premise"]), words=[]), unweighed(source["hypothesis"]))
+        for source in sources
+    ]
+    pairs = leave_out(model, corpus, pairs, score(model, corpus))
     hits, chances, longest = [], [], []
     for (_, hypothesis), source in zip(pairs, sources, strict=True):
         flags = marked(hypothesis.words, source)

@@ -8,7 +8,14 @@ from typing import Annotated, Any, NamedTuple
 
 from bias_audit.cli.commands import Run, command
 from bias_audit.cli.ending import tell
-from bias_audit.core.errors import BiasAuditWarning, UsageError, option, require_at_least, shortened
+from bias_audit.core.errors import (
+    BiasAuditError,
+    BiasAuditWarning,
+    UsageError,
+    option,
+    require_at_least,
+    shortened,
+)
 from bias_audit.core.files import note_input
 from bias_audit.core.options import Details, Option, public, python_only
 from bias_audit.data.corpus import Corpus, named_apart
@@ -107,6 +114,11 @@ def explain(
             f"Leave out that, or {option('method', POOLING)}."
         )
     scorer = with_scores(model)
+    if method == POOLING and not getattr(scorer, "pools_by_maximum", False):
+        raise BiasAuditError(
+            f"{option('method', POOLING)} needs an InferSent encoder with max pooling, and "
+            f"{scorer.name} is not one. Leave the option out."
+        )
     for path in getattr(scorer, "paths", ()):
         note_input(path)
     corpora = [_pairs(corpus, premise, hypothesis)]
@@ -121,7 +133,7 @@ def explain(
     return Result(ExplanationView(explanation, examples), details=details)
 
 
-class Explained(NamedTuple):
+class ModelOptions(NamedTuple):
     models: Models
     model_label_names: Annotated[
         str | None,
@@ -150,28 +162,28 @@ class Explained(NamedTuple):
     outputs=["pairs", "plot", "methods", "html"],
     require_labels=False,
 )
-def explain_command(run: Run, explained: Explained) -> None:
+def explain_command(run: Run, options: ModelOptions) -> None:
     """Give one --model. CORPUS needs labels only for --wrong.
 
     \b
       bias-audit explain dev.jsonl --model hf:FOLDER --row 7
       bias-audit explain dev.jsonl --model model.pt --wrong -o mistakes.html
     """
-    models = explained.models
+    models = options.models
     if len(models.model) != 1:
         raise UsageError("Give one --model, and only one: explain asks it about altered pairs.")
     if len(models.prompt) > 1:
         raise UsageError("Give one --prompt: each makes a model, and explain takes one at a time.")
-    # Before a model takes its time to load.
-    given = run.given.get
+    given = run.given.get  # checked here too, before a model takes its time to load
     _checked_choice(given("row"), given("wrong"), given("sample"), given("seed", 0))
     corpus = run.keywords["corpus"]
-    (model,) = models.load([explained.model_label_names], run.reader.pretokenized, corpus)
+    (model,) = models.load([options.model_label_names], run.reader.pretokenized, corpus)
     run.finish(model=model, on_start=tell)
 
 
 def _checked_choice(row: Any, wrong: Any, sample: Any, seed: Any) -> Choice:
-    rows = [] if row is None else [row] if _is_one(row) else list(row)
+    is_several = isinstance(row, Iterable) and not isinstance(row, str)
+    rows = [] if row is None else list(row) if is_several else [row]
     if row is not None and not rows:
         raise UsageError(f"{option('row')} names no row. Give one, or leave it out for a sample.")
     if rows and (wrong or sample is not None):
@@ -185,10 +197,6 @@ def _checked_choice(row: Any, wrong: Any, sample: Any, seed: Any) -> Choice:
     _require_whole("sample", sample, 1)
     _require_whole("seed", seed, 0)
     return Choice(sorted(set(map(int, rows))), bool(wrong), int(sample), int(seed))
-
-
-def _is_one(value: Any) -> bool:
-    return isinstance(value, str) or not isinstance(value, Iterable)
 
 
 def _require_whole(keyword: str, value: Any, least: int) -> None:

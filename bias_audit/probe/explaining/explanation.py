@@ -1,8 +1,7 @@
 """Choose some pairs of a corpus, explain a model's answers to them, and sum those up."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Annotated, Literal, NamedTuple
 
@@ -12,14 +11,14 @@ from bias_audit.analyzers.registry import SHORTCUTS
 from bias_audit.analyzers.selection import probed_cues, shortcuts_of
 from bias_audit.analyzers.shortcut import Options
 from bias_audit.core.errors import BiasAuditError, option
-from bias_audit.core.records import Share
+from bias_audit.core.records import INLINE, Share
 from bias_audit.data.arrays import Flags, Integers
-from bias_audit.data.corpus import Corpus
+from bias_audit.data.corpus import Corpus, CorpusSummary
 from bias_audit.data.readers.tables import value_at
-from bias_audit.data.schemes import SIDES
+from bias_audit.data.schemes import NLI, SIDES, scheme_of
 from bias_audit.data.sources import SKIP_REASONS
 from bias_audit.data.unlabelled import has_labels
-from bias_audit.models.protocol import Model
+from bias_audit.models.protocol import Model, ModelSettings
 from bias_audit.models.scales import needs_two_way, require_counterparts
 from bias_audit.probe.explaining.giveaway_weight import Weighing, weigh_giveaways
 from bias_audit.probe.explaining.importances import (
@@ -30,13 +29,10 @@ from bias_audit.probe.explaining.importances import (
     leave_out,
     most_predictions,
     pooled_shares,
-    require_max_pooling,
     score,
     score_quietly,
-    score_texts,
-    with_task,
 )
-from bias_audit.probe.explaining.words import Pair, Sentence, words_in
+from bias_audit.probe.explaining.words import Pair, Sentence, unweighed
 
 Method = Literal["leave-one-out", "pooling"]
 POOLING = "pooling"
@@ -63,12 +59,18 @@ class Cost(NamedTuple):
 
 
 class Cues(NamedTuple):
-    flags: dict[str, Flags]
-    not_checked: list[str]  # shortcuts that cannot look at these pairs' language
-    learnt_from: Corpus | None  # None if only the cues of one pair were looked for
+    cues_looked_for: Annotated[list[str], "The cues that a pair could have had."]
+    cues_not_checked: Annotated[list[str], "The shortcuts that cannot read the corpus's language."]
+    learnt_from: Corpus | None  # None if only the cues that need no corpus were looked for
 
 
-_NO_CUES = Cues({}, [], None)
+_NO_CUES = Cues([], [], None)
+
+
+class ExplainedModel(NamedTuple):
+    name: Annotated[str, "The model's name."]
+    settings: Annotated[ModelSettings, "How it was run."]
+    display_name: str
 
 
 class ExplainedWord(NamedTuple):
@@ -104,51 +106,37 @@ class ExplainedPair(NamedTuple):
         return [(side, word) for side in SIDES for word in getattr(self, side)]
 
 
+class Weighings(NamedTuple):
+    together: Annotated[Weighing, INLINE]
+    labels: Annotated[Sequence[Weighing], "The same for each label."]
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    model: Model
-    method: str
+    model: Annotated[ExplainedModel, "The model that was explained."]
+    method: Annotated[str, "`leave-one-out` or `pooling`."]
     choice: Choice
     corpus: Corpus
     training: Corpus | None
     explained: Corpus
     is_all: bool  # no other pair of the corpus is of the kind that was asked for
-    scored: Scored | None = None  # None for an encoder with no classifier, or with no pairs
-    sentences: Sequence[Pair] = ()
-    cues: Cues = _NO_CUES
-    pushes: Sequence[WordPush] = ()
+    pairs: Annotated[Sequence[ExplainedPair], "The pairs that were explained."] = ()
+    cues: Annotated[Cues, INLINE] = _NO_CUES
+    words: Annotated[Sequence[WordPush], "The words that push hardest towards each label."] = ()
     weighings: Sequence[Weighing] = ()
     warnings: Sequence[str] = ()
 
     @property
-    def has_spans(self) -> bool:
-        return not all(sentence.is_word_by_word for pair in self.sentences for sentence in pair)
+    def trained_on(self) -> Annotated[CorpusSummary | None, "The `--trained-on` corpus."]:
+        return self.training.summary() if self.training else None
 
-    @cached_property
-    def pairs(self) -> list[ExplainedPair]:
-        places, scored = self.explained.files_and_rows(), self.scored
-        gold = self.explained.labels if has_labels(self.explained) else None
-        pairs = []
-        for index, (premise, hypothesis) in enumerate(self.sentences):
-            predicted, probability, correct = (
-                scored.answer_to(index) if scored else (None, None, None)
-            )
-            pairs.append(
-                ExplainedPair(
-                    places["file"][index],
-                    int(places["row"][index]),
-                    gold[index] if gold else None,
-                    predicted,
-                    probability,
-                    correct,
-                    [name for name, flags in self.cues.flags.items() if flags[index]],
-                    premise.text,
-                    _words_of(premise),
-                    hypothesis.text,
-                    _words_of(hypothesis),
-                )
-            )
-        return pairs
+    @property
+    def giveaways(self) -> Annotated[Weighings | None, "With `--trained-on`, all labels together."]:
+        return Weighings(self.weighings[0], self.weighings[1:]) if self.weighings else None
+
+    @property
+    def has_spans(self) -> bool:
+        return any(word.span_words > 1 for pair in self.pairs for _, word in pair.words)
 
 
 def analyze(
@@ -157,52 +145,56 @@ def analyze(
     training: Corpus | None,
     choice: Choice,
     method: str,
-    announce: Callable[[Cost], None],
+    announce: Callable[[Cost], object],
 ) -> Explanation:
-    if method == POOLING:
-        require_max_pooling(model)
-    corpus = with_task(corpus, model, training)
+    own_labels = getattr(model, "label_names", ())  # an encoder with no classifier has none
+    if not has_labels(corpus):  # then it is of the training corpus's task, or else of the model's
+        scheme = training.scheme if training else scheme_of(own_labels or NLI.labels)
+        corpus = replace(corpus, scheme=scheme)
     if training is not None:
         labels = [each for each in training.label_names if not needs_two_way(each, corpus.scheme)]
         require_counterparts(labels, corpus.scheme, training.name, "label_names")
     chosen, is_all = _choose(corpus, choice, model, announce)
-    explained = corpus.take(chosen)
-    outcome = partial(Explanation, model, method, choice, corpus, training, explained, is_all)
+    explained, about = corpus.take(chosen), ExplainedModel(model.name, {}, model.display_name)
+    found = Explanation(about, method, choice, corpus, training, explained, is_all)
     if len(explained) == 0:
-        return outcome()
+        return found
 
-    texts = _as_written(explained)
-    _require_short(explained, texts)
-    words = [[words_in(text, corpus.pretokenized) for text in pair] for pair in texts]
-    lengths = [] if method == POOLING else [len(own) for pair in words for own in pair]
+    pairs = _as_written(explained)
+    lengths = [] if method == POOLING else [len(each.words) for pair in pairs for each in pair]
     altered, long = sum(map(most_predictions, lengths)), sum(n > WORD_BY_WORD for n in lengths)
-    announce(Cost(len(texts) + altered, len(texts), long))
-    cues = _cues_in(explained, corpus, training)
-
-    if method == POOLING:
-        scored = score(model, explained) if getattr(model, "label_names", ()) else None
-        pairs, notes = pooled_shares(texts, words, model, corpus.pretokenized)
-        notes = list(scored.warnings) if scored else notes
-        return outcome(scored, pairs, cues, hardest_pushes(pairs, [None]), warnings=notes)
-
-    scored = score(model, explained)
-    pairs = leave_out(texts, words, scored, partial(score_texts, model, explained))
-    weighings = []
-    if training is not None:
+    announce(Cost(len(pairs) + altered, len(pairs), long))
+    cues, flags = _cues_in(explained, corpus, training)
+    scored = score(model, explained) if own_labels or method != POOLING else None
+    if scored is None or method == POOLING:
+        pairs, notes = pooled_shares(model, pairs, corpus.pretokenized)
+        found = replace(found, words=hardest_pushes(pairs, [None]), warnings=notes)
+    else:
+        pairs = leave_out(model, explained, pairs, scored)
+        found = replace(found, words=hardest_pushes(pairs, scored.scale.labels))
+    if scored and training:
         predicted = [scored.scale.labels[label] for label in scored.predicted]
-        hypotheses = [hypothesis for _, hypothesis in pairs]
-        weighings = weigh_giveaways(hypotheses, predicted, scored.scale, training)
-    pushes = hardest_pushes(pairs, scored.scale.labels)
-    return outcome(scored, pairs, cues, pushes, weighings, scored.warnings)
+        weighings = weigh_giveaways([pair[1] for pair in pairs], predicted, scored.scale, training)
+        found = replace(found, weighings=weighings)
+    if scored:
+        about = about._replace(settings=scored.settings)
+        found = replace(found, model=about, warnings=scored.warnings)
+    return replace(found, pairs=_records(explained, pairs, scored, flags), cues=cues)
 
 
-def _require_short(explained: Corpus, texts: Sequence[Sequence[str]]) -> None:
-    for row, pair in zip(explained.pair_rows.numbers(), texts, strict=True):
-        if (longest := max(map(len, pair))) > MAX_CHARACTERS:
-            raise BiasAuditError(
-                f"{explained.name}, row {row:,}: a sentence has {longest:,} characters, and "
-                f"explain takes up to {MAX_CHARACTERS:,}. Shorten it, or choose other pairs."
-            )
+def _records(
+    explained: Corpus, pairs: Sequence[Pair], scored: Scored | None, cues: dict[str, Flags]
+) -> list[ExplainedPair]:
+    places, gold = explained.files_and_rows(), explained.labels if has_labels(explained) else None
+    records = []
+    for index, (premise, hypothesis) in enumerate(pairs):
+        file, row = places["file"][index], int(places["row"][index])
+        guess, share, is_right = scored.answer_to(index) if scored else (None, None, None)
+        own_cues = [name for name, flags in cues.items() if flags[index]]
+        sides = premise.text, _words_of(premise), hypothesis.text, _words_of(hypothesis)
+        label = gold[index] if gold else None
+        records.append(ExplainedPair(file, row, label, guess, share, is_right, own_cues, *sides))
+    return records
 
 
 def _words_of(sentence: Sentence) -> list[ExplainedWord]:
@@ -215,7 +207,7 @@ def _words_of(sentence: Sentence) -> list[ExplainedWord]:
 
 
 def _choose(
-    corpus: Corpus, choice: Choice, model: Model, announce: Callable[[Cost], None]
+    corpus: Corpus, choice: Choice, model: Model, announce: Callable[[Cost], object]
 ) -> tuple[Integers, bool]:
     """The pairs in the corpus's order, and whether they are all of their kind."""
     if choice.rows:
@@ -232,7 +224,7 @@ def _choose(
     return np.sort(order[: choice.sample]), len(order) <= choice.sample
 
 
-def _as_written(corpus: Corpus) -> list[list[str]]:
+def _as_written(corpus: Corpus) -> list[Pair]:
     """Each pair's sentences, with any white space around them that reading trimmed."""
     texts = list(map(list, zip(corpus.premises, corpus.hypotheses, strict=True)))
     rows, is_padded = corpus.pair_rows, corpus.padding.any(axis=(1, 2))
@@ -246,7 +238,14 @@ def _as_written(corpus: Corpus) -> list[list[str]]:
                     written, trimmed = value_at(record, column), texts[wanted[index]][side]
                     if isinstance(written, str) and trimmed in written:
                         texts[wanted[index]][side] = written
-    return texts
+    for row, pair in zip(rows.numbers(), texts, strict=True):
+        if (longest := max(map(len, pair))) > MAX_CHARACTERS:
+            raise BiasAuditError(
+                f"{corpus.name}, row {row:,}: a sentence has {longest:,} characters, and "
+                f"explain takes up to {MAX_CHARACTERS:,}. Shorten it, or choose other pairs."
+            )
+    pretokenized = corpus.pretokenized
+    return [(unweighed(one, pretokenized), unweighed(other, pretokenized)) for one, other in texts]
 
 
 def _in_rows(corpus: Corpus, rows: Sequence[int]) -> Integers:
@@ -274,7 +273,9 @@ def _first_wrong(corpus: Corpus, order: Integers, enough: int, model: Model) -> 
     return found
 
 
-def _cues_in(explained: Corpus, corpus: Corpus, training: Corpus | None) -> Cues:
+def _cues_in(
+    explained: Corpus, corpus: Corpus, training: Corpus | None
+) -> tuple[Cues, dict[str, Flags]]:
     """Those of the training corpus, or else of the corpus that the pairs are from."""
     can_learn = training is not None or (has_labels(corpus) and len(corpus) >= PAIRS_TO_LEARN_FROM)
     names = [name for name, each in SHORTCUTS.items() if can_learn or each.load().has_fixed_cues]
@@ -283,4 +284,4 @@ def _cues_in(explained: Corpus, corpus: Corpus, training: Corpus | None) -> Cues
     checked = {name: each for name, each in shortcuts.items() if each.is_checked}
     flags = {cue.name: cue.in_probed for cue in probed_cues(checked, explained)}
     not_checked = [name for name in shortcuts if name not in checked]
-    return Cues(flags, not_checked, source if can_learn else None)
+    return Cues(list(flags), not_checked, source if can_learn else None), flags

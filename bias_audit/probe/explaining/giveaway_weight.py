@@ -200,7 +200,7 @@ def _weigh(label: str | None, in_training: int, matches: Sequence[_Match]) -> We
 
     freedom = first.words + second.words - 2
     spread = (_variance(giveaways) * first.words + _variance(others) * second.words) / freedom
-    # One imagined occurrence that stands last, for when the few that were seen all agree.
+    # If the few occurrences all agree, the spread is 0. So allow for one more that stands last.
     step = 1 / (sum(match.giveaway.occurrences for match in matches) + 1)
     error = math.sqrt(spread * (_squared_weights(giveaways) + _squared_weights(others)) + step**2)
     value, margin = first.standing - second.standing, stats.critical_value(freedom) * error

@@ -7,25 +7,25 @@ by pooling.
 
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from bias_audit.core.errors import BiasAuditError, BiasAuditWarning, option
+from bias_audit.core.errors import BiasAuditError, BiasAuditWarning
 from bias_audit.core.records import Share
 from bias_audit.data.arrays import Flags, Floats, Integers, blocks_of
 from bias_audit.data.corpus import Corpus
-from bias_audit.data.schemes import NLI, SIDES, LabelScheme, scheme_of
+from bias_audit.data.schemes import SIDES, LabelScheme
 from bias_audit.data.tokens import normalised
 from bias_audit.data.unlabelled import has_labels
-from bias_audit.models.protocol import Model, ModelSettings, Predictions
+from bias_audit.models.protocol import Model, ModelSettings
 from bias_audit.models.scales import on_scale, require_counterparts, scale_for
 from bias_audit.probe.edits.experiment import with_sentences
-from bias_audit.probe.explaining.words import Pair, Sentence, Word, count_letters, without
+from bias_audit.probe.explaining.words import Pair, Sentence, count_letters, without
 
 WORD_BY_WORD = 100  # a sentence with more words than this is cut into spans
 _FIRST_SPANS = 32
@@ -35,16 +35,13 @@ _CHARACTERS_AT_ONCE = 5_000_000
 _LISTED_FOR_EACH_LABEL = 10
 _LEAST_PUSH = 1e-6  # less is the rounding of the model's arithmetic
 
-ScoreTexts = Callable[[Sequence[Sequence[str]]], Floats]
 
-
-@dataclass(frozen=True)
-class Scored:
+class Scored(NamedTuple):
     """A model's answers, in the labels of `scale`."""
 
     scale: LabelScheme
     predicted: Integers
-    probabilities: Floats  # a row for each pair
+    probabilities: Floats  # a row for each pair; outputs that stand for one label are added up
     is_wrong: Flags | None  # None where there are no gold labels
     settings: ModelSettings
     warnings: Sequence[str]
@@ -56,31 +53,23 @@ class Scored:
         return self.scale.labels[label], float(self.probabilities[pair, label]), is_right
 
 
-def with_task(corpus: Corpus, model: Model, training: Corpus | None) -> Corpus:
-    """Pairs with no labels are of the training corpus's task, or else of the model's."""
-    if has_labels(corpus):
-        return corpus
-    own_labels = getattr(model, "label_names", None) or NLI.labels
-    return replace(corpus, scheme=training.scheme if training else scheme_of(own_labels))
-
-
 def score(model: Model, corpus: Corpus) -> Scored:
     answers = model.answer(corpus)
-    if answers.scores is None or not np.isfinite(answers.scores.max(axis=1)).all():
+    scores, labels = answers.scores, answers.label_names
+    if scores is None or not np.isfinite(scores.max(axis=1)).all():
         raise BiasAuditError(
             f"{model.name} does not give every pair a score for each label, which explain needs."
         )
-    labels = answers.label_names
     scale, notes = scale_for(corpus.scheme, {model.name: labels}, [])
     require_counterparts(labels, scale, model.name, "model_label_names")
-    predicted = on_scale(answers.scores.argmax(axis=1), labels, scale)
+    label_of = on_scale(np.arange(len(labels)), labels, scale)  # each output
+    predicted = label_of[scores.argmax(axis=1)]
+    probabilities = softmax(scores.astype(float), axis=1) @ np.eye(len(scale.labels))[label_of]
     is_wrong = None
     if has_labels(corpus):
         is_wrong = predicted != on_scale(corpus.label_ids, corpus.label_names, scale)
-    probabilities = _probabilities(answers, scale)
-    return Scored(
-        scale, predicted, probabilities, is_wrong, answers.settings, [*answers.warnings, *notes]
-    )
+    notes = [*answers.warnings, *notes]
+    return Scored(scale, predicted, probabilities, is_wrong, answers.settings, notes)
 
 
 def score_quietly(model: Model, corpus: Corpus) -> Scored:
@@ -89,37 +78,20 @@ def score_quietly(model: Model, corpus: Corpus) -> Scored:
         return score(model, corpus)
 
 
-def score_texts(model: Model, like: Corpus, texts: Sequence[Sequence[str]]) -> Floats:
-    """The probabilities for these premises and hypotheses, as pairs of that corpus's task."""
-    pairs = with_sentences(like, np.zeros(len(texts), np.int64), texts)
-    return score_quietly(model, pairs).probabilities
-
-
-def _probabilities(answers: Predictions, scale: LabelScheme) -> Floats:
-    """Outputs that stand for one label are added up."""
-    assert answers.scores is not None
-    labels = on_scale(np.arange(len(answers.label_names)), answers.label_names, scale)
-    return softmax(answers.scores.astype(float), axis=1) @ np.eye(len(scale.labels))[labels]
-
-
-@dataclass
 class _Search:
     """The work on one sentence of one pair."""
 
-    texts: Sequence[str]
-    side: int
-    words: Sequence[Word]
-    probabilities: Floats
-    predicted: int
-    waiting: list[range]
-    falls: dict[range, Floats] = field(default_factory=dict)
+    def __init__(self, pair: Pair, side: int, probabilities: Floats, predicted: int) -> None:
+        self.texts, self.side, self.sentence = [each.text for each in pair], side, pair[side]
+        self.probabilities, self.predicted = probabilities, predicted
+        length = len(self.sentence.words)
+        self.waiting = _cut(range(length), length if length <= WORD_BY_WORD else _FIRST_SPANS)
+        self.falls: dict[range, Floats] = {}
 
     def texts_without(self, span: range) -> list[str]:
-        stretch = self.words[span[0]].start, self.words[span[-1]].end
-        return [
-            without(text, [stretch]) if side == self.side else text
-            for side, text in enumerate(self.texts)
-        ]
+        texts, words = list(self.texts), self.sentence.words
+        texts[self.side] = without(texts[self.side], [(words[span[0]].start, words[span[-1]].end)])
+        return texts
 
     def cut_again(self) -> None:
         spans = [span for span in self.waiting if len(span) > 1]
@@ -129,12 +101,12 @@ class _Search:
             del self.falls[span]
             self.waiting += _cut(span, _PIECES)
 
-    def sentence(self) -> Sentence:
-        pushes = np.zeros((len(self.words), len(self.probabilities)))
+    def weighed(self) -> Sentence:
+        pushes = np.zeros((len(self.sentence.words), len(self.probabilities)))
         for span, fall in self.falls.items():
             pushes[span] = fall / len(span)
-        spans = sorted(self.falls, key=lambda span: span.start)
-        return Sentence(self.texts[self.side], self.words, pushes[:, self.predicted], spans, pushes)
+        spans, importances = sorted(self.falls, key=min), pushes[:, self.predicted]
+        return replace(self.sentence, importances=importances, spans=spans, pushes=pushes)
 
 
 def most_predictions(words: int) -> int:
@@ -148,40 +120,29 @@ def most_predictions(words: int) -> int:
     return total
 
 
-def leave_out(
-    texts: Sequence[Sequence[str]],
-    words: Sequence[Sequence[Sequence[Word]]],
-    scored: Scored,
-    score_texts: ScoreTexts,
-) -> list[Pair]:
-    """`texts` and `words` have an entry for each pair, and in it one for each side."""
+def leave_out(model: Model, corpus: Corpus, pairs: Sequence[Pair], scored: Scored) -> list[Pair]:
+    """Weigh the words of `pairs`, which are those of the corpus."""
     searches = [
-        _Search(
-            texts[pair],
-            side,
-            own,
-            scored.probabilities[pair],
-            scored.predicted[pair],
-            _cut(range(len(own)), len(own) if len(own) <= WORD_BY_WORD else _FIRST_SPANS),
-        )
-        for pair, sides in enumerate(words)
-        for side, own in enumerate(sides)
+        _Search(pair, side, scored.probabilities[index], scored.predicted[index])
+        for index, pair in enumerate(pairs)
+        for side in range(len(SIDES))
     ]
-    while any(search.waiting for search in searches):
-        for block in _blocks([(search, span) for search in searches for span in search.waiting]):
-            altered = score_texts([search.texts_without(span) for search, span in block])
-            for (search, span), probabilities in zip(block, altered, strict=True):
+    while work := [(search, span) for search in searches for span in search.waiting]:
+        # The blocks are large, since InferSent encodes just once what their sentences share.
+        sizes = np.array([sum(map(len, search.texts)) for search, _ in work])
+        for block in blocks_of(sizes, _CHARACTERS_AT_ONCE):
+            texts = [search.texts_without(span) for search, span in work[block]]
+            altered = with_sentences(corpus, np.zeros(len(texts), np.int64), texts)
+            found = score_quietly(model, altered).probabilities
+            for (search, span), probabilities in zip(work[block], found, strict=True):
                 search.falls[span] = search.probabilities - probabilities
         for search in searches:
             search.cut_again()
-    sentences = [search.sentence() for search in searches]
+    return _in_pairs([search.weighed() for search in searches])
+
+
+def _in_pairs(sentences: Sequence[Sentence]) -> list[Pair]:
     return list(zip(sentences[::2], sentences[1::2], strict=True))
-
-
-def _blocks(work: list[tuple[_Search, range]]) -> Iterator[list[tuple[_Search, range]]]:
-    """Large ones, since InferSent encodes just once what the sentences of a block share."""
-    sizes = np.array([sum(map(len, search.texts)) for search, _ in work])
-    return (work[block] for block in blocks_of(sizes, _CHARACTERS_AT_ONCE))
 
 
 def _cut(span: range, pieces: int) -> list[range]:
@@ -189,37 +150,21 @@ def _cut(span: range, pieces: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(sorted(edges))]
 
 
-def require_max_pooling(model: Any) -> None:
-    if not getattr(model, "pools_by_maximum", False):
-        raise BiasAuditError(
-            f"{option('method', 'pooling')} needs an InferSent encoder with max pooling, and "
-            f"{model.name} is not one. Leave the option out."
-        )
-
-
 def pooled_shares(
-    texts: Sequence[Sequence[str]],
-    words: Sequence[Sequence[Sequence[Word]]],
-    model: Any,
-    pretokenized: bool,
+    model: Any, pairs: Sequence[Pair], pretokenized: bool
 ) -> tuple[list[Pair], list[str]]:
     """Each word's share of the dimensions in which it is the maximum, and the model's warnings."""
-    flat = [text for pair in texts for text in pair]
-    of_tokens, notes = model.pooled_shares(flat, pretokenized)
-    sentences = [
-        Sentence(text, own, _by_word(own, tokens), [range(i, i + 1) for i in range(len(own))])
-        for text, own, tokens in zip(
-            flat, (own for pair in words for own in pair), of_tokens, strict=True
-        )
-    ]
-    return list(zip(sentences[::2], sentences[1::2], strict=True)), notes
+    sentences = [sentence for pair in pairs for sentence in pair]
+    tokens, notes = model.pooled_shares([sentence.text for sentence in sentences], pretokenized)
+    return _in_pairs(list(map(_with_shares, sentences, tokens))), notes
 
 
-def _by_word(words: Sequence[Word], tokens: Sequence[tuple[str, float]]) -> Floats:
+def _with_shares(sentence: Sentence, tokens: Sequence[tuple[str, float]]) -> Sentence:
     """Words and the model's tokens cut the same letters in other places, so letters tie them.
 
     `isn't` gets the shares of `is` and `n't`. Those of punctuation go to no word.
     """
+    words = sentence.words
     owners = np.repeat(np.arange(len(words)), [count_letters(word.text) for word in words])
     shares, start = np.zeros(len(words)), 0
     for token, share in tokens:
@@ -227,7 +172,7 @@ def _by_word(words: Sequence[Word], tokens: Sequence[tuple[str, float]]) -> Floa
         covered = np.unique(owners[start:end])
         shares[covered] += share / max(len(covered), 1)
         start = end
-    return shares
+    return replace(sentence, importances=shares)
 
 
 class WordPush(NamedTuple):

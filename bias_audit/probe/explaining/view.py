@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bias_audit.core.errors import BiasAuditError
-from bias_audit.core.records import INLINE
 from bias_audit.core.stats import Estimate
-from bias_audit.data.corpus import Corpus, CorpusSummary
+from bias_audit.data.corpus import Corpus
 from bias_audit.data.schemes import SIDES
 from bias_audit.models.methods import how_it_ran, signed_settings
-from bias_audit.models.protocol import ModelSettings
 from bias_audit.probe.explaining import wording
 from bias_audit.probe.explaining.explanation import (
     POOLING,
@@ -22,8 +20,6 @@ from bias_audit.probe.explaining.explanation import (
     ExplainedWord,
     Explanation,
 )
-from bias_audit.probe.explaining.giveaway_weight import Weighing
-from bias_audit.probe.explaining.importances import WordPush
 from bias_audit.render import text
 from bias_audit.render.blocks import (
     Block,
@@ -56,27 +52,6 @@ _WORDS_DRAWN = 25
 _OF_PAIR = ("file", "row", "label", "predicted_label", "probability")
 
 
-class ExplainedModel(NamedTuple):
-    name: Annotated[str, "The model's name."]
-    settings: Annotated[ModelSettings, "How it was run."]
-
-
-class Weighings(NamedTuple):
-    together: Annotated[Weighing, INLINE]
-    labels: Annotated[Sequence[Weighing], "The same for each label."]
-
-
-class ExplanationFigures(NamedTuple):
-    model: Annotated[ExplainedModel, "The model that was explained."]
-    method: Annotated[str, "`leave-one-out` or `pooling`."]
-    pairs: Annotated[list[ExplainedPair], "The pairs that were explained."]
-    cues_looked_for: Annotated[list[str], "The cues that a pair could have had."]
-    cues_not_checked: Annotated[list[str], "The shortcuts that cannot read the corpus's language."]
-    words: Annotated[list[WordPush], "The words that push hardest towards each label."]
-    trained_on: Annotated[CorpusSummary | None, "The `--trained-on` corpus."]
-    giveaways: Annotated[Weighings | None, "With `--trained-on`, for all labels together."]
-
-
 @dataclass(frozen=True, eq=False)
 class ExplanationView(View):
     analysis = "explain"
@@ -98,7 +73,7 @@ class ExplanationView(View):
             "method": found.method,
             **chosen,
             "trained_on": found.training and found.training.name,
-            **signed_settings("model", {"name": found.model.name, **self._model_settings}),
+            **signed_settings("model", {"name": found.model.name, **found.model.settings}),
         }
 
     def other_corpora(self) -> Sequence[Corpus]:
@@ -111,18 +86,8 @@ class ExplanationView(View):
     def warnings(self) -> Sequence[str]:
         return self.explanation.warnings
 
-    def figures(self) -> ExplanationFigures:
-        found = self.explanation
-        return ExplanationFigures(
-            ExplainedModel(found.model.name, self._model_settings),
-            found.method,
-            found.pairs,
-            list(found.cues.flags),
-            found.cues.not_checked,
-            list(found.pushes),
-            found.training.summary() if found.training else None,
-            Weighings(found.weighings[0], found.weighings[1:]) if found.weighings else None,
-        )
+    def figures(self) -> Explanation:
+        return self.explanation
 
     def records(self) -> list[dict[str, Any]]:
         """A row for each word."""
@@ -143,7 +108,8 @@ class ExplanationView(View):
             tops = [_most_supporting(getattr(pair, side)) for pair in found.pairs]
             columns[f"top_{side}_word"] = [top and top.word for top in tops]
             columns[f"top_{side}_importance"] = [top and top.importance for top in tops]
-        columns |= {f"cue:{name}": flags for name, flags in found.cues.flags.items()}
+        for cue in found.cues.cues_looked_for:
+            columns[f"cue:{cue}"] = [cue in pair.cues for pair in found.pairs]
         yield found.explained.to_frame().assign(**columns)
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
@@ -152,11 +118,8 @@ class ExplanationView(View):
             return self._screen(self.examples)
         frame: list[Block] = [*map(Note, warnings_of(self)), Signature(signature_of(self))]
         tries = [(number, False) for number in range(_MOST_ON_THE_SCREEN, 0, -1)]
-        for number, is_abridged in [
-            *tries,
-            (1, True),
-            *([(0, False)] if self._main_table() else []),
-        ]:
+        tries += [(1, True), (0, False)] if self._main_table() else [(1, True)]
+        for number, is_abridged in tries:
             blocks = self._screen(number, is_abridged)
             if text.render(tidied(blocks + frame)).count("\n") <= text.HEIGHT - _LINES_OF_HEADING:
                 break
@@ -184,7 +147,7 @@ class ExplanationView(View):
         """What the pairs have in common comes first, unless they were named."""
         sections = [Section("pairs", "Word by word", self._usual_pairs(), []), *self._sections()]
         if self._is_summarised:
-            top: list[Block] = [wording.top_pushes_table(self.explanation)]
+            top: list[Block] = [wording.push_table(self.explanation)]
             if self.explanation.weighings:  # which have the headline
                 top.insert(0, Paragraph(wording.describe_pushes(self.explanation)))
             sections.insert(0, Section("summary", "Summary", top, []))
@@ -214,7 +177,7 @@ class ExplanationView(View):
         if not found.choice.rows and len(found.pairs) < len(self.corpus):
             among = " from those that the model gets wrong" if found.choice.wrong else ""
             yield f"The pairs were drawn at random{among} (seed {found.choice.seed})."
-        yield from how_it_ran(model, self._model_settings)
+        yield from how_it_ran(model, found.model.settings)
         if found.method == POOLING:
             yield (
                 "A word's importance is the share of the dimensions of its sentence's vector in "
@@ -230,7 +193,7 @@ class ExplanationView(View):
                 "In long sentences, spans were left out first, and only the most important were "
                 "divided further; the words of an undivided span share its importance evenly."
             )
-        if found.pushes:
+        if found.words:
             size = "share" if found.method == POOLING else "effect on each label's probability"
             yield f"Words are ranked by their mean {size}, with no test."
         if found.training and found.weighings and found.weighings[0].difference:
@@ -245,10 +208,6 @@ class ExplanationView(View):
             )
 
     @property
-    def _model_settings(self) -> ModelSettings:
-        return self.explanation.scored.settings if self.explanation.scored else {}
-
-    @property
     def _is_summarised(self) -> bool:
         """Who names rows wants to see them, and not their averages."""
         return (
@@ -257,11 +216,10 @@ class ExplanationView(View):
 
     def _headline(self) -> str:
         found = self.explanation
+        choice = wording.describe_choice(found)
         if found.weighings:
-            return f"{wording.describe_choice(found)} {wording.describe_verdict(found)}"
-        if self._is_summarised:
-            return f"{wording.describe_choice(found)} {wording.describe_pushes(found)}"
-        return wording.describe_choice(found)
+            return f"{choice} {wording.describe_verdict(found)}"
+        return f"{choice} {wording.describe_pushes(found)}" if self._is_summarised else choice
 
     def _main_table(self) -> list[Table]:
         """The one that the headline rests on, if any."""
@@ -270,7 +228,7 @@ class ExplanationView(View):
             return []
         if found.weighings and found.weighings[0].giveaways:
             return [wording.weighing_table(found.weighings)]
-        return [wording.top_pushes_table(found)] if found.pushes else []
+        return [wording.push_table(found)] if found.words else []
 
     def _screen(self, number: int, is_abridged: bool = False) -> list[Block]:
         blocks: list[Block] = [Paragraph(self._headline()), *self._main_table()]
@@ -293,10 +251,11 @@ class ExplanationView(View):
         are_shares = found.method == POOLING
         items = [
             Example(
-                wording.describe_pair(found.pairs[index], files.get(found.pairs[index].file)),
-                *(wording.shaded(each, are_shares, is_abridged) for each in found.sentences[index]),
+                wording.describe_pair(pair, files.get(pair.file)),
+                wording.shaded(pair.premise_text, pair.premise, are_shares, is_abridged),
+                wording.shaded(pair.hypothesis_text, pair.hypothesis, are_shares, is_abridged),
             )
-            for index in spread_over(np.ones(total, bool), number)
+            for pair in (found.pairs[index] for index in spread_over(np.ones(total, bool), number))
         ]
         caption = count(total, "pair")
         if len(items) < total:
@@ -307,8 +266,8 @@ class ExplanationView(View):
     def _sections(self) -> list[Section]:
         found, sections = self.explanation, []
         if len(found.pairs) >= _PAIRS_TO_SUMMARISE:
-            blocks: list[Block] = [*wording.push_tables(found)]
-            blocks = blocks or [Paragraph(wording.describe_pushes(found))]
+            blocks: list[Block] = [Paragraph(wording.describe_pushes(found))]
+            blocks = [wording.push_table(found, is_whole=True)] if found.words else blocks
             charts = wording.push_charts(found)
             sections.append(Section("words", "The words that weigh most", blocks, charts))
         if found.weighings:

@@ -1,22 +1,20 @@
 """An explanation as a reader sees it: its sentences, tables, charts and shaded words."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from bias_audit.core.finding import ABSENT, UNDECIDED
 from bias_audit.core.stats import Estimate
-from bias_audit.data.schemes import LabelScheme
 from bias_audit.probe.explaining.explanation import (
     PAIRS_TO_LEARN_FROM,
     POOLING,
     Cost,
     ExplainedPair,
+    ExplainedWord,
     Explanation,
 )
 from bias_audit.probe.explaining.giveaway_weight import RULED_OUT, Weighing, WordMeans
 from bias_audit.probe.explaining.importances import WORD_BY_WORD, WordPush, fewest_pairs
-from bias_audit.probe.explaining.words import Sentence
 from bias_audit.render.blocks import MarkedText, Table, Weight
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
@@ -40,11 +38,8 @@ def describe_cost(cost: Cost) -> str:
 
 
 def describe_choice(explanation: Explanation) -> str:
-    choice, model, pairs = (
-        explanation.choice,
-        explanation.model.display_name,
-        len(explanation.pairs),
-    )
+    choice, model = explanation.choice, explanation.model.display_name
+    pairs = len(explanation.pairs)
     if not pairs:
         return f"{model} gets every pair right, so there is nothing to explain."
     drawn = f"drawn at random with seed {choice.seed}"
@@ -82,15 +77,15 @@ def _describe_cues(explanation: Explanation) -> str:
     if cues.learnt_from is None:
         text = (
             f"With no labelled corpus of {PAIRS_TO_LEARN_FROM} pairs to learn from, the only cues "
-            f"that were looked for are: {', '.join(cues.flags)}."
+            f"that were looked for are: {', '.join(cues.cues_looked_for)}."
         )
     else:
         text = (
             f"A pair's cues are the shortcuts of {cues.learnt_from.display_name} that it has. One "
             "in quotes is a word or phrase that gives a label away there."
         )
-    if cues.not_checked:
-        unchecked = " and ".join(cues.not_checked)
+    if cues.cues_not_checked:
+        unchecked = " and ".join(cues.cues_not_checked)
         text += f" The text does not look like English, so {unchecked} were not looked for."
     return text
 
@@ -137,24 +132,27 @@ def describe_pair(pair: ExplainedPair, file: str | None) -> str:
     return f"Row {pair.row}{f' of {file}' if file else ''}: {'; '.join(parts)}"
 
 
-def shaded(sentence: Sentence, are_shares: bool, is_abridged: bool) -> MarkedText:
+def shaded(
+    text: str, words: Sequence[ExplainedWord], are_shares: bool, is_abridged: bool
+) -> MarkedText:
     """If it is abridged, only the four heaviest spans are marked, with little text between them."""
-    values = {span: float(sentence.importances[span].sum()) for span in sentence.spans}
-    marked = [span for span, value in values.items() if abs(value) > _LEAST_SHOWN]
-    longest = _LONGEST_STRETCH
-    if is_abridged:
-        heaviest = sorted(marked, key=lambda span: -abs(values[span]))[:4]
-        marked, longest = [span for span in marked if span in heaviest], 80
+    falls, index = {}, 0  # of each span, by its first word
+    while index < len(words):
+        if abs(fall := words[index].importance * words[index].span_words) > _LEAST_SHOWN:
+            falls[index] = fall
+        index += words[index].span_words
+    most, longest = (4, 80) if is_abridged else (None, _LONGEST_STRETCH)
     stretches: list[tuple[str, bool | Weight]] = []
-    text, position = sentence.text.rstrip(), len(sentence.text) - len(sentence.text.lstrip())
-    for span in marked:
-        start, end = sentence.words[span[0]].start, sentence.words[span[-1]].end
-        words, value = _cut(text[start:end], longest), values[span]
-        weight = Weight(value, f"{value:.0%}" if are_shares else f"{100 * value:+.0f}")
-        stretches.append((_cut(text[position:start], longest), False))
-        stretches.append((f"{{{words}}}" if len(span) > 1 else words, weight))
+    position = len(text) - len(text.lstrip())
+    for index in sorted(sorted(falls, key=lambda index: -abs(falls[index]))[:most]):
+        first, fall = words[index], falls[index]
+        end = words[index + first.span_words - 1].end
+        span = _cut(text[first.start : end], longest)
+        weight = Weight(fall, f"{fall:.0%}" if are_shares else f"{100 * fall:+.0f}")
+        stretches.append((_cut(text[position : first.start], longest), False))
+        stretches.append((f"{{{span}}}" if first.span_words > 1 else span, weight))
         position = end
-    return [*stretches, (_cut(text[position:], longest), False)]
+    return [*stretches, (_cut(text[position:].rstrip(), longest), False)]
 
 
 def _cut(text: str, longest: int) -> str:
@@ -166,9 +164,9 @@ def _cut(text: str, longest: int) -> str:
 
 def describe_pushes(explanation: Explanation) -> str:
     enough = f"in at least {fewest_pairs(len(explanation.pairs))} of the pairs"
-    if not explanation.pushes:
+    if not explanation.words:
         return f"No word that is {enough} has any weight on average."
-    top = max(explanation.pushes, key=lambda push: push.importance)
+    top = max(explanation.words, key=lambda push: push.importance)
     where = f'"{top.word}" in {explanation.corpus.scheme.the(top.side)}'
     weight = f"has the largest share: {percent(top.importance)}"
     if top.label is not None:
@@ -176,60 +174,52 @@ def describe_pushes(explanation: Explanation) -> str:
     return f"Of the words that are {enough}, {where} {weight} on average."
 
 
-def push_tables(explanation: Explanation) -> list[Table]:
-    """One for each label."""
-    return [_push_table(explanation, title, own) for title, own in _by_label(explanation.pushes)]
-
-
-def top_pushes_table(explanation: Explanation) -> Table:
-    """The first few of each label."""
-    groups = [own for _, own in _by_label(explanation.pushes)]
-    tops = [push for own in groups for push in own[: max(_PUSHES_IN_ONE_TABLE // len(groups), 1)]]
-    table = _push_table(explanation, "The words that weigh most", tops)
-    if explanation.method == POOLING:
-        return table
-    rows = [[str(push.label), *row] for push, row in zip(tops, table.rows, strict=True)]
-    return replace(table, headers=["Towards", *table.headers], rows=rows, text_columns=(0, 1, 2))
-
-
-def _push_table(explanation: Explanation, title: str, pushes: Sequence[WordPush]) -> Table:
+def push_table(explanation: Explanation, is_whole: bool = False) -> Table:
+    """Unless it is whole, the first few words of each label."""
+    groups = _by_label(explanation.words).values()
     rows = [
         [
+            str(push.label),
             push.word,
             explanation.corpus.scheme.noun(push.side),
             count(push.pairs),
             *(f"{100 * each:z.1f}" for each in (push.importance, push.lowest, push.highest)),
         ]
-        for push in pushes
+        for own in groups
+        for push in (own if is_whole else own[: max(_PUSHES_IN_ONE_TABLE // len(groups), 1)])
     ]
-    value = "Mean push"
-    meaning = (
-        "push towards a label is how many points that label's probability falls when the word is "
-        "left out, whichever label was predicted"
+    rest = (
+        "Lowest and Highest are its range over the pairs. Only words that are in at least "
+        f"{fewest_pairs(len(explanation.pairs))} of the pairs are listed, with no test."
     )
     if explanation.method == POOLING:
-        value = "Mean share %"
-        meaning = "share is how many of the dimensions of the sentence's vector come from it"
-    footnote = (
-        f"A word's {meaning}. Lowest and Highest are its range over the pairs. Only words that are "
-        f"in at least {fewest_pairs(len(explanation.pairs))} of the pairs are listed, with no test."
+        headers = ["Word", "In", "Pairs", "Mean share %", "Lowest", "Highest"]
+        note = f"A word's share is the part of its sentence's vector that comes from it. {rest}"
+        rows = [row[1:] for row in rows]
+        return Table("Largest shares", headers, rows, text_columns=(0, 1), footnotes=[note])
+    headers = ["Towards", "Word", "In", "Pairs", "Mean push", "Lowest", "Highest"]
+    note = (
+        "A word's push towards a label is how many points that label's probability falls when the "
+        f"word is left out, whichever label was predicted. {rest}"
     )
-    headers = ["Word", "In", "Pairs", value, "Lowest", "Highest"]
-    return Table(title, headers, rows, text_columns=(0, 1), footnotes=[footnote])
+    return Table("The hardest pushes", headers, rows, text_columns=(0, 1, 2), footnotes=[note])
 
 
 def push_charts(explanation: Explanation) -> list[Chart]:
-    axis = "Share (%)" if explanation.method == POOLING else "Push (points)"
     return [
         Intervals(
-            title,
-            f"{axis}: mean and range",
-            [_with_side(push, explanation.corpus.scheme) for push in pushes],
-            {title: [Estimate(push.importance, push.lowest, push.highest) for push in pushes]},
+            f"Push towards {label}" if label else "Largest shares",
+            f"{'Push (points)' if label else 'Share (%)'}: mean and range",
+            [f"{push.word} ({explanation.corpus.scheme.noun(push.side)})" for push in own],
+            {"mean": [Estimate(push.importance, push.lowest, push.highest) for push in own]},
             reference=0,
         )
-        for title, pushes in _by_label(explanation.pushes)
+        for label, own in _by_label(explanation.words).items()
     ]
+
+
+def _by_label(pushes: Sequence[WordPush]) -> dict[str | None, list[WordPush]]:
+    return {label: list(own) for label, own in groupby(pushes, lambda push: push.label)}
 
 
 def weighing_table(weighings: Sequence[Weighing]) -> Table:
@@ -268,14 +258,3 @@ def weighing_charts(weighings: Sequence[Weighing]) -> list[Chart]:
     series = {"difference": [each.size for each in weighings]}
     title, axis = "Give-aways against other words", "Difference in standing (points)"
     return [Intervals(title, axis, names, series, reference=0)]
-
-
-def _by_label(pushes: Sequence[WordPush]) -> list[tuple[str, list[WordPush]]]:
-    return [
-        ("Largest shares" if label is None else f"Push towards {label}", list(own))
-        for label, own in groupby(pushes, lambda push: push.label)
-    ]
-
-
-def _with_side(push: WordPush, scheme: LabelScheme) -> str:
-    return f"{push.word} ({scheme.noun(push.side)})"

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from bias_audit.data.arrays import Floats
 from bias_audit.data.tokens import chunks_of
 
@@ -46,6 +48,11 @@ def words_in(sentence: str, pretokenized: bool = False) -> list[Word]:
     pattern = _CHUNK_WITH_A_WORD if pretokenized else _WORD
     spans = (found.span() for found in pattern.finditer("".join(map(_kind, sentence))))
     return [Word(sentence[start:end], start, end) for start, end in spans]
+
+
+def unweighed(text: str, pretokenized: bool = False) -> Sentence:
+    words = words_in(text, pretokenized)
+    return Sentence(text, words, np.zeros(len(words)), [range(i, i + 1) for i in range(len(words))])
 
 
 def without(sentence: str, stretches: Iterable[tuple[int, int]]) -> str:
