@@ -48,7 +48,7 @@ JOBS = {
             "probe.suites.commands:comparisons", "Generate pairs that only word order tells apart."
         ),
         "train": Listed(
-            "training.command:train", "Train or fine-tune InferSent, or a bag of words."
+            "training.api:train_command", "Train or fine-tune InferSent, or a bag of words."
         ),
     },
 }

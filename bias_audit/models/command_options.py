@@ -22,7 +22,7 @@ from bias_audit.models.options import (
     Device,
     Dtype,
 )
-from bias_audit.models.prompted.prompts import Prompt, prompt_for, read_prompt
+from bias_audit.models.prompted.prompts import prompt_for, read_prompt
 
 
 def _once_or_for_each(option: Option) -> Option:
@@ -56,7 +56,11 @@ class Models(NamedTuple):
         The prompts are checked against the task of `corpus` before any model loads.
         """
         options = self._options_of_each(pretokenized)
-        prompts = self._checked_prompts(corpus)
+        prompts = list(map(read_prompt, self.prompt))
+        is_prompted = any(loader_for(name).takes("prompt") for name in self.model)
+        if is_prompted and corpus is not None and has_labels(corpus):
+            for prompt in prompts or (None,):
+                prompt_for(corpus, prompt)
         # transformers would draw bars into a log, and explain at length what one message here says.
         os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(int(not sys.stderr.isatty())))
@@ -73,15 +77,6 @@ class Models(NamedTuple):
             )
             loaded += map(model.with_prompt, own_prompts) if len(own_prompts) > 1 else [model]
         return loaded
-
-    def _checked_prompts(self, corpus: Corpus | None) -> list[Prompt]:
-        prompts = list(map(read_prompt, self.prompt))
-        is_prompted = any(loader_for(name).takes("prompt") for name in self.model)
-        if is_prompted and corpus is not None and has_labels(corpus):
-            chosen: Sequence[Prompt | None] = prompts
-            for prompt in chosen or [None]:
-                prompt_for(corpus, prompt)
-        return prompts
 
     def _options_of_each(self, pretokenized: bool) -> list[dict[str, Any]]:
         """An option that is given once goes to those of the models that can use it."""
@@ -101,9 +96,7 @@ class Models(NamedTuple):
         }
         for keyword, values in given.items():
             if values and not any(loader.takes(keyword) for loader in loaders):
-                kind = next(
-                    each.kind for each in (CHECKPOINT, *LOADERS.values()) if each.takes(keyword)
-                )
+                kind = next(k.kind for k in (CHECKPOINT, *LOADERS.values()) if k.takes(keyword))
                 raise UsageError(f"{flag_of(keyword)} is for {kind}, and --model names none.")
             for index, value in enumerate(one_each(keyword, values, len(loaders))):
                 if len(values) > 1 or loaders[index].takes(keyword):

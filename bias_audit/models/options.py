@@ -1,7 +1,7 @@
 """What a user can say about a model that is loaded. `load_model` and the commands share these."""
 
-from dataclasses import dataclass, fields
-from typing import Annotated, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from bias_audit.core.files import PathLike
 from bias_audit.core.options import Option, python_only
@@ -81,6 +81,5 @@ class LoadOptions:
     prompt: Annotated[PromptLike | None, PROMPT] = None
     calibrate: Calibrate = False
 
-    def given(self) -> list[str]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return [name for name, value in values.items() if value is not None and value is not False]
+    def given(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if v is not None and v is not False}

@@ -11,7 +11,6 @@ import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, UsageError, listed, shortened
 from bias_audit.core.work import progress
-from bias_audit.data.arrays import Floats
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.label_names import KNOWN_LABELS, LabelNames, usual_label
 from bias_audit.data.readers.predictions.cells import answers_in
@@ -33,6 +32,14 @@ _FOR_SCORES = (
     "Give it a list of label_names, as an attribute, and return a row for each pair with a number "
     "for each label: from the function itself, or from a method logits(premises, hypotheses) or "
     "predict_proba(premises, hypotheses)."
+)
+_FOR_A_MODEL = (
+    "Open files with probe.load_model or probe.load_predictions. A model of your own is a function "
+    "of (premises, hypotheses), or an object with such a method called predict."
+)
+_FOR_EXPLAINING = (
+    "Open a file with probe.load_model, and explain one model at a time. Or is it your own "
+    f"object? {_FOR_SCORES}"
 )
 
 
@@ -66,7 +73,8 @@ class OwnModel(Model):
 
     def __init__(self, given: Any, in_batches: bool = False, needs_scores: bool = False) -> None:
         if not is_model(given):
-            raise _is_no_model(given, needs_scores)
+            advice = _FOR_EXPLAINING if needs_scores else _FOR_A_MODEL
+            raise UsageError(f"{shortened(repr(given))} is not a model. {advice}")
         self.given, self.in_batches, self.needs_scores = given, in_batches, needs_scores
         self.name = _name_of(given)
         methods = _methods_of(given) or [""]
@@ -168,7 +176,15 @@ class OwnModel(Model):
         return replace(stored.answer(corpus), provenance=None)
 
     def _as_scores(self, values: Sequence[Any], pairs: Sequence[Pair]) -> Predictions:
-        scores = self._as_table(values)
+        try:
+            scores = np.array(values, float)
+        except (TypeError, ValueError):
+            scores = np.empty(0)
+        if scores.shape != (len(values), len(self.label_names)):
+            raise BiasAuditError(
+                f"{self._source} returned {shortened(repr(values))}, and explain needs scores: "
+                f"{len(values):,} by {len(self.label_names)} here. {_FOR_SCORES}"
+            )
         is_distribution = (scores >= 0).all(axis=1) & (abs(scores.sum(axis=1) - 1) <= _ROUNDING)
         if self._gives_probabilities is None:
             self._gives_probabilities = bool(is_distribution.all())
@@ -191,18 +207,6 @@ class OwnModel(Model):
             self.label_names, scores.argmax(axis=1), logits, settings={"scores": kind}
         )
 
-    def _as_table(self, values: Sequence[Any]) -> Floats:
-        try:
-            scores = np.array(values, float)
-        except (TypeError, ValueError):
-            scores = np.empty(0)
-        if scores.shape != (len(values), len(self.label_names)):
-            raise BiasAuditError(
-                f"{self._source} returned {shortened(repr(values))}, and explain needs scores: "
-                f"{len(values):,} by {len(self.label_names)} here. {_FOR_SCORES}"
-            )
-        return scores
-
 
 def _methods_of(given: Any) -> list[str]:
     return [name for name in _METHODS if callable(getattr(given, name, None))]
@@ -211,14 +215,3 @@ def _methods_of(given: Any) -> list[str]:
 def _name_of(given: Any) -> str:
     function = given.func if isinstance(given, partial) else given
     return str(getattr(given, "name", getattr(function, "__name__", type(given).__name__)))
-
-
-def _is_no_model(given: Any, needs_scores: bool) -> UsageError:
-    advice = (
-        "Open a file with probe.load_model, and explain one model at a time. Or is it your own "
-        f"object? {_FOR_SCORES}"
-        if needs_scores
-        else "Open files with probe.load_model or probe.load_predictions. A model of your own is "
-        "a function of (premises, hypotheses), or an object with such a method called predict."
-    )
-    return UsageError(f"{shortened(repr(given))} is not a model. {advice}")

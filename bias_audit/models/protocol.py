@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Protocol, TypedDict
+from typing import Annotated, Any, NamedTuple, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -129,36 +129,16 @@ def model_display_names(models: Mapping[str, Model]) -> dict[str, str]:
     return dict(zip(models, numbered_apart(shown), strict=True))
 
 
-class Pairs(Protocol):
+class UnlabelledPairs(NamedTuple):
     """The part of a `Corpus` that a model may see."""
 
-    @property
-    def sentences(self) -> pa.Array: ...
-    @property
-    def premise_ids(self) -> Integers: ...
-    @property
-    def hypothesis_ids(self) -> Integers: ...
-    @property
-    def pretokenized(self) -> bool: ...
-
-
-@dataclass(frozen=True)
-class UnlabelledPairs:
     sentences: pa.Array
     premise_ids: Integers
     hypothesis_ids: Integers
     pretokenized: bool = False
 
 
-@dataclass(frozen=True)
-class Scores:
-    """A row of logits for each pair, and what the user should know about them."""
-
-    logits: Floats
-    settings: ModelSettings = field(default_factory=ModelSettings)
-    vector_coverage: float | None = None
-    warnings: Sequence[str] = ()
-    pairs_cut: int = 0
+Pairs = Corpus | UnlabelledPairs
 
 
 class Classifier(Model):
@@ -166,24 +146,26 @@ class Classifier(Model):
 
     label_names: tuple[str, ...]
 
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"
+
     @abstractmethod
-    def score(self, pairs: Pairs) -> Scores: ...
+    def score(self, pairs: Pairs) -> Predictions:
+        """Run the model, and give its logits to `as_predictions`."""
+
+    def as_predictions(self, logits: Floats, pairs_cut: int = 0, **about: Any) -> Predictions:
+        """`about` are further fields of `Predictions`."""
+        best, share_cut = logits.argmax(axis=1), pairs_cut / max(len(logits), 1)
+        return Predictions(self.label_names, best, logits, share_cut=share_cut, **about)
 
     def answer(self, corpus: Corpus) -> Predictions:
-        scores = self.score(corpus)
+        """As `score`, but a tie between labels that the corpus tells apart is no answer."""
+        found = self.score(corpus)
         meant = scheme_of(self.label_names).counterparts(corpus.scheme)
-        best = best_outputs(scores.logits, [meant.get(label, label) for label in self.label_names])
-        is_tied = best == NO_ANSWER
-        return Predictions(
-            self.label_names,
-            best,
-            scores.logits,
-            replies=np.where(is_tied, TIED, "").tolist() if is_tied.any() else None,
-            settings=scores.settings,
-            vector_coverage=scores.vector_coverage,
-            warnings=scores.warnings,
-            share_cut=scores.pairs_cut / max(len(corpus), 1),
-        )
+        meanings = [meant.get(label, label) for label in self.label_names]
+        best = best_outputs(np.asarray(found.scores), meanings)
+        replies = np.where(best == NO_ANSWER, TIED, "").tolist() if NO_ANSWER in best else None
+        return replace(found, label_ids=best, replies=replies)
 
     def logits(self, premises: Sequence[str], hypotheses: Sequence[str]) -> Floats:
         """A row for each pair, and a column for each of `label_names`."""
@@ -193,9 +175,8 @@ class Classifier(Model):
         if len(premises) == 0:
             return np.empty((0, len(self.label_names)), np.float32)
         sentences, ids = distinct(as_texts([*premises, *hypotheses]))
-        return self.score(
-            UnlabelledPairs(sentences, ids[: len(premises)], ids[len(premises) :])
-        ).logits
+        pairs = UnlabelledPairs(sentences, ids[: len(premises)], ids[len(premises) :])
+        return np.asarray(self.score(pairs).scores)
 
     def predict(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[str]:
         """The likeliest label for each pair."""

@@ -72,9 +72,9 @@ def require_counterparts(
 
 
 def on_scale(label_ids: Integers, labels: Sequence[str], scale: LabelScheme) -> Integers:
-    """From indices into `labels` to indices into the scale. No answer comes after its last label.
+    """From indices into `labels` to indices into the scale.
 
-    That is where both NO_ANSWER, which is -1, and the index after the last of `labels` lead.
+    A pair with no answer, as NO_ANSWER or as `len(labels)`, gets the index after the scale's last.
     """
     indices = [scale.labels.index(str(counterpart(label, scale))) for label in labels]
     return np.array([*indices, len(scale.labels)])[label_ids]

@@ -1,10 +1,12 @@
-"""`train`: read the corpora, train, and attach the history."""
+"""`train` and its command: read the corpora, train, and attach the history."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
+from bias_audit.cli.commands import Run, command
+from bias_audit.cli.ending import tell
 from bias_audit.core.errors import BiasAuditError, UsageError, option
 from bias_audit.core.files import PathLike, check_outputs, guarding
 from bias_audit.core.options import Details, Option, OptionsOf, public, python_only
@@ -18,7 +20,7 @@ from bias_audit.models.protocol import Classifier
 from bias_audit.render.result import Result
 from bias_audit.training.corpora import read_corpora
 from bias_audit.training.history import History
-from bias_audit.training.recipe import Paper, Recipe, Start, recipe_from
+from bias_audit.training.recipe import SETTINGS, Paper, Recipe, Start, recipe_from
 from bias_audit.training.view import TrainingView
 
 
@@ -146,13 +148,37 @@ def train(
         with guarding([] if output is None else [output]):
             return Result(TrainingView(history), details=details)
 
-    def tell(history: History) -> None:
+    def after_epoch(history: History) -> None:
         if on_epoch is not None:
             with guarding():  # it may load the checkpoint, which the next epoch still replaces
                 on_epoch(as_result(history))
 
     options = LoadOptions(vectors, infersent_version, pooling, model_label_names, device=device)
     start = Start(init, freeze_encoder, options, recipe, asked={"arch": arch, **settings})
-    model, history = train_model(corpora, start, output, resume, tell)
+    model, history = train_model(corpora, start, output, resume, after_epoch)
     model.history = as_result(history)
     return model
+
+
+@command(
+    train,
+    first=["output", "dev", "eval", "arch", "vectors", "epochs"],
+    sections={
+        "Fine-tuning": ["init", "freeze_encoder", "model_label_names"],
+        "Sizes and learning": ["paper", *SETTINGS, "pooling", "infersent_version"],
+    },
+    outputs=["plot", "methods"],
+)
+def train_command(run: Run) -> None:
+    """`probe --model` takes the checkpoint.
+
+    \b
+      bias-audit train train.jsonl --dev dev.jsonl -o model.pt
+      bias-audit train more.jsonl --init model.pt --eval test.jsonl -o tuned.pt
+    """
+    run.outputs.write(run.call(on_epoch=_tell_epoch).history)
+
+
+def _tell_epoch(history: Result) -> None:
+    last = history.to_dict()["epochs"][-1]
+    tell(f"Epoch {last['epoch']}: loss {last['loss']:.3f}, dev {last['dev']['accuracy']:.1%}")

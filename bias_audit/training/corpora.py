@@ -7,7 +7,7 @@ import numpy as np
 
 from bias_audit.core.errors import BiasAuditError, listed, option, shortened, warn
 from bias_audit.core.stats import Clusters, Effect
-from bias_audit.data.arrays import Flags, Floats, Integers, distinct
+from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.folds import premise_ranks
 from bias_audit.data.parts import pairs_of
@@ -79,23 +79,18 @@ def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
 
 def _weights_of(training: Corpus, whole: Corpus, column: str) -> Floats:
     """With a mean of 1, so that their scale does not act as a learning rate."""
-    weights = _weights_in(whole, column)[pairs_of(training, whole)]
+    cells = whole.pair_rows.texts(source.column(column) for source in whole.rows.sources)
+    weights = np.array(list(map(_number, cells)))
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        file, row = (values[bad[0]] for values in whole.files_and_rows().values())
+        raise BiasAuditError(
+            f"{file}, row {row}: the column {column} has '{shortened(cells[bad[0]])}'. "
+            "Give every pair a weight, as a number that is 0 or more."
+        )
+    weights = weights[pairs_of(training, whole)]
     if not weights.any():
         raise BiasAuditError(f"Every training pair of {whole.name} has the weight 0.")
     return weights / weights.mean()
-
-
-def _weights_in(corpus: Corpus, column: str) -> Floats:
-    cells, ids = distinct(*(source.column(column) for source in corpus.rows.sources))
-    texts, ids = cells.to_pylist(), ids[corpus.pair_rows.among_all_rows()]
-    weights = np.array(list(map(_number, texts)))[ids]
-    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
-        file, row = (values[bad[0]] for values in corpus.files_and_rows().values())
-        raise BiasAuditError(
-            f"{file}, row {row}: the column {column} has '{shortened(texts[ids[bad[0]]])}'. "
-            "Give every pair a weight, as a number that is 0 or more."
-        )
-    return weights
 
 
 def _number(text: str) -> float:
@@ -129,9 +124,7 @@ def scorer_for(corpus: Corpus, outputs: Sequence[str]) -> Scorer:
     agrees = np.array(
         [[gold[label] == predicted.get(each) for each in outputs] for label in corpus.label_names]
     )
-    unmatched = [
-        label for label, row in zip(corpus.label_names, agrees, strict=True) if not row.any()
-    ]
+    unmatched = [corpus.label_names[row] for row in np.flatnonzero(~agrees.any(axis=1))]
     # Among a task's own labels, one that the model lacks may be another spelling of one it has.
     is_own_task = OTHER_TASK in (model.task, scale.task)
     if unmatched and (is_own_task or not agrees.any()):

@@ -57,11 +57,6 @@ class ScoredEpoch(NamedTuple):
         return [score.estimate for score in (self.dev, *self.eval)]
 
 
-class TrainingFigures(NamedTuple):
-    best_epoch: Annotated[int, "The most accurate on dev, whose weights the model has."]
-    epochs: Annotated[list[ScoredEpoch], "Each epoch."]
-
-
 @dataclass(frozen=True, eq=False)
 class History:
     corpora: Corpora
@@ -70,16 +65,19 @@ class History:
     config: Config
     vector_file: str | None  # None where the vectors were learnt
     warnings: Sequence[str]
-    epochs: Sequence[Epoch] = ()
+    stored: Sequence[Epoch] = ()
+
+    @property
+    def best_epoch(self) -> Annotated[int, "The most accurate on dev, whose weights were kept."]:
+        return best_epoch(self.stored)["epoch"]
 
     @cached_property
-    def figures(self) -> TrainingFigures:
-        epochs = list(map(self._scored, self.epochs))
-        return TrainingFigures(best_epoch(self.epochs)["epoch"], epochs)
+    def epochs(self) -> Annotated[list[ScoredEpoch], "Each epoch."]:
+        return list(map(self._scored, self.stored))
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Where the model differs from the recipe, as one that is fine-tuned may, it counts."""
+        """A fine-tuned model may differ from the recipe, and then its own settings are given."""
         return {
             "arch": self.config.arch,
             **asdict(self.start.recipe),

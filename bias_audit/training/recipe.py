@@ -76,6 +76,9 @@ class Recipe:
     seed: Seed = 0
 
 
+SETTINGS = [setting.name for setting in fields(Recipe)]
+
+
 @dataclass(frozen=True)
 class Start:
     init: PathLike | None
@@ -86,13 +89,10 @@ class Start:
 
 
 def recipe_from(paper: bool, given: Mapping[str, Any]) -> Recipe:
-    names = [setting.name for setting in fields(Recipe)]
-    if unknown := set(given) - set(names):
-        raise UsageError(f"train has no setting {listed(sorted(unknown))}. It has {listed(names)}.")
+    if unknown := sorted(set(given) - set(SETTINGS)):
+        raise UsageError(f"train has no setting {listed(unknown)}. It has {listed(SETTINGS)}.")
     if given.get("seed", 0) >= 2**63:
         raise UsageError(f"{option('seed')} must be below 2**63.")
     settings: dict[str, Any] = {**(PAPER if paper else {}), **given}
-    settings.setdefault(
-        "learning_rate", _LEARNING_RATES[settings.get("optimizer", Recipe.optimizer)]
-    )
-    return Recipe(**settings)
+    usual_rate = _LEARNING_RATES[settings.get("optimizer", Recipe.optimizer)]
+    return Recipe(**{"learning_rate": usual_rate, **settings})

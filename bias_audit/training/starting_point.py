@@ -156,7 +156,7 @@ def _with_new_head(model: InferSent, corpus: Corpus, recipe: Recipe) -> InferSen
 
 def _refuse_changes(model: InferSent, asked: Mapping[str, Any], settings: Sequence[str]) -> None:
     for setting in settings:
-        has = getattr(model.checkpoint.network.config, setting)
+        has = getattr(model.config, setting)
         if asked.get(setting) not in (None, has):
             raise BiasAuditError(
                 f"{model.name} has {setting} {has}, which fine-tuning cannot change to "
@@ -171,7 +171,7 @@ def with_words(
 
     Where vectors are learnt, only words of the first corpus, the training one, get any.
     """
-    checkpoint, config = model.checkpoint, model.checkpoint.network.config
+    checkpoint, config = model.checkpoint, model.config
     words = {corpus: words_of(corpus.sentences, corpus.pretokenized, config) for corpus in corpora}
     marked = {corpus: with_markers(tokens, config) for corpus, tokens in words.items()}
     notes: list[str] = []

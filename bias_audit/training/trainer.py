@@ -49,7 +49,7 @@ def train_model(
     def predict_before(corpus: Corpus) -> Integers:
         if learns_words and not is_new:
             # New words have random vectors by now, which the model as given would not use.
-            return model.score(corpus).logits.argmax(axis=1)
+            return model.score(corpus).label_ids
         return learner.predict(corpus)
 
     best, history = _fit(history, learner, predict_before, output, resume, on_epoch)
@@ -71,21 +71,17 @@ def _fit(
     corpora, recipe = history.corpora, history.start.recipe
     identity = _identity(corpora, history.start, learner.start)
 
-    def scored(
-        number: int,
-        predict: Callable[[Corpus], Integers],
-        rate: float | None = None,
-        loss: float | None = None,
-        accuracy: float | None = None,
-    ) -> Epoch:
+    def scored(number: int, rate: float | None, loss: float | None, share: float | None) -> Epoch:
+        predict = learner.predict if number else before
         scores = [scorer.score(predict(scorer.corpus)) for scorer in history.scorers]
+        right, effects = map(list, zip(*scores, strict=True))
         return Epoch(
             epoch=number,
             learning_rate=rate,
             loss=loss,
-            train_accuracy=accuracy,
-            right=[right for right, _ in scores],
-            design_effects=[effect for _, effect in scores],
+            train_accuracy=share,
+            right=right,
+            design_effects=effects,
         )
 
     if resume:
@@ -93,13 +89,11 @@ def _fit(
         epochs, rate = best.training["epochs"], best.training["next_learning_rate"]
         learner.restore(best.training["learner"])
     else:
-        best, rate = learner.start, recipe.learning_rate
-        epochs = [scored(0, before)]
+        best, rate, epochs = learner.start, recipe.learning_rate, [scored(0, None, None, None)]
     while len(epochs) <= recipe.epochs and (len(epochs) == 1 or rate >= recipe.min_learning_rate):
         loss, accuracy = learner.run_epoch(corpora.training, corpora.weights, len(epochs), rate)
-        epoch = scored(len(epochs), learner.predict, rate, loss, accuracy)
-        epochs.append(epoch)
-        if best_epoch(epochs) is epoch:
+        epochs.append(scored(len(epochs), rate, loss, accuracy))
+        if best_epoch(epochs) is epochs[-1]:
             best = learner.snapshot()
         else:
             rate /= recipe.shrink
@@ -107,8 +101,8 @@ def _fit(
         if output is not None:
             state = {"identity": identity, "epochs": epochs, "next_learning_rate": rate}
             replace(best, training=state | {"learner": learner.state()}).save(output)
-        on_epoch(replace(history, epochs=list(epochs)))
-    return replace(best, training={}), replace(history, epochs=epochs)
+        on_epoch(replace(history, stored=list(epochs)))
+    return replace(best, training={}), replace(history, stored=epochs)
 
 
 def _resumable(output: str, identity: dict[str, Any]) -> Checkpoint:

@@ -14,7 +14,7 @@ from bias_audit.render.methods import PROGRAM, SHARED_SENTENCES, joined, named
 from bias_audit.render.numbers import MISSING, count, flat, percent, with_interval
 from bias_audit.render.view import View
 from bias_audit.training.corpora import HELD_OUT
-from bias_audit.training.history import History, TrainingFigures
+from bias_audit.training.history import History
 
 _OPTIMIZERS = {"adam": "Adam [@kingma2015]", "sgd": "stochastic gradient descent"}
 
@@ -25,8 +25,7 @@ class TrainingView(View):
 
     def __init__(self, history: History) -> None:
         self.history, self.corpora, self.corpus = history, history.corpora, history.corpora.whole
-        self.epochs = history.figures.epochs
-        self.best = self.epochs[history.figures.best_epoch]
+        self.epochs, self.best = history.epochs, history.epochs[history.best_epoch]
 
     def settings(self) -> dict[str, Any]:
         return self.history.settings
@@ -42,8 +41,8 @@ class TrainingView(View):
     def warnings(self) -> Sequence[str]:
         return self.history.warnings
 
-    def figures(self) -> TrainingFigures:
-        return self.history.figures
+    def figures(self) -> History:
+        return self.history
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         return [self._verdict(), self._before_and_after(), self._next_step()]
@@ -69,9 +68,8 @@ class TrainingView(View):
     def charts(self) -> list[Chart]:
         curves = zip(*(epoch.accuracies for epoch in self.epochs), strict=True)
         series = dict(zip(self._names(), curves, strict=True))
-        return [
-            Curves("Accuracy in training", "Epoch", "Accuracy", range(len(self.epochs)), series)
-        ]
+        numbers = range(len(self.epochs))
+        return [Curves("Accuracy in training", "Epoch", "Accuracy", numbers, series)]
 
     def methods(self, by: str | None) -> list[Iterable[str]]:
         return [_methods(self.history)]
@@ -88,16 +86,9 @@ class TrainingView(View):
 
     def _before_and_after(self) -> Table:
         names = [f"{self._dev_name} (dev)", *self._names()[1:]]
-        rows = [
-            [name, count(len(corpus)), with_interval(before), with_interval(after)]
-            for name, corpus, before, after in zip(
-                names,
-                self.corpora.scored,
-                self.epochs[0].accuracies,
-                self.best.accuracies,
-                strict=True,
-            )
-        ]
+        sizes = (count(len(corpus)) for corpus in self.corpora.scored)
+        columns = (map(with_interval, epoch.accuracies) for epoch in (self.epochs[0], self.best))
+        rows = list(zip(names, sizes, *columns, strict=True))
         return Table(
             "Accuracy before and after training, %",
             ["Corpus", "Pairs", "Before", "After"],
@@ -139,7 +130,7 @@ class TrainingView(View):
         return _after_dev(corpus.display_name for corpus in self.corpora.evals)
 
     def _names_in_data(self) -> list[str]:
-        """A program must be able to foresee these, so whole paths tell files of one name apart."""
+        """For CSV. Files of one name get their whole paths, which a program can foresee."""
         evals = named_apart(self.corpora.evals)
         files = {source.name for corpus in evals for source in corpus.rows.sources}
         are_apart = len(set(map(display_name_of, files))) == len(files)
@@ -155,7 +146,7 @@ def _after_dev(evals: Iterable[str]) -> list[str]:
 
 
 def _methods(history: History) -> Iterator[str]:
-    corpora, init, figures = history.corpora, history.start.init, history.figures
+    corpora, init = history.corpora, history.start.init
     start = "" if init is None else f", starting from {display_name_of(os.fspath(init))},"
     yield f"We trained a sentence-pair classifier{start} on {named(corpora.whole)} with {PROGRAM}."
     yield from _network(history)
@@ -163,7 +154,7 @@ def _methods(history: History) -> Iterator[str]:
     premise = corpora.whole.scheme.noun("premise")
     held_out = f"{count(len(corpora.dev), 'pair')} that were held out by {premise}"
     yield (
-        f"Of {count(len(figures.epochs) - 1, 'epoch')}, we kept epoch {figures.best_epoch}, which "
+        f"Of {count(len(history.epochs) - 1, 'epoch')}, we kept epoch {history.best_epoch}, which "
         f"was the most accurate on {held_out if corpora.is_dev_held_out else named(corpora.dev)}."
     )
     if corpora.evals:

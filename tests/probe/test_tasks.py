@@ -6,7 +6,7 @@ from helpers import LABELS, C, E, N
 
 from bias_audit import BiasAuditError, probe, read_corpus
 from bias_audit.models.labels import output_labels
-from bias_audit.models.protocol import Classifier, Scores
+from bias_audit.models.protocol import Classifier
 
 FACTS = [("e", "c1", "SUPPORTS"), ("e", "c2", "REFUTES"), ("e", "c3", "NOT ENOUGH INFO")]
 PARAPHRASES = [("x met y", "y met x", "paraphrase"), ("x met y", "met x y", "not_paraphrase")]
@@ -19,7 +19,7 @@ class Fixed(Classifier):
         self.label_names, self.outputs = tuple(label_names), outputs
 
     def score(self, pairs):
-        return Scores(np.eye(len(self.label_names))[self.outputs])
+        return self.as_predictions(np.eye(len(self.label_names))[self.outputs])
 
 
 def prose(result):
@@ -133,7 +133,7 @@ def test_a_classifiers_tie_is_no_answer_unless_the_outputs_mean_the_same(
     gold, accuracy, unanswered
 ):
     model = Fixed([E, C, N], None)
-    model.score = lambda pairs: Scores(np.array([[2.0, 1, 1], [0, 1, 1]]))
+    model.score = lambda pairs: model.as_predictions(np.array([[2.0, 1, 1], [0, 1, 1]]))
     (found,) = probe.evaluate(model, [("p", "a", E), ("p", "b", gold)]).to_dict()["models"]
     assert found["accuracy"] == accuracy
     assert sum(each["pairs"] for each in found["unanswered_replies"]) == unanswered

@@ -29,7 +29,7 @@ from bias_audit.models.huggingface.running import (
 )
 from bias_audit.models.labels import labels_from_user, output_labels
 from bias_audit.models.options import LoadOptions
-from bias_audit.models.protocol import Classifier, ModelSettings, Pairs, Scores
+from bias_audit.models.protocol import Classifier, ModelSettings, Pairs, Predictions
 
 _BATCH_SIZE = 64
 _NO_TOKEN = -1
@@ -45,9 +45,6 @@ class HuggingFace(Classifier):
     batch_size: int
     notes: Sequence[str]
 
-    def __repr__(self) -> str:
-        return f"<Model {self.name}>"
-
     @property
     def paths(self) -> tuple[Path, ...]:
         return self.pretrained.paths
@@ -56,7 +53,7 @@ class HuggingFace(Classifier):
     def max_length(self) -> int:
         return self.pretrained.max_length
 
-    def score(self, pairs: Pairs) -> Scores:
+    def score(self, pairs: Pairs) -> Predictions:
         logits = np.empty((len(pairs.premise_ids), len(self.label_names)), np.float32)
         # BART and T5 need as many `</s>` in each row of a batch, and a sentence may hold one.
         end = getattr(self.pretrained.config, "eos_token_id", None)
@@ -77,7 +74,7 @@ class HuggingFace(Classifier):
             message = f"{self.name} reads {self.max_length} tokens; {cut:,} pairs were cut there."
             notes.append(warn(message))
         settings = ModelSettings(label_names=list(self.label_names), dtype=dtype)
-        return Scores(logits, settings, None, notes, cut)
+        return self.as_predictions(logits, cut, settings=settings, warnings=notes)
 
     def _tokenise(self, premises: list[str], hypotheses: list[str], limit: int) -> Any:
         return self.pretrained.tokenizer(premises, hypotheses, truncation=True, max_length=limit)
@@ -102,7 +99,16 @@ class HuggingFace(Classifier):
 def load_classifier(name: str, options: LoadOptions, notes: list[str]) -> HuggingFace:
     pretrained = load_pretrained(name, options, _classifier_class)
     config, adapter = pretrained.config, pretrained.adapter
-    _require_classifier(name, config, pretrained.untrained)
+    if untrained := pretrained.untrained:
+        raise BiasAuditError(
+            f"{name} lacks {listed(sorted(untrained), 3)}, so it would guess at random. Choose a "
+            "model that was fine-tuned to classify pairs, and saved with its classifier."
+        )
+    if config.num_labels < 2:
+        raise BiasAuditError(
+            f"{name} gives one score for each pair, and no label. Turn its scores into labels, "
+            "and probe those as a file of predictions."
+        )
     _allow_batches(pretrained.model.config)
     if adapter is None:
         _skip_unread_tokens(pretrained.model)
@@ -173,16 +179,3 @@ def _skip_unread_tokens(model: Any) -> None:
 
 def _first_token(_: Any, states: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(each[:, :1] for each in states)
-
-
-def _require_classifier(name: str, config: Any, untrained: set[str]) -> None:
-    if untrained:
-        raise BiasAuditError(
-            f"{name} lacks {listed(sorted(untrained), 3)}, so it would guess at random. Choose a "
-            "model that was fine-tuned to classify pairs, and saved with its classifier."
-        )
-    if config.num_labels < 2:
-        raise BiasAuditError(
-            f"{name} gives one score for each pair, and no label. Turn its scores into labels, "
-            "and probe those as a file of predictions."
-        )

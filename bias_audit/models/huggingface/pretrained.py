@@ -74,9 +74,6 @@ class Adapter:
         """A tuned prompt takes up some of the model's positions."""
         return getattr(self.config, "num_virtual_tokens", None) or 0
 
-    def has_tokenizer(self) -> bool:
-        return find_file(self.source, "tokenizer_config.json") is not None
-
     def borrows_labels(self) -> bool:
         """PEFT saves no label names, so they come from the base unless a config was added."""
         return find_file(self.source, "config.json") is None
@@ -84,7 +81,7 @@ class Adapter:
     def model_config(self) -> Any:
         """The base's, with as many outputs as the adapter's own classifier has."""
         source = self.base if self.borrows_labels() else self.source
-        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+        config = _load(transformers.AutoConfig, source)
         for name, weight in self.weights.items():
             if _OUTPUT_LAYER.search(name) and len(weight) != config.num_labels:
                 config.num_labels = len(weight)
@@ -155,7 +152,8 @@ def load_pretrained(
     with _explained(f"{name} on {base}" if adapter else name, base):
         config = adapter.model_config() if adapter else _load(transformers.AutoConfig, source)
         model_class = choose_class(name, config, adapter)
-        tokenizer = _tokenizer(source if not adapter or adapter.has_tokenizer() else base)
+        borrows_tokenizer = adapter and find_file(source, "tokenizer_config.json") is None
+        tokenizer = _tokenizer(base if borrows_tokenizer else source)
         is_quantized = getattr(config, "quantization_config", None) is not None
         model, report = _load(
             model_class,
@@ -223,9 +221,9 @@ def _cause(error: Exception, source: str) -> str:
         return "it has no config.json. Give the folder that `save_pretrained` wrote."
     if is_folder:
         return f"{text} Check that its files are whole, as `save_pretrained` wrote them."
-    return (
-        f"{text} Check the name or folder, and the network." if isinstance(error, OSError) else text
-    )
+    if isinstance(error, OSError):
+        return f"{text} Check the name or folder, and the network."
+    return text
 
 
 def _source_of(name: str) -> str:

@@ -82,9 +82,7 @@ def read_checkpoint(path: PathLike) -> Checkpoint:
     try:
         if isinstance(content, dict) and content.get("format") == FORMAT:
             return _read_own(content, path)
-        config, weights, unknown = _read_upstream(content, path)
-        network, no_vectors = _network_with(config, weights), torch.empty(0, config.word_dim)
-        return Checkpoint(network, [], no_vectors, unknown=unknown, is_upstream=True)
+        return _read_upstream(content, path)
     except (KeyError, TypeError, ValueError, AttributeError, RuntimeError, IndexError) as error:
         raise BiasAuditError(
             f"{path} is damaged: its weights and settings do not fit together. Copy it again."
@@ -115,11 +113,7 @@ def _read_own(content: dict[str, Any], path: PathLike) -> Checkpoint:
     )
 
 
-def _read_upstream(
-    content: Any, path: PathLike
-) -> tuple[Config, dict[str, Tensor], tuple[str, ...]]:
-    """The config, the weights under this package's names, and what the file does not tell."""
-
+def _read_upstream(content: Any, path: PathLike) -> Checkpoint:
     def refuse(reason: str) -> BiasAuditError:
         return BiasAuditError(f"{path} is not an InferSent BiLSTM: {reason}. {OTHER_MODELS}")
 
@@ -165,7 +159,8 @@ def _read_upstream(
     unknown = ["label_names"] if has_head else []
     if not encoder:
         unknown += ["infersent_version", "pooling"]
-    return config, weights, tuple(unknown)
+    network, no_vectors = _network_with(config, weights), torch.empty(0, config.word_dim)
+    return Checkpoint(network, [], no_vectors, unknown=tuple(unknown), is_upstream=True)
 
 
 def _modules(module: StandIn, name: str = "") -> Iterator[tuple[str, StandIn]]:

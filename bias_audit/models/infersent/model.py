@@ -19,6 +19,7 @@ from bias_audit.data.readers.label_names import LabelNames
 from bias_audit.data.tokens import Tokens
 from bias_audit.models.device import choose_device, memory_explained
 from bias_audit.models.infersent.checkpoints import Checkpoint, read_checkpoint
+from bias_audit.models.infersent.config import Config
 from bias_audit.models.infersent.encoding import SENTENCES_AT_ONCE, encode, logits_of
 from bias_audit.models.infersent.network import shares_of_maxima
 from bias_audit.models.infersent.words import (
@@ -36,7 +37,7 @@ from bias_audit.models.protocol import (
     Classifier,
     ModelSettings,
     Pairs,
-    Scores,
+    Predictions,
     UnlabelledPairs,
     as_texts,
     require_lists,
@@ -58,7 +59,7 @@ class InferSent(Classifier):
     history: Any = None  # the `Result` that `train` attaches
 
     def __post_init__(self) -> None:
-        config, file = self.checkpoint.network.config, self.vector_file
+        config, file = self.config, self.vector_file
         self.label_names = config.label_names
         if file is not None and self.checkpoint.has_learnt_vectors:
             self.notes.append(warn(f"{self.name} learnt its own vectors; {file.name} is not used."))
@@ -70,7 +71,11 @@ class InferSent(Classifier):
             )
 
     def __repr__(self) -> str:
-        return f"<Model {self.name}: {self.checkpoint.network.config.arch}>"
+        return f"<Model {self.name}: {self.config.arch}>"
+
+    @property
+    def config(self) -> Config:
+        return self.checkpoint.network.config
 
     @memory_explained()
     def encode(self, sentences: Sequence[str]) -> Floats:
@@ -84,8 +89,7 @@ class InferSent(Classifier):
 
     @property
     def pools_by_maximum(self) -> bool:
-        network = self.checkpoint.network
-        return bool(network.lstms) and network.config.pooling != "mean"
+        return self.config.arch == "infersent" and self.config.pooling != "mean"
 
     @memory_explained()
     def pooled_shares(
@@ -110,17 +114,14 @@ class InferSent(Classifier):
         _, shortfall = self._coverage(words, rows, UnlabelledPairs(texts, each, each))
         return found, [*self.notes, *notes, *shortfall]
 
-    def require_head(self) -> None:
+    @memory_explained()
+    def score(self, pairs: Pairs) -> Predictions:
         if not self.label_names:
             raise BiasAuditError(
                 f"{self.name} holds only a sentence encoder, with no classifier, so it cannot "
                 f"predict labels. Fit a head to it first, by running `train` with "
                 f"{option('init', self.name)}, {option('freeze_encoder', True)} and its vectors."
             )
-
-    @memory_explained()
-    def score(self, pairs: Pairs) -> Scores:
-        self.require_head()
         network = self.checkpoint.network.to(self.device)
         words = self._words_of(pairs.sentences, pairs.pretokenized)
         rows, table, notes = self.look_up(words)
@@ -131,19 +132,22 @@ class InferSent(Classifier):
         notes = [*self.notes, *notes, *shortfall, *self._check_tokens(words, pairs)]
         if assumed := self.describe_assumptions():
             notes.append(warn(assumed))
-        return Scores(logits, self.settings(), coverage, notes)
+        settings = self.settings()
+        return self.as_predictions(
+            logits, settings=settings, vector_coverage=coverage, warnings=notes
+        )
 
     def _words_of(self, sentences: pa.Array, pretokenized: bool = False) -> Tokens:
         pretokenized = pretokenized or self.pretokenized
-        words = words_of(sentences, pretokenized, self.checkpoint.network.config)
+        words = words_of(sentences, pretokenized, self.config)
         is_as_upstream = self.checkpoint.is_upstream and not pretokenized
         return with_whole_abbreviations(words) if is_as_upstream else words
 
     def _check_tokens(self, words: Tokens, pairs: Pairs) -> list[str]:
         """Warn where this text may have been split otherwise than the model's training text."""
-        if not self.checkpoint.network.config.pretokenized or len(words.ids) == len(
-            pc.utf8_split_whitespace(pairs.sentences).values
-        ):
+        if not self.config.pretokenized:
+            return []
+        if len(words.ids) == len(pc.utf8_split_whitespace(pairs.sentences).values):
             return []
         message = (
             f"{self.name} was trained with --pretokenized, and this text was tokenised for it. "
@@ -152,12 +156,11 @@ class InferSent(Classifier):
         return [warn(message)]
 
     def settings(self) -> ModelSettings:
-        config = self.checkpoint.network.config
         return {
-            "arch": config.arch,
-            "infersent_version": config.infersent_version,
-            "pooling": config.pooling,
-            "label_names": list(config.label_names),
+            "arch": self.config.arch,
+            "infersent_version": self.config.infersent_version,
+            "pooling": self.config.pooling,
+            "label_names": list(self.config.label_names),
             "vectors": self.vector_file.name if self.vector_file else "checkpoint",
             "assumed": list(self.checkpoint.unknown),
         }
@@ -178,7 +181,7 @@ class InferSent(Classifier):
     def look_up(self, words: Tokens) -> tuple[Tokens, Tensor, list[str]]:
         """The sentences as rows of a table of word vectors, the table, and any warning."""
         stored = self.checkpoint
-        tokens = with_markers(words, stored.network.config)
+        tokens = with_markers(words, self.config)
         if self.vector_file is None:
             if not stored.words:
                 raise BiasAuditError(
@@ -204,8 +207,8 @@ class InferSent(Classifier):
         return as_rows(tokens, list(found)), torch.from_numpy(table).to(self.device), notes
 
     def _check_markers(self, found: Collection[str]) -> list[str]:
-        """The original code trains version 1 only with both, and runs version 2 without either."""
-        version = self.checkpoint.network.config.infersent_version
+        """The original code needs vectors for both markers in version 1, but not in version 2."""
+        version = self.config.infersent_version
         lacking = [marker for marker in MARKERS[version] if marker not in found]
         if not lacking:
             return []
@@ -222,7 +225,7 @@ class InferSent(Classifier):
 
     @property
     def lacking_file(self) -> str | None:
-        """The name of the word vectors that it was trained with, unless it has a file of them."""
+        """The file of word vectors that it was trained with, if none was given on loading."""
         return None if self.vector_file else self.checkpoint.vector_file
 
     def _coverage(self, words: Tokens, rows: Tokens, pairs: Pairs) -> tuple[float, list[str]]:
@@ -260,11 +263,7 @@ def _configured(
 ) -> tuple[Checkpoint, list[str]]:
     """Apply the user's settings. Warn of those that override the file's, or that do nothing."""
     config, notes = checkpoint.network.config, []
-    given: dict[str, Any] = {
-        setting: getattr(options, setting)
-        for setting in ("infersent_version", "pooling")
-        if setting in options.given()
-    }
+    given = {k: v for k, v in options.given().items() if k in ("infersent_version", "pooling")}
     if config.arch == "bow":
         notes += [
             f"{name} is a bag of words, so it does not use {flag_of(setting)}."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -160,9 +159,9 @@ class VectorFile:
 
 
 def _trailing_numbers(fields: list[bytes]) -> int:
-    for count, field in enumerate(chain(reversed(fields), [b""])):
+    for count, field in enumerate(reversed(fields)):
         try:
             float(field)
         except ValueError:
             return count
-    return 0
+    return len(fields)

@@ -65,17 +65,10 @@ class PromptEncoder:
         self, premises: Sequence[str], hypotheses: Sequence[str]
     ) -> tuple[list[list[int]], int]:
         """The tokens of each pair's prompt, and how many of them had to be shortened."""
-        pairs = list(
-            zip(
-                map(self._as_plain_text, premises),
-                map(self._as_plain_text, hypotheses),
-                strict=True,
-            )
-        )
+        plain = self._as_plain_text
+        pairs = list(zip(map(plain, premises), map(plain, hypotheses), strict=True))
         prompts = self._prompts(pairs)
-        too_long = [
-            row for row, tokens in enumerate(prompts) if len(tokens) > self.max_prompt_length
-        ]
+        too_long = [row for row, ids in enumerate(prompts) if len(ids) > self.max_prompt_length]
         for row in too_long:
             prompts[row] = self._prompts([self._shortened(*pairs[row])])[0]
         return prompts, len(too_long)

@@ -41,7 +41,6 @@ from bias_audit.models.protocol import (
     ModelSettings,
     Pairs,
     Predictions,
-    Scores,
     display_name_of_model,
 )
 
@@ -64,9 +63,6 @@ class Prompted(Classifier):
         self.prompt = self.chosen or BUILT_IN["nli"]
         self.label_names = self.prompt.labels
         self._by_prompt: dict[str, Prompted] = {}  # kept, so that each is calibrated only once
-
-    def __repr__(self) -> str:
-        return f"<Model {self.name}>"
 
     @property
     def display_name(self) -> str:
@@ -93,13 +89,10 @@ class Prompted(Classifier):
         if prompt.name not in self._by_prompt:
             self._by_prompt[prompt.name] = replace(self, chosen=prompt)
         predictions = Classifier.answer(self._by_prompt[prompt.name], corpus)
-        notes = [
-            *predictions.warnings,
-            *check_lean(self.name, prompt, predictions.label_ids, corpus, self.calibrate),
-        ]
-        return replace(predictions, warnings=notes)
+        lean = check_lean(self.name, prompt, predictions.label_ids, corpus, self.calibrate)
+        return replace(predictions, warnings=[*predictions.warnings, *lean])
 
-    def score(self, pairs: Pairs) -> Scores:
+    def score(self, pairs: Pairs) -> Predictions:
         logits = np.empty((len(pairs.premise_ids), len(self.label_names)), np.float32)
         too_long = unreadable = 0
         with progress(f"Running {self.name}", len(logits), " pairs") as advance:
@@ -124,7 +117,7 @@ class Prompted(Classifier):
             "calibrate": self.calibrate,
             "prompts_too_long": too_long,
         }
-        return Scores(logits, settings, None, notes, too_long)
+        return self.as_predictions(logits, too_long, settings=settings, warnings=notes)
 
     def _log_likelihoods(
         self, prompts: list[list[int]], advance: Callable[[int], None] = lambda _: None

@@ -15,12 +15,8 @@ from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.label_names import KNOWN_LABELS, usual_label
 from bias_audit.data.readers.streams import Stream
 from bias_audit.data.schemes import (
-    FACT_VERIFICATION,
-    NLI,
     OTHER_TASK,
-    PARAPHRASE,
     SIDES,
-    TWO_WAY_NLI,
     LabelScheme,
     require_names,
     scheme_of,
@@ -64,35 +60,27 @@ def fill(template: str, premise: str, hypothesis: str) -> str:
     return _PLACEHOLDER.sub(lambda match: sentences[match[1]], template)
 
 
-def _built_in(name: str, scheme: LabelScheme, template: str, *answers: str) -> Prompt:
-    return Prompt(name, template, dict(zip(scheme.labels, answers, strict=True)))
-
-
-_NLI = _built_in(
+_NLI = Prompt(
     "nli",
-    NLI,
     "{premise}\nQuestion: {hypothesis} True, False, or Neither?\nAnswer:",
-    *("True", "Neither", "False"),
+    {"entailment": "True", "neutral": "Neither", "contradiction": "False"},
 )
-_TWO_WAY_NLI = _built_in(
+_TWO_WAY_NLI = Prompt(
     "two-way-nli",
-    TWO_WAY_NLI,
     "{premise}\nQuestion: {hypothesis} True or False?\nAnswer:",
-    *("True", "False"),
+    {"entailment": "True", "not_entailment": "False"},
 )
-_FACT_VERIFICATION = _built_in(
+_FACT_VERIFICATION = Prompt(
     "fact-verification",
-    FACT_VERIFICATION,
     "Evidence: {premise}\nClaim: {hypothesis}\n"
     "Question: Given the evidence, is the claim True, False, or Neither?\nAnswer:",
-    *("True", "Neither", "False"),
+    {"supports": "True", "not_enough_info": "Neither", "refutes": "False"},
 )
-_PARAPHRASE = _built_in(
+_PARAPHRASE = Prompt(
     "paraphrase",
-    PARAPHRASE,
     "Sentence 1: {premise}\nSentence 2: {hypothesis}\n"
     "Question: Do both sentences mean the same thing?\nAnswer:",
-    *("yes", "no"),
+    {"paraphrase": "yes", "not_paraphrase": "no"},
 )
 BUILT_IN = {each.name: each for each in (_NLI, _TWO_WAY_NLI, _FACT_VERIFICATION, _PARAPHRASE)}
 
@@ -189,16 +177,12 @@ def _checked(name: str, given: Mapping[str, Any], paths: tuple[Path, ...]) -> Pr
     fields = dict(zip(keys, given.values(), strict=True))
     if unknown := [key for key in fields if key not in _KEYS]:
         raise _fault(name, f"has the unknown key {unknown[0]!r}. {_FORM}")
-    template, answers, chat = (
-        fields.get("template"),
-        fields.get("answers"),
-        fields.get("chat", True),
-    )
+    template, answers = fields.get("template"), fields.get("answers")
     if not isinstance(answers, Mapping) or len(answers) < 2:
         raise _fault(name, f"needs answers for two labels or more. {_FORM}")
     if not isinstance(template, str):
         raise _fault(name, f"has no template before its answers. {_FORM}")
-    if not isinstance(chat, bool):
+    if not isinstance(chat := fields.get("chat", True), bool):
         raise _fault(name, f"has chat = {chat!r}. Write true or false, with no quotes.")
     return Prompt(name, _template(name, template), _answers(name, answers), chat, paths)
 
