@@ -75,7 +75,7 @@ def test_releasing_a_corpus(follow):
     outputs = follow("Releasing a corpus")
     assert has_line(r"Hypothesis alone +present +26\.", outputs["report"][0])
     assert has_line("now ", outputs["ngrams"][0]) and has_line("is not ", outputs["ngrams"][0])
-    assert "101 of the 1,500 pairs of test.jsonl" in outputs["leakage"][0]
+    assert has_line(r"test.jsonl +1,500 +101 ", outputs["leakage"][0])
     judge = re.search(r"^Judge.*", outputs["mend"][0], re.MULTILINE)[0]
     original, mended, random_subset = map(float, re.findall(r"(\S+) \[", judge))
     assert abs(mended) < 3 and min(original, random_subset) > 20
@@ -89,7 +89,7 @@ def test_diagnosing_a_model(follow):
     by_errors, by_edits = outputs["probe"]
     assert "errors of bow.pt go more than the other's with negation" in " ".join(by_errors.split())
     assert "bow.pt relies more than the other on negation" in " ".join(by_edits.split())
-    assert has_line("not +hypothesis", outputs["explain"][0])
+    assert has_line("contradiction +not +hypothesis", outputs["explain"][0])
     assert accuracy("bow.pt", "dev.jsonl") > 0.85
 
 

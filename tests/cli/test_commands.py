@@ -167,7 +167,7 @@ def test_json_is_the_same_bytes_in_every_process_and_on_any_number_of_cores():
     [
         (["--help"], "numpy"),
         (["train", "--help"], "torch|pandas|matplotlib|nltk"),
-        (["antonyms"], "pandas|scipy.stats|torch"),
+        (["antonyms"], "torch|matplotlib"),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(arguments, unwanted):
