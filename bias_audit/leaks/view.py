@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -89,9 +89,8 @@ class LeakageView(View):
     def other_corpora(self) -> Sequence[Corpus]:
         return [each.corpus for each in self.evals]
 
-    def display_names(self) -> dict[str, str]:
-        of_probes = (pair for view in self.probes.values() for pair in view.display_names().items())
-        return dict(of_probes) | super().display_names()
+    def views_inside(self) -> Iterable[View]:
+        return self.probes.values()
 
     def warnings(self) -> Sequence[str]:
         of_probes = (note for view in self.probes.values() for note in view.warnings())

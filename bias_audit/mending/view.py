@@ -1,6 +1,6 @@
 """The view of a mending: whether it worked, what was dropped, and what that cost."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
@@ -113,6 +113,9 @@ class MendingView(View):
             "tolerance": f"{settings.tolerance:g}",
             "seed": settings.seed,
         }
+
+    def views_inside(self) -> Iterable[View]:
+        return self.before.views.values()
 
     def other_corpora(self) -> Sequence[Corpus]:
         return self.mending.other_corpora

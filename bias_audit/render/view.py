@@ -118,10 +118,14 @@ class View(ABC):
         """Those that the figures rest on beside `corpus`."""
         return ()
 
+    def views_inside(self) -> Iterable[View]:
+        return ()
+
     def display_names(self) -> dict[str, str]:
         """What tables and sentences call each input that warnings call by its path."""
         sources = (source for corpus in corpora_of(self) for source in corpus.rows.sources)
-        return {source.name: source.display_name for source in sources}
+        inside = {k: v for view in self.views_inside() for k, v in view.display_names().items()}
+        return inside | {source.name: source.display_name for source in sources}
 
     def part_names(self, parts: Mapping[str, Any]) -> dict[str, str]:
         """What tables call each part, which may be a file."""

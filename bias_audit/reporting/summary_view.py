@@ -1,6 +1,5 @@
 """A summary in words and as data: the headline, the ranked table, the advice and the gate."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
@@ -303,7 +302,7 @@ class SummaryView:
         if built_in := [name for name in known if name in needed]:
             command = "bias-audit mend TEST --trained-on TRAIN -o FILE"
             command += f" --only {','.join(built_in)}" if 2 * len(built_in) <= len(known) else ""
-            command += f" --encoder {shlex.quote(encoder)}" if encoder else ""
+            command += " --encoder ENCODER" if encoder else ""
             it = "it" if len(names) == 1 else "them"
             steps.append(f"`{command}` makes a test corpus that does not reward {it}.")
         if not needed.issubset(known):

@@ -1,6 +1,6 @@
 """The view of a report: every shortcut under one summary."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -114,8 +114,8 @@ class ReportView(View):
         of_results = (corpus for each in self.results.values() for corpus in each.other_corpora())
         return [*of_results, *(each.summary.corpus for each in self.splits.evals)]
 
-    def display_names(self) -> dict[str, str]:
-        return (self.probe.display_names() if self.probe else {}) | super().display_names()
+    def views_inside(self) -> Iterable[View]:
+        return self.results.values()
 
     def warnings(self) -> Sequence[str]:
         return [*self.notes, *(note for view in self.results.values() for note in view.warnings())]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +30,7 @@ class Embeddings:
     """What an encoder made of each distinct hypothesis of all the corpora of one run."""
 
     encoder: str
+    display_name: str
     sentences: pa.Array
     vectors: Floats
     is_unreadable: Flags  # the sentences with text that the encoder's vocabulary lacks
@@ -115,18 +115,16 @@ class EmbeddedView(RuleView[Embedded]):
 
     def meaning(self, gain: Gain) -> str:
         return (
-            f"With {self.shortcut.embeddings.encoder}, the label can be guessed without reading "
-            f"{self.premise}: the balanced accuracy is {percent(gain.chance + gain.value)}, where "
-            f"chance is {percent(gain.chance)}."
+            f"With {self.shortcut.embeddings.display_name}, the label can be guessed without "
+            f"reading {self.premise}: the balanced accuracy is "
+            f"{percent(gain.chance + gain.value)}, where chance is {percent(gain.chance)}."
         )
 
     def remedy(self) -> str:
         return f"Use each {self.scheme.noun('hypothesis')}, or one like it, under every label."
 
     def method(self) -> str:
-        name = self.shortcut.embeddings.encoder.removeprefix("hf:")
-        if Path(name).expanduser().is_dir():  # a paper has no use for the folders above it
-            name = Path(name).name
+        name = self.shortcut.embeddings.display_name.removeprefix("hf:")
         return (
             "A further rule is an L2-regularised logistic regression on a frozen embedding of "
             f"{self.hypothesis}: the mean of the last layer of {name} over its tokens, scaled to "
@@ -137,3 +135,7 @@ class EmbeddedView(RuleView[Embedded]):
         return {ENCODER: self.shortcut.embeddings.encoder}
 
     own_settings = settings
+
+    def display_names(self) -> dict[str, str]:
+        embeddings = self.shortcut.embeddings
+        return super().display_names() | {embeddings.encoder: embeddings.display_name}

@@ -14,6 +14,7 @@ from bias_audit.data.arrays import Floats
 from bias_audit.models.huggingface.pretrained import Pretrained, load_pretrained
 from bias_audit.models.huggingface.running import MODEL_ERRORS, batches_of, one_line, require_finite
 from bias_audit.models.options import LoadOptions
+from bias_audit.models.protocol import display_name_of_model
 
 _BATCH_SIZE, _TOKENISED_AT_ONCE = 64, 20_000
 
@@ -62,7 +63,12 @@ def embed(name: str, sentences: pa.Array) -> Embeddings:
     require_finite(name, table, pretrained.dtype)
     message = f"{name} reads {limit} tokens, so {cut:,} of {len(table):,} sentences were cut there."
     return Embeddings(
-        name, sentences, table, np.array(is_unreadable), [warn(message)] if cut else []
+        name,
+        display_name_of_model(name),
+        sentences,
+        table,
+        np.array(is_unreadable),
+        [warn(message)] if cut else [],
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_type_hints
 from bias_audit.core import stats
 from bias_audit.core.records import INLINE, ByLabel
 from bias_audit.data.corpus import Corpus, CorpusSummary
+from bias_audit.data.sources import display_names
 from bias_audit.models.methods import signed_settings
 from bias_audit.models.protocol import model_display_names
 from bias_audit.probe.checks.registry import check_views
@@ -131,7 +132,9 @@ class ProbeView(View):
         return [self.probe.training] if self.probe.training else []
 
     def display_names(self) -> dict[str, str]:
-        return {**super().display_names(), **self._showing.names}
+        settings = (model.predictions.settings for model in self.probe.models)
+        files = display_names(each["file"] for each in settings if "file" in each)
+        return {**files, **super().display_names(), **self._showing.names}
 
     def warnings(self) -> Sequence[str]:
         return self.profiles.warnings

@@ -2,13 +2,14 @@
 
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
 import torch
 import transformers
-from helpers import C, E, jsonl, records, write
+from helpers import EXAMPLE, C, E, jsonl, records, write
 from json_reference import undocumented
 
 import bias_audit
@@ -84,7 +85,7 @@ def test_the_rule_is_scikit_learns_logistic_regression():
     pairs = bias_audit.read_corpus(
         [("p", name, "abc"[label]) for name, label in zip(names, labels, strict=True)]
     )
-    table = Embeddings("", pa.array(names, pairs.sentences.type), vectors, np.zeros(300, bool))
+    table = Embeddings("", "", pa.array(names, pairs.sentences.type), vectors, np.zeros(300, bool))
     is_scored = np.arange(300) >= 200
     found = Embedded(pairs, embeddings=table).predict(Folds.scoring(pairs, is_scored))
     centred = vectors - vectors[:200].mean(axis=0)
@@ -97,7 +98,7 @@ def test_the_rule_is_scikit_learns_logistic_regression():
 def test_a_report_finds_what_the_embedding_gives_away(encoder):
     result = bias_audit.report(corpus(0, 600), only="encoder", encoder=encoder)
     assert finding(result)["gain_points_low"] < 30 < finding(result)["gain_points_high"]
-    assert f"--only encoder --encoder {encoder}" in finding(result)["remedy"]
+    assert "--only encoder --encoder ENCODER" in finding(result)["remedy"]
     assert f" encoder:{encoder} " in result.to_dict()["signature"]
     assert undocumented(result.to_dict()) == set()
     noise = bias_audit.report(corpus(0, 600, planted=False), only="encoder", encoder=encoder)
@@ -176,3 +177,11 @@ def test_what_is_missing_is_named(monkeypatch):
     ]:
         with pytest.raises(BiasAuditError, match=message):
             bias_audit.report(corpus(0, 20), **options)
+
+
+@pytest.mark.parametrize("command", ["report -o page.html", "mend -o kept.csv --result page.html"])
+def test_a_page_names_an_encoder_without_its_folders(cli, encoder, tmp_path, command):
+    cli(*command.split(), EXAMPLE, "--only", "encoder", "--encoder", encoder)
+    folder, page = Path(encoder.removeprefix("hf:")), (tmp_path / "page.html").read_text()
+    assert f"hf:{folder.name}" in page
+    assert str(folder.parent) not in page
