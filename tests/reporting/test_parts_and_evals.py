@@ -23,7 +23,7 @@ def test_just_the_writers_who_plant_a_phrase_stand_out():
     assert len(comparison) == 90
     assert {row["part"] for row in comparison if row["stands_out"]} == {"w3", "w17"}
     assert [row["stands_out"] for row in comparison[:5]] == [True] * 4 + [False]
-    assert str(result.details).count("*") == 4
+    assert str(result.details).count("] *") == 4
     phrases = {
         part["part"]: [(each["ngram"], each["label"]) for each in part["phrases"]]
         for part in result.to_dict()["part_verdicts"]
