@@ -7,21 +7,12 @@ from typing import Any, NamedTuple
 from bias_audit.analyzers.cues import CueTable
 from bias_audit.analyzers.ranking import Subset
 from bias_audit.analyzers.views import AnyShortcut, Gist, ShortcutView
-from bias_audit.core.stats import Estimate
+from bias_audit.core.stats import Estimate, flat, flat_test
 from bias_audit.data.arrays import Integers
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table
 from bias_audit.render.charts import Chart, Intervals, Series
-from bias_audit.render.numbers import (
-    MISSING,
-    cited,
-    count,
-    flat,
-    flat_test,
-    percent,
-    pvalue,
-    with_interval,
-)
+from bias_audit.render.numbers import MISSING, cited, count, percent, pvalue, with_interval
 
 _GIVEN = ["P(cue | label) %", "P(label | cue) %"]
 _GIVEN_KEY = (

@@ -14,14 +14,14 @@ from bias_audit.analyzers.ranking import Subset, tops_of
 from bias_audit.analyzers.shortcut import CategoryShortcut, CueShortcut, NumericShortcut, Shortcut
 from bias_audit.analyzers.views import VIEWS, AnyShortcut, Gist, ShortcutView, view_for
 from bias_audit.core.records import INLINE, ByLabel
-from bias_audit.core.stats import Test
+from bias_audit.core.stats import Test, flat, flat_test
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.examples import ExamplePair, spread_by_value, spread_over
-from bias_audit.render.numbers import MISSING, cited, count, flat, flat_test, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, cited, count, pvalue, with_interval
 
 AnyCue = TypeVar("AnyCue", bound=CueShortcut)
 AnyNumber = TypeVar("AnyNumber", bound=NumericShortcut)

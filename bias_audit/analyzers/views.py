@@ -18,7 +18,7 @@ from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import FOLDS
 from bias_audit.data.schemes import SIDES, LabelScheme
-from bias_audit.render import methods, terms
+from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Examples, Hint, Paragraph, Table
 from bias_audit.render.examples import (
     SHOWN_CHARACTERS,
@@ -173,7 +173,7 @@ class ShortcutView(View, Generic[AnyShortcut]):
         ]
 
     def for_paper(self, parts: Mapping[str, Self]) -> list[Block]:
-        verdict = Paragraph(f"We audited {methods.named(self.corpus)}. {self._guarded_verdict()}")
+        verdict = Paragraph(f"We audited {terms.named(self.corpus)}. {self._guarded_verdict()}")
         return [verdict, self._brief_table(parts)]
 
     def _guarded_verdict(self) -> str:
@@ -271,9 +271,9 @@ class ShortcutView(View, Generic[AnyShortcut]):
         )
 
     def methods(self, by: str | None) -> list[list[str]]:
-        sentences = [f"We audited {methods.named(self.corpus)} with {methods.PROGRAM}."]
+        sentences = [f"We audited {terms.named(self.corpus)} with {terms.PROGRAM}."]
         if self.reads_tokens:
-            sentences.append(methods.tokens(self.corpus, bool(self.settings().get("paper"))))
+            sentences.append(terms.tokens(self.corpus, bool(self.settings().get("paper"))))
         sentences += [self.method(), *statistics([self])]
         return [[*sentences, self.method_of_parts(by)] if by else sentences]
 
@@ -304,7 +304,7 @@ def digest(entries: Iterable[str]) -> str:
 
 
 def highest_overlap(tops: Iterable[int]) -> str:
-    sizes = methods.joined(map(count, tops))
+    sizes = terms.joined(map(count, tops))
     return f"the {sizes} pairs with the highest word overlap (ties in the order of the file)"
 
 
@@ -322,8 +322,8 @@ def statistics(views: Sequence[ShortcutView[Any]]) -> Iterator[str]:
         sparse = " where counts were small" if "chi-square" in used and len(tests) > 1 else ""
         yield f"Association with the label was tested by {', or by '.join(tests)}{sparse}."
     if any(view.gives_shares for view in views):
-        yield methods.WILSON
-    yield methods.SHARED_SENTENCES
+        yield terms.WILSON
+    yield terms.SHARED_SENTENCES
 
 
 def _tests_in(record: Any) -> Iterator[Test]:

@@ -1,6 +1,8 @@
 """A command from a public function: parse its options, read its corpora, call it, and print."""
 
+import ctypes
 import inspect
+import platform
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -20,6 +22,8 @@ from bias_audit.data.corpus import concatenate
 from bias_audit.data.readers.opening import split_name
 from bias_audit.data.readers.reading import AUDITED
 from bias_audit.render.result import Result
+
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 class Run:
@@ -138,6 +142,15 @@ def given(**options: Any) -> dict[str, Any]:
         for name, value in options.items()
         if not (value is None or value is False or (isinstance(value, tuple | list) and not value))
     }
+
+
+def share_freed_memory() -> None:
+    """glibc keeps what a thread frees for that thread, which adds a fifth to a report's peak.
+
+    This changes the whole process, so a command may do it and a library may not.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _files_in(values: Mapping[str, Any], keywords: Sequence[Keyword], *kinds: str) -> list[str]:

@@ -10,6 +10,7 @@ import click
 from bias_audit.cli.flags import CommandWithSections
 from bias_audit.core.errors import BiasAuditError, BiasAuditWarning, UsageError, naming_flags
 from bias_audit.core.files import exiting_on_sigterm, guarding
+from bias_audit.render.blocks import printable
 
 UNUSABLE_INPUT, WRONG_USAGE, LIMIT_PASSED, INTERRUPTED = 1, 2, 3, 130
 
@@ -37,8 +38,6 @@ class Command(CommandWithSections):
 
 
 def tell(message: str) -> None:
-    from bias_audit.render.blocks import printable
-
     click.echo(printable(message), err=True)
 
 

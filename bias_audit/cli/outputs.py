@@ -11,8 +11,7 @@ from bias_audit.core.errors import BiasAuditError, UsageError
 from bias_audit.core.files import check_outputs
 from bias_audit.core.options import Keyword, Option
 from bias_audit.render.data_files import writer_for
-from bias_audit.render.formats import FORMATS, PAGE, figure_format_of, format_of
-from bias_audit.render.result import Result
+from bias_audit.render.result import FORMATS, PAGE, Result, figure_format_of, format_of
 
 OUTPUT = "Output"
 

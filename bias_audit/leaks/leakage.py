@@ -13,7 +13,7 @@ from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
 from bias_audit.core.finding import Finding, corrected
 from bias_audit.core.records import INLINE, Points, Share
-from bias_audit.core.stats import Estimate
+from bias_audit.core.stats import Estimate, in_points
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.matching import (
@@ -29,7 +29,6 @@ from bias_audit.data.near_duplicates import first_with_a_key
 from bias_audit.data.schemes import require_names
 from bias_audit.data.sources import numbered_apart
 from bias_audit.data.unlabelled import has_labels, is_labelled, with_unlabelled
-from bias_audit.render.numbers import in_points
 
 # Shared sentences are put down to chance only if nearly all are short, few pairs have one, and
 # they do not all but settle the label.

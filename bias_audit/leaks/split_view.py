@@ -18,7 +18,7 @@ from bias_audit.data.originals import OriginalRows
 from bias_audit.data.unlabelled import UNLABELLED, has_labels
 from bias_audit.leaks.splitting import BY_PREMISE, BY_PREMISE_AND_PAIR, BY_SENTENCE, Splits
 from bias_audit.leaks.wording import SAME_SENTENCE, counts_table
-from bias_audit.render import methods
+from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import count, percent
@@ -146,12 +146,12 @@ class SplitView(View):
 
     def methods(self, by: str | None) -> list[list[str]]:
         splits, corpus = self.splits, self.corpus
-        shares = methods.joined(f"{100 * share:g}%" for share in splits.shares.values())
+        shares = terms.joined(f"{100 * share:g}%" for share in splits.shares.values())
         sentences = [
             self._divided(),
             _GROUPINGS[splits.grouped_by].format(premise=corpus.scheme.the("premise")),
             SAME_SENTENCE,
-            methods.NEAR_DUPLICATES,
+            terms.NEAR_DUPLICATES,
             f"The resulting {count(splits.groups.max() + 1, 'group')} were dealt out whole and at "
             f"random (seed {self.seed}), aiming at {shares} of "
             f"{'each label' if has_labels(corpus) else 'the pairs'}.",
@@ -179,8 +179,8 @@ class SplitView(View):
         ]
 
     def _divided(self) -> str:
-        splits = methods.joined(f"{each.name} ({count(each.pairs, 'pair')})" for each in self._made)
-        return f"We divided {methods.named(self.corpus)} into {splits} with {methods.PROGRAM}."
+        splits = terms.joined(f"{each.name} ({count(each.pairs, 'pair')})" for each in self._made)
+        return f"We divided {terms.named(self.corpus)} into {splits} with {terms.PROGRAM}."
 
     def _summary(self) -> str:
         splits, sizes, rows = self.splits, np.bincount(self.splits.groups), self.corpus.rows

@@ -11,7 +11,7 @@ import numpy as np
 
 from bias_audit.core.errors import option
 from bias_audit.core.records import INLINE
-from bias_audit.core.stats import Estimate
+from bias_audit.core.stats import Estimate, flat, in_points
 from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus, CorpusSummary
 from bias_audit.data.matching import MatchCounts
@@ -22,7 +22,7 @@ from bias_audit.leaks import wording
 from bias_audit.leaks.leakage import Leakage, ModelOnLeak
 from bias_audit.probe.views.scores import matching_blocks
 from bias_audit.probe.views.view import ProbeView
-from bias_audit.render import methods
+from bias_audit.render import terms
 from bias_audit.render.blocks import (
     Block,
     Example,
@@ -35,7 +35,7 @@ from bias_audit.render.blocks import (
 )
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.examples import ExamplePair, example_pairs, examples_block, spread_over
-from bias_audit.render.numbers import count, flat, in_points
+from bias_audit.render.numbers import count
 from bias_audit.render.view import View, describe
 
 if TYPE_CHECKING:
@@ -123,11 +123,11 @@ class LeakageView(View):
         return [*blocks, Hint(f"{more} every kind of match, with examples.")]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
-        training, *shown = methods.split_names([self.corpus, *self.other_corpora()])
+        training, *shown = terms.split_names([self.corpus, *self.other_corpora()])
         names = dict(zip((each.name for each in self.evals), numbered_apart(shown), strict=True))
         view = replace(self, evals=[each.shown_as(names) for each in self.evals])
         text = (
-            f"We used {methods.PROGRAM} to look for leakage from the training corpus, {training} "
+            f"We used {terms.PROGRAM} to look for leakage from the training corpus, {training} "
             f"({count(len(self.corpus), 'pair')}). {view._verdict()}"
         )
         return [Paragraph(text), view._main_table()]
@@ -186,10 +186,10 @@ class LeakageView(View):
         return charts
 
     def methods(self, by: str | None) -> list[list[str]]:
-        splits = methods.joined(map(methods.named, self.other_corpora()))
-        training = methods.named(self.corpus)
-        sentences = [f"We checked {splits} for leakage from {training} with {methods.PROGRAM}."]
-        sentences += [methods.tokens(self.corpus), *wording.matching()]
+        splits = terms.joined(map(terms.named, self.other_corpora()))
+        training = terms.named(self.corpus)
+        sentences = [f"We checked {splits} for leakage from {training} with {terms.PROGRAM}."]
+        sentences += [terms.tokens(self.corpus), *wording.matching()]
         if len(self.evals) > 1:
             sentences.append("The evaluated splits were compared with each other in the same way.")
         if any(each.remembering for each in self.evals):

@@ -6,7 +6,7 @@ from bias_audit.core.finding import ABSENT
 from bias_audit.data.matching import SENTENCE_KINDS, MatchCounts
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.leaks.leakage import SHORT_SENTENCE, Leakage, MatchKind, ModelOnLeak
-from bias_audit.render import methods, terms
+from bias_audit.render import terms
 from bias_audit.render.blocks import Paragraph, Table
 from bias_audit.render.numbers import MISSING, count, percent, with_interval
 
@@ -253,7 +253,7 @@ def matching() -> Iterator[str]:
         "order, or a near-duplicate of the pair."
     )
     yield SAME_SENTENCE
-    yield methods.NEAR_DUPLICATES
+    yield terms.NEAR_DUPLICATES
     yield "Pairs that share only a sentence with the training corpus were counted apart."
 
 

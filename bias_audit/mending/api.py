@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 from bias_audit.analyzers.options import Ngram, NgramFile, WordPairs
 from bias_audit.analyzers.selection import shortcuts_of
-from bias_audit.cli.commands import Run, command
-from bias_audit.cli.process import share_freed_memory
+from bias_audit.cli.commands import Run, command, share_freed_memory
 from bias_audit.core.errors import UsageError, option, warn
 from bias_audit.core.files import PathLike, guarding
 from bias_audit.core.options import Details, Option, Seed, public

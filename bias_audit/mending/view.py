@@ -41,17 +41,15 @@ from bias_audit.render.blocks import (
     Block,
     Heading,
     Hint,
-    Note,
     Page,
     Paragraph,
     Section,
-    Signature,
     Table,
 )
 from bias_audit.render.charts import Chart, Intervals
-from bias_audit.render.methods import joined
 from bias_audit.render.numbers import count, percent, with_interval
-from bias_audit.render.view import View, describe, signature_of, warnings_of
+from bias_audit.render.terms import joined
+from bias_audit.render.view import View, warnings_of
 from bias_audit.reporting.summary import Summary
 from bias_audit.reporting.summary_view import CorpusVerdict, SummaryView
 
@@ -192,7 +190,7 @@ class MendingView(View):
         ]
         return [*blocks, Heading(_WITHIN), within] if (within := self._within()) else blocks
 
-    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+    def page(self) -> Page:
         view, worst, within = self.proof, self.mending.proof, self._within()
         first: list[Block] = [Paragraph(self._what_was_done()), view.table(worst), *self._advice()]
         others = [
@@ -201,21 +199,13 @@ class MendingView(View):
             if p is not worst
         ]
         return Page(
-            title=self.title,
-            subject=self.corpus.display_name,
-            description=describe(self.corpus),
-            notes=list(map(Note, warnings_of(self))),
             headline=view.conclusion(),
             summary=Section("proof", "Proof", first, [view.chart(worst)]),
-            advice=[],
-            remarks=[],
-            comparisons=[],
             sections=[
                 *others,
                 Section("lost", _LOST, self._losses(), []),
                 *([Section("within", _WITHIN, [within], [])] if within else []),
             ],
-            footer=[Signature(signature_of(self))],
         )
 
     def _headline(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bias_audit.render.methods import quoted
+from bias_audit.render.terms import quoted
 
 POOLINGS = {"max": "max pooling", "max-zero": "max pooling (floored at 0)", "mean": "mean pooling"}
 _NOT_IN_SIGNATURE = ("assumed", "prompt", "prompts_too_long")  # findings, or too long to quote

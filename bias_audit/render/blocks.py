@@ -120,19 +120,20 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """A result laid out to be shared: a summary, any comparisons, then the evidence."""
+    """A result laid out to be shared: a summary, any comparisons, then the evidence.
 
-    title: str
-    subject: str
-    description: str
-    notes: Sequence[Block]
+    `Result` puts the title, the corpus and the warnings above it, and the signature below.
+    """
+
     headline: str
     summary: Section
-    advice: Sequence[Block]
-    remarks: Sequence[str]
-    comparisons: Sequence[Section]
     sections: Sequence[Section]
-    footer: Sequence[Block]
+    advice: Sequence[Block] = ()
+    remarks: Sequence[str] = ()
+    comparisons: Sequence[Section] = ()
+    subject: str = ""  # what it is about, if that is not the corpus
+    notes: Sequence[Block] = ()  # they follow the warnings
+    footer: Sequence[Block] = ()
 
 
 def printable(text: str) -> str:

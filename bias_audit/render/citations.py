@@ -14,6 +14,7 @@ from bias_audit.render import markdown
 from bias_audit.render.blocks import Heading, Paragraph, printable
 from bias_audit.render.latex.document import with_definitions
 from bias_audit.render.latex.escaping import escaped, typeset
+from bias_audit.render.terms import joined
 
 _WIDTH = 100
 # For each of BibTeX's kinds of entry, the field that says where it appeared.
@@ -90,8 +91,7 @@ def _author_year(citation: str, references: Mapping[str, Reference]) -> str:
 
 
 def _entry(reference: Reference) -> str:
-    *others, last = (f"{given} {family}" for family, given in reference.names)
-    authors = f"{', '.join(others)} and {last}" if others else last
+    authors = joined(f"{given} {family}" for family, given in reference.names)
     where = [reference.venue, reference.volume, reference.pages.replace("-", "–")]
     return f"{authors}. {reference.year}. {reference.title}. {', '.join(filter(None, where))}."
 

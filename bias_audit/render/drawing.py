@@ -18,7 +18,6 @@ from bias_audit.core.files import PathLike, replacing
 from bias_audit.render import panels
 from bias_audit.render.charts import Chart
 from bias_audit.render.fonts import find_fonts_for
-from bias_audit.render.formats import figure_format_of
 
 # Without the date, which would make two runs' files differ.
 _METADATA = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -99,11 +98,10 @@ def draw_into(axes: Axes, chart: Chart) -> Figure:
     return axes.figure.figure  # the whole figure, also where the axes are in a subfigure
 
 
-def save(figure: Figure, path: PathLike) -> None:
-    kind = figure_format_of(path)
+def save(figure: Figure, path: PathLike, format: str) -> None:
     dpi = 200 if len(figure.axes) > 1 else 400  # for a screen, or for print
     with _styled(), replacing(path) as draft:
-        figure.savefig(draft, format=kind, dpi=dpi, metadata=_METADATA[kind])
+        figure.savefig(draft, format=format, dpi=dpi, metadata=_METADATA[format])
 
 
 def as_svg(chart: Chart) -> bytes:

@@ -3,7 +3,9 @@
 import html
 import math
 import re
-from collections.abc import Collection, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 
 from bias_audit.render.blocks import (
     Advice,
@@ -13,12 +15,15 @@ from bias_audit.render.blocks import (
     Hint,
     MarkedText,
     Note,
+    Page,
     Paragraph,
     Signature,
     Table,
     Weight,
     printable,
+    tidied,
 )
+from bias_audit.render.charts import Chart
 
 _MOST_COLUMNS = 8
 # Blue for and orange against, which colour-blind readers can tell apart; from pale to dark.
@@ -29,6 +34,37 @@ _AGAINST = ("#fdf0dc", "#fbdcae", "#f7c175", "#f0a23c")
 def render(blocks: Sequence[Block], anchors: Collection[str] = ()) -> str:
     """A link is made only to one of `anchors`, so a notebook has none that lead nowhere."""
     return "\n".join(_block(block, anchors) for block in blocks)
+
+
+def render_page(
+    page: Page, for_sharing: Callable[[list[Block]], list[Block]], **frame: object
+) -> str:
+    """One file that needs nothing else. `frame` has the rest of what `page.html` asks for."""
+    import jinja2
+    from markupsafe import Markup
+
+    from bias_audit.render.drawing import as_svg
+
+    sections = [page.summary, *page.comparisons, *page.sections]
+    anchors = {section.anchor for section in sections}
+    footnotes: set[str] = set()
+
+    def as_html(blocks: Iterable[Block]) -> Markup:
+        return Markup(render(for_sharing(tidied(blocks, footnotes)), anchors))
+
+    def as_images(charts: Sequence[Chart]) -> list[dict[str, str]]:
+        """In an image nothing can run, and no id can clash with another figure's."""
+        return [{"title": each.title, "svg": b64encode(as_svg(each)).decode()} for each in charts]
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"html": as_html, "figures": as_images}
+    return environment.get_template("page.html").render(frame, page=page, sections=sections)
 
 
 def escaped(text: str) -> str:

@@ -1,8 +1,9 @@
-"""Figures as they are written in tables, sentences and JSON."""
+"""Figures as they are written in tables and sentences."""
 
 import math
 from typing import Any
 
+from bias_audit.core.finding import Finding
 from bias_audit.core.stats import Estimate, Test
 
 MISSING = "n/a"
@@ -54,16 +55,5 @@ def cited(test: Test) -> str:
     return f"{_TEST_NAMES.get(test.name, test.name)}, p {relation}"
 
 
-def flat(name: str, estimate: Estimate | None) -> dict[str, float | None]:
-    """An estimate as three columns of a data table."""
-    numbers = (estimate.value, *estimate.interval) if estimate else (None, None, None)
-    return dict(zip((name, f"{name}_low", f"{name}_high"), numbers, strict=True))
-
-
-def in_points(name: str, estimate: Estimate | None) -> dict[str, float | None]:
-    """The same in percentage points."""
-    return {column: share and 100 * share for column, share in flat(name, estimate).items()}
-
-
-def flat_test(test: Test | None) -> dict[str, Any]:
-    return {"test": test and test.name, "log10_pvalue": test and test.log10_pvalue}
+def in_words(found: Finding) -> str:
+    return found.verdict.replace("_", " ")

@@ -12,21 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from bias_audit.core.errors import listed, require_choice
+from bias_audit.core.errors import UsageError, listed, require_choice
 from bias_audit.core.files import PathLike, check_outputs, current_inputs, guarding, replacing
 from bias_audit.core.records import as_json
-from bias_audit.render import data_files, markdown, markup
-from bias_audit.render.blocks import (
-    Block,
-    Heading,
-    Hint,
-    Note,
-    Paragraph,
-    Signature,
-    tidied,
-)
+from bias_audit.render import citations, data_files, markdown, markup
+from bias_audit.render.blocks import Block, Heading, Hint, Note, Paragraph, Signature, tidied
 from bias_audit.render.charts import Chart, chosen
-from bias_audit.render.formats import FORMATS, METHODS_FORMATS, PAGE, format_of, methods_format_of
+from bias_audit.render.latex import document
 from bias_audit.render.view import (
     Part,
     View,
@@ -42,6 +34,20 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+FORMATS = ("text", "markdown", "latex", "csv", "json")
+PAGE = "html"  # only for the results that have a page
+_METHODS_FORMATS = ("text", "markdown", "latex", "bibtex")
+_FIGURE_FORMATS = ("png", "svg", "pdf")
+_ENDINGS = {
+    "md": "markdown",
+    "tex": "latex",
+    "csv": "csv",
+    "json": "json",
+    "html": PAGE,
+    "htm": PAGE,
+}
+_METHODS_ENDINGS = {"md": "markdown", "tex": "latex", "bib": "bibtex"}
 
 
 class Result:
@@ -208,15 +214,11 @@ class Result:
         if format == "csv":
             return data_files.csv_text(*self._table())
         if format == PAGE:
-            from bias_audit.render import page
-
-            return page.render(self._view.page(self._parts, self._by), self._for_sharing)
+            return self._page()
         if format == "text":
             return self._text()
         if format == "markdown":
             return markdown.render(self._for_sharing(self._blocks()))
-        from bias_audit.render.latex import document
-
         name = short_name(self._view, self._by)
         if self._details:
             return document.render(self._for_sharing(self._blocks()), name)
@@ -293,7 +295,7 @@ class Result:
         else:
             drawn = drawing.draw(charts)
         if path is not None:
-            drawing.save(drawn, path)
+            drawing.save(drawn, path, figure_format_of(path))
         return drawn
 
     def methods(self, format: str = "text") -> str:
@@ -318,9 +320,7 @@ class Result:
         >>> print(result.methods("bibtex").splitlines()[0])
         @article{aronow2015,
         """
-        from bias_audit.render import citations
-
-        require_choice("format", format, METHODS_FORMATS)
+        require_choice("format", format, _METHODS_FORMATS)
         more = self._view.methods_of_details() if self._details else ()
         paragraphs = filter(None, map(" ".join, [*self._view.methods(self._by), *more]))
         return citations.render(list(paragraphs), citations.references(), format)
@@ -339,19 +339,19 @@ class Result:
         of_corpora = (each for corpus in corpora_of(self._view) for each in corpus.paths)
         return [*self._inputs, *of_corpora]
 
-    def _write(self, path: PathLike, text: str) -> None:
+    def _write(self, path: PathLike, content: str) -> None:
         with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8", newline="\n")
+            draft.write_text(content, encoding="utf-8", newline="\n")
 
     def _save_methods(self, path: PathLike) -> None:
-        self._write(path, self.methods(methods_format_of(path)))
+        self._write(path, self.methods(_METHODS_ENDINGS.get(_ending(path), "text")))
 
     def _save_pairs(self, path: PathLike) -> None:
         """Without holding all of `pairs` at once."""
         data_files.save_rows(self._view.pair_blocks(), path)
 
     def _text(self, with_notes: bool = True, colour: bool = False) -> str:
-        from bias_audit.render import text
+        from bias_audit.render import text  # whose libraries are slow to import
 
         blocks = [block for block in self._blocks() if with_notes or not isinstance(block, Note)]
         names = self._view.display_names().items()
@@ -363,6 +363,19 @@ class Result:
                 2, Hint(f"{listed(numbered, len(numbered) if self._details else 5, 200)}.")
             )
         return (text.render if self._details else text.render_one_screen)(blocks, colour)
+
+    def _page(self) -> str:
+        page, corpus = self._view.page(), self._view.corpus
+        where = f"On {corpus.display_name}: " if page.subject else ""
+        return markup.render_page(
+            page,
+            self._for_sharing,
+            title=self._view.title,
+            subject=page.subject or corpus.display_name,
+            description=where + describe(corpus),
+            notes=[*map(Note, self.warnings), *page.notes],
+            footer=[*page.footer, Signature(self.signature)],
+        )
 
     def _for_sharing(self, blocks: Sequence[Block]) -> list[Block]:
         """Warnings and the signature are data too, so they name each input as it was given."""
@@ -401,3 +414,17 @@ class Result:
                 Signature(self.signature),
             ]
         )
+
+
+def format_of(path: PathLike) -> str:
+    return _ENDINGS.get(_ending(path), "text")
+
+
+def figure_format_of(path: PathLike) -> str:
+    if _ending(path) not in _FIGURE_FORMATS:
+        raise UsageError(f"{path}: a figure's file must end in one of {listed(_FIGURE_FORMATS)}.")
+    return _ending(path)
+
+
+def _ending(path: PathLike) -> str:
+    return Path(path).suffix.lower().lstrip(".")

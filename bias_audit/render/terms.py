@@ -1,8 +1,76 @@
-"""Definitions that stand under several tables, so that each can be read without the manual."""
+"""The definitions, sentences and turns of phrase that several results share."""
 
+import re
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+
+from bias_audit import __version__
+from bias_audit.data.corpus import Corpus
+from bias_audit.data.language import may_be_english
+from bias_audit.render.numbers import count
+
+# These stand under tables, so that each can be read without the manual.
 INTERVALS = "Brackets hold 95% intervals."
 GAIN = (
     "A rule's gain is its balanced accuracy (the mean of its accuracies on the labels) minus "
     "chance, in percentage points."
 )
 TOKENS = "Tokens are words and punctuation marks."
+
+# These are for methods paragraphs.
+PROGRAM = f"bias-audit {__version__}"
+WILSON = "Shares have 95% Wilson intervals [@wilson1927]."
+SHARED_SENTENCES = (
+    "Pairs that share a sentence are not independent, so intervals and tests use counts divided by "
+    "a design effect [@kish1965] that is estimated from the corpus [@moulton1986; @aronow2015]."
+)
+NEAR_DUPLICATES = (
+    "Two pairs are near-duplicates if each sentence of one has the same letters and digits as a "
+    "sentence of the other, either whole or once a word is left out of one or both, provided that "
+    "three words remain."
+)
+
+_ENDING = re.compile(r"\.(jsonl?|[ct]sv|txt|parquet|arrow|xlsx|xml|gz|bz2|xz|zst|zip)\b", re.I)
+
+
+def joined(items: Iterable[str], word: str = "and") -> str:
+    *others, last = items
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def quoted(items: Iterable[str], word: str = "and") -> str:
+    return joined((f'"{item}"' for item in items), word)
+
+
+def named(corpus: Corpus) -> str:
+    """Such as `dev.jsonl (9,842 pairs)`."""
+    files = joined(source.display_name for source in corpus.rows.used_sources())
+    size = count(len(corpus), "pair")
+    if skipped := sum(corpus.rows.skipped().values()):
+        size += f", after skipping {count(skipped, 'unusable row')}"
+    return f"{files} ({size})"
+
+
+def split_names(corpora: Sequence[Corpus]) -> list[str]:
+    """What a paper calls them: `train` and `dev` for `snli_train.jsonl` and `snli_dev.jsonl`."""
+    names = [corpus.display_name for corpus in corpora]
+    stems = [_ENDING.sub("", name) for name in names]
+    if len(set(stems)) < len(set(names)):
+        return names
+    shared = re.sub(r"[^-_]*$", "", commonprefix(stems))  # noqa: RUF071
+    rests = [stem.removeprefix(shared) for stem in stems]
+    return rests if len(set(rests)) > 1 and all(rest[:1].isalpha() for rest in rests) else stems
+
+
+def points(number: float | str) -> str:
+    return f"{float(number):g} percentage point{'' if float(number) == 1 else 's'}"
+
+
+def tokens(corpus: Corpus, keeps_case: bool = False) -> str:
+    case = "" if keeps_case else " and compared in lower case"
+    if corpus.pretokenized:
+        return f"Text was split at white space{case}."
+    text = f"Text was tokenised with NLTK's Treebank tokenizer [@bird2009]{case}."
+    if not may_be_english(corpus):
+        text += " In scripts that have no spaces between words, each letter is a token."
+    return text

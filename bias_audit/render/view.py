@@ -146,7 +146,7 @@ class View(ABC):
             blocks += [block for block in parts[name].blocks() if not isinstance(block, Examples)]
         return blocks
 
-    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+    def page(self) -> Page:
         raise UsageError(f"{self.analysis} has no HTML page. Choose another format.")
 
 

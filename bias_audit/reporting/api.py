@@ -11,9 +11,8 @@ from bias_audit.analyzers.options import Ngram, NgramFile, Top, WordPairs, parse
 from bias_audit.analyzers.plain_views import view_of
 from bias_audit.analyzers.selection import shortcuts_of
 from bias_audit.analyzers.shortcut import Shortcut
-from bias_audit.cli.commands import Run, command, keywords_in
+from bias_audit.cli.commands import Run, command, keywords_in, share_freed_memory
 from bias_audit.cli.ending import LIMIT_PASSED, tell
-from bias_audit.cli.process import share_freed_memory
 from bias_audit.core.errors import UsageError, option, warn
 from bias_audit.core.options import By, Details, Option, public, python_only
 from bias_audit.core.work import importing

@@ -15,8 +15,8 @@ from bias_audit.leaks.view import EvalLeakage, LeakageView
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Heading, Paragraph, Table
 from bias_audit.render.charts import Chart
-from bias_audit.render.methods import PROGRAM, joined, split_names
 from bias_audit.render.numbers import count, with_interval
+from bias_audit.render.terms import PROGRAM, joined, split_names
 from bias_audit.render.view import describe
 from bias_audit.reporting.summary import CLEAN, MINOR, SHORTCUTS
 from bias_audit.reporting.summary_view import (

@@ -18,7 +18,6 @@ from bias_audit.render.blocks import (
     Examples,
     Heading,
     Hint,
-    Note,
     Page,
     Paragraph,
     Section,
@@ -30,10 +29,8 @@ from bias_audit.render.numbers import count
 from bias_audit.render.view import (
     ResultRecord,
     View,
-    describe,
     record_of,
     signature_of,
-    warnings_of,
 )
 from bias_audit.reporting import methods
 from bias_audit.reporting.parts import Comparison
@@ -184,7 +181,7 @@ class ReportView(View):
     def all_charts(self, parts: Mapping[str, Any], by: str | None) -> list[Chart]:
         return self.charts()
 
-    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+    def page(self) -> Page:
         summary, splits, results = self.summary, self.splits, self.results
         order = [each.name for each in summary.summary.ranked] + (["probe"] if self.probe else [])
         of_each = in_threads(
@@ -201,17 +198,13 @@ class ReportView(View):
             comparisons.append(Section("parts", "Parts", self.parts.blocks(), charts))
         overview = [*self._in_a_few_lines(), summary.table()]
         return Page(
-            title=self.title,
-            subject=self.corpus.display_name,
-            description=describe(self.corpus),
-            notes=list(map(Note, warnings_of(self, by))),
             headline=summary.headline(),
             summary=Section("summary", "Summary", overview, [SplitsView(summary).chart()]),
             advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
             sections=list(of_each),
-            footer=[Paragraph(self._legend()), Signature(signature_of(self, by))],
+            footer=[Paragraph(self._legend())],
         )
 
     def methods(self, by: str | None) -> list[Iterator[str]]:

@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from bias_audit.core.stats import flat
 from bias_audit.data.corpus import Corpus, named_apart
 from bias_audit.data.sources import display_name_of
 from bias_audit.models.methods import POOLINGS
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Curves
-from bias_audit.render.methods import PROGRAM, SHARED_SENTENCES, joined, named
-from bias_audit.render.numbers import MISSING, count, flat, percent, with_interval
+from bias_audit.render.numbers import MISSING, count, percent, with_interval
+from bias_audit.render.terms import PROGRAM, SHARED_SENTENCES, joined, named
 from bias_audit.render.view import View
 from bias_audit.training.corpora import HELD_OUT
 from bias_audit.training.history import History

@@ -5,7 +5,7 @@ from helpers import EXAMPLE, C, E, jsonl, records, triples_of, write
 from rule_models import guess
 
 import bias_audit
-from bias_audit.render.methods import split_names
+from bias_audit.render.terms import split_names
 
 
 def prose(text):

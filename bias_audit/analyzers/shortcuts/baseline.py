@@ -37,9 +37,9 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.examples import spread_over
-from bias_audit.render.methods import named
 from bias_audit.render.numbers import MISSING, cited, count, percent, pvalue, with_interval
 from bias_audit.render.result import Result
+from bias_audit.render.terms import named
 from bias_audit.render.view import describe
 
 

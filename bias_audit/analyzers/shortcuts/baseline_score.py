@@ -12,12 +12,12 @@ from bias_audit.analyzers.learners.sentence_model import Predictions
 from bias_audit.analyzers.sharing import sharing_in
 from bias_audit.core import stats
 from bias_audit.core.records import INLINE, Share
+from bias_audit.core.stats import flat
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Integers, combined_ids, first_of_each
 from bias_audit.data.corpus import Corpus, CorpusSummary, label_ids_in
 from bias_audit.data.parts import pairs_of
 from bias_audit.render.examples import ExamplePair
-from bias_audit.render.numbers import flat
 
 
 class BaselineScore(NamedTuple):

@@ -16,6 +16,7 @@ from bias_audit.analyzers.views import Gist, ShortcutView, view_for
 from bias_audit.core import stats
 from bias_audit.core.options import By, Details, Examples, public
 from bias_audit.core.records import ByLabel, Share, Unit
+from bias_audit.core.stats import flat_test
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Integers
 from bias_audit.data.corpus import Corpus
@@ -24,7 +25,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Table
 from bias_audit.render.charts import Chart, Curves
 from bias_audit.render.examples import ExamplePair, spread_by_value
-from bias_audit.render.numbers import MISSING, cited, count, flat_test, percent, pvalue
+from bias_audit.render.numbers import MISSING, cited, count, percent, pvalue
 from bias_audit.render.result import Result
 
 _QUANTILES = (0, 0.25, 0.5, 0.75, 1)

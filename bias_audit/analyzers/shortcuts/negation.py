@@ -26,9 +26,9 @@ from bias_audit.data.readers.word_lists import read_phrases
 from bias_audit.data.tokens import tokenize
 from bias_audit.render.blocks import Block
 from bias_audit.render.examples import Phrases
-from bias_audit.render.methods import quoted
 from bias_audit.render.numbers import count
 from bias_audit.render.result import Result
+from bias_audit.render.terms import quoted
 
 NEGATIONS = ("no", "not", "n't")
 MORE_NEGATIONS: tuple[str, ...] = (

@@ -22,6 +22,7 @@ from bias_audit.core import stats
 from bias_audit.core.errors import UsageError, listed, option
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE, LogP, Share
+from bias_audit.core.stats import flat
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
@@ -31,7 +32,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Scatter
 from bias_audit.render.examples import ExamplePair, Phrases
-from bias_audit.render.numbers import MISSING, count, flat, percent, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
 from bias_audit.render.result import Result
 
 MAX_N = 6

@@ -27,7 +27,7 @@ from bias_audit.analyzers.views import Gist, ShortcutView, highest_overlap, view
 from bias_audit.core.errors import UsageError, option
 from bias_audit.core.options import By, Details, Examples, Option, public
 from bias_audit.core.records import INLINE, ByLabel, Share
-from bias_audit.core.stats import Estimate, Test
+from bias_audit.core.stats import Estimate, Test, flat, flat_test
 from bias_audit.core.work import cached_property
 from bias_audit.data.arrays import Floats, Integers
 from bias_audit.data.corpus import Corpus
@@ -36,7 +36,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Table
 from bias_audit.render.charts import Chart, Curves
 from bias_audit.render.examples import ExamplePair, Phrases
-from bias_audit.render.numbers import count, flat, flat_test, pvalue, with_interval
+from bias_audit.render.numbers import count, pvalue, with_interval
 from bias_audit.render.result import Result
 
 

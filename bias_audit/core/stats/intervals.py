@@ -99,3 +99,14 @@ def paired_difference(only_first: float, only_second: float, pairs: float) -> Es
 def critical_value(freedom: float = math.inf, intervals: int = 1) -> float:
     """The standard errors on each side that make this many intervals all hold, 95 times in 100."""
     return float(special.stdtrit(freedom, 1 - ALPHA / 2 / max(intervals, 1)))
+
+
+def flat(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    """An estimate as three columns of a data table."""
+    numbers = (estimate.value, *estimate.interval) if estimate else (None, None, None)
+    return dict(zip((name, f"{name}_low", f"{name}_high"), numbers, strict=True))
+
+
+def in_points(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    """The same columns in percentage points."""
+    return {column: share and 100 * share for column, share in flat(name, estimate).items()}

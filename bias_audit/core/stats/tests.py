@@ -209,3 +209,8 @@ def _hypergeometric(table: NDArray[Any]) -> NDArray[Any]:
     values = np.arange(min(drawn, left) + 1)
     ways = log_choose(left, values) + log_choose(right, drawn - values)
     return ways - special.logsumexp(ways)
+
+
+def flat_test(test: Test | None) -> dict[str, Any]:
+    """A test as two columns of a data table."""
+    return {"test": test and test.name, "log10_pvalue": test and test.log10_pvalue}

@@ -10,6 +10,7 @@ import numpy as np
 from bias_audit.core import stats
 from bias_audit.core.errors import listed, shortened, warn
 from bias_audit.core.records import INLINE, ByLabel, Share
+from bias_audit.core.stats import flat
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.readers.predictions.names import PREDICTED_LABEL
 from bias_audit.data.schemes import SIDES
@@ -42,7 +43,7 @@ from bias_audit.render.blocks import (
     Table,
 )
 from bias_audit.render.examples import ExamplePair, example_pairs, spread_over
-from bias_audit.render.numbers import count, flat, percent, pvalue
+from bias_audit.render.numbers import count, percent, pvalue
 
 if TYPE_CHECKING:
     import pandas as pd

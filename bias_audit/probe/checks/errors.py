@@ -16,6 +16,7 @@ from bias_audit.analyzers.shortcuts.baseline import Baseline
 from bias_audit.core import stats
 from bias_audit.core.errors import listed, shortened
 from bias_audit.core.records import INLINE, ByLabel, Share
+from bias_audit.core.stats import flat
 from bias_audit.data.arrays import Flags, Integers
 from bias_audit.data.corpus import Corpus, Origin
 from bias_audit.data.schemes import LabelScheme
@@ -26,8 +27,8 @@ from bias_audit.probe.evaluation import ModelScore, cue_scale
 from bias_audit.probe.groups import AccuracyOnPairs, accuracies, clusters_of
 from bias_audit.render.blocks import Block, Paragraph, Section, Table
 from bias_audit.render.charts import Chart, Intervals
-from bias_audit.render.methods import named
-from bias_audit.render.numbers import MISSING, count, flat, percent, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.render.terms import named
 
 _SECTION = "cues"
 

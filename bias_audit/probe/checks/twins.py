@@ -21,8 +21,8 @@ from bias_audit.probe.groups import (
     twins_in,
 )
 from bias_audit.probe.suites.registry import SUITES
-from bias_audit.render.methods import joined
 from bias_audit.render.numbers import count, percent
+from bias_audit.render.terms import joined
 
 ALIKE_BY_CHANCE = 0.5  # for a model that guesses between their two labels
 NEGATION, LEAN = "negation", "lean"

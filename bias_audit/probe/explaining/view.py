@@ -37,9 +37,9 @@ from bias_audit.render.blocks import (
 )
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.examples import spread_over
-from bias_audit.render.methods import PROGRAM, named
 from bias_audit.render.numbers import count
-from bias_audit.render.view import View, describe, signature_of, warnings_of
+from bias_audit.render.terms import PROGRAM, named
+from bias_audit.render.view import View, signature_of, warnings_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,7 +143,7 @@ class ExplanationView(View):
             raise BiasAuditError("No word was explained, so there is no figure to draw.")
         return charts
 
-    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+    def page(self) -> Page:
         """What the pairs have in common comes first, unless they were named."""
         sections = [Section("pairs", "Word by word", self._usual_pairs(), []), *self._sections()]
         if self._is_summarised:
@@ -151,19 +151,7 @@ class ExplanationView(View):
             if self.explanation.weighings:  # which have the headline
                 top.insert(0, Paragraph(wording.describe_pushes(self.explanation)))
             sections.insert(0, Section("summary", "Summary", top, []))
-        return Page(
-            title=self.title,
-            subject=self.corpus.display_name,
-            description=describe(self.corpus),
-            notes=list(map(Note, warnings_of(self))),
-            headline=self._headline(),
-            summary=sections[0],
-            advice=[],
-            remarks=[],
-            comparisons=[],
-            sections=sections[1:],
-            footer=[Signature(signature_of(self))],
-        )
+        return Page(self._headline(), sections[0], sections[1:])
 
     def methods(self, by: str | None) -> list[Iterator[str]]:
         return [self._methods()]

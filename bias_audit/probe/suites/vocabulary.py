@@ -10,7 +10,7 @@ from bias_audit.core.records import Share
 from bias_audit.core.stats import Estimate
 from bias_audit.data.corpus import Corpus, CorpusSummary, named_apart
 from bias_audit.data.readers.reading import CorpusLike, read_corpus
-from bias_audit.render import methods, terms
+from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Paragraph, Table
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import count
@@ -64,11 +64,11 @@ class VocabularyView(View):
 
     def methods(self, by: str | None) -> list[list[str]]:
         compared = (
-            f"With {methods.PROGRAM}, we compared each word's share of the tokens in "
-            f"{methods.named(self.corpus)} with its share in {methods.named(self.reference)}, and "
+            f"With {terms.PROGRAM}, we compared each word's share of the tokens in "
+            f"{terms.named(self.corpus)} with its share in {terms.named(self.reference)}, and "
             "list the words that differ by more than 1 percentage point, after @dasgupta2018."
         )
-        return [[compared, methods.tokens(self.corpus)]]
+        return [[compared, terms.tokens(self.corpus)]]
 
     def settings(self) -> dict[str, Any]:
         return {"reference": self.reference.name}

@@ -7,8 +7,8 @@ from bias_audit.probe.ability import NEARLY_ALWAYS
 from bias_audit.probe.checks.view import CheckView
 from bias_audit.probe.diagnosis import Diagnosis
 from bias_audit.probe.profiles import Profiles
-from bias_audit.render.methods import PROGRAM, joined, named
 from bias_audit.render.numbers import count
+from bias_audit.render.terms import PROGRAM, joined, named
 
 _TESTS_OF_ASYMMETRY = {
     "mcnemar": "the exact McNemar test [@mcnemar1947] where all pairs are twins",

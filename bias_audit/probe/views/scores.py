@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bias_audit.core.errors import listed
+from bias_audit.core.stats import flat, flat_test
 from bias_audit.data.arrays import Integers
 from bias_audit.data.readers.predictions.names import GOLD_COLUMNS, PREDICTED_LABEL, called
 from bias_audit.data.schemes import LabelScheme
@@ -26,15 +27,7 @@ from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Examples, Heading, Hint, Paragraph, Table
 from bias_audit.render.charts import Chart, Heatmap, Intervals
 from bias_audit.render.examples import example_pairs, examples_block, spread_over
-from bias_audit.render.numbers import (
-    MISSING,
-    count,
-    flat,
-    flat_test,
-    percent,
-    pvalue,
-    with_interval,
-)
+from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
 
 CORPUS_SECTION = "corpus"
 MOST_SIDE_BY_SIDE = 5  # with more models, the tables give each a row, or leave them to the JSON

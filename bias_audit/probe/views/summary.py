@@ -13,8 +13,8 @@ from bias_audit.probe.evaluation import Probe
 from bias_audit.probe.profiles import HabitComparison, Profiles
 from bias_audit.probe.views.scores import MOST_SIDE_BY_SIDE, Showing
 from bias_audit.render.blocks import Advice, Block, Hint, Paragraph
-from bias_audit.render.methods import joined
 from bias_audit.render.numbers import count, percent, with_interval
+from bias_audit.render.terms import joined
 
 _MOST_NAMED, _MOST_IN_A_TITLE = 3, 6
 

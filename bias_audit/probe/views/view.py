@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, get_type_hints
 
 from bias_audit.core import stats
 from bias_audit.core.records import INLINE, ByLabel
+from bias_audit.core.stats import flat
 from bias_audit.data.corpus import Corpus, CorpusSummary
 from bias_audit.data.sources import display_names
 from bias_audit.models.methods import signed_settings
@@ -25,16 +26,14 @@ from bias_audit.render.blocks import (
     Block,
     Heading,
     Hint,
-    Note,
     Page,
     Paragraph,
     Section,
-    Signature,
     Table,
 )
 from bias_audit.render.charts import Chart
-from bias_audit.render.numbers import count, flat
-from bias_audit.render.view import View, describe, signature_of, warnings_of
+from bias_audit.render.numbers import count
+from bias_audit.render.view import View
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -201,23 +200,18 @@ class ProbeView(View):
             blocks += section.blocks
         return blocks
 
-    def page(self, parts: Mapping[str, Any], by: str | None) -> Page:
+    def page(self) -> Page:
         names, are_many = self._showing.names.values(), self._showing.are_many
         if self.examples is None:
-            return replace(self, examples=0 if are_many else EXAMPLES_ON_A_PAGE).page(parts, by)
+            return replace(self, examples=0 if are_many else EXAMPLES_ON_A_PAGE).page()
         charts = summary_tables.charts(self._summary)
         return Page(
-            title=self.title,
             subject=count(len(names), "model") if are_many else ", ".join(names),
-            description=f"On {self.corpus.display_name}: {describe(self.corpus)}",
-            notes=[*map(Note, warnings_of(self, by)), *self._provenance()],
+            notes=self._provenance(),
             headline=self.headline,
             summary=Section("summary", "Summary", self._opening(), charts, is_wide=True),
             advice=self._summary.advice(),
-            remarks=[],
-            comparisons=[],
             sections=self._sections(),
-            footer=[Signature(signature_of(self, by))],
         )
 
     def charts(self) -> list[Chart]:
