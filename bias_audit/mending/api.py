@@ -168,15 +168,12 @@ def _require_sense(settings: Settings, is_test: bool, has_eval: bool) -> None:
         raise UsageError(
             f"{settings.method} only drops pairs, so leave {option('weights', True)} out."
         )
-    for keyword, is_given in (
-        (option("weights", True), settings.weights),
-        (option("eval"), has_eval),
-    ):
-        if is_test and is_given:
-            raise UsageError(
-                f"{keyword} is for a training corpus, and {option('trained_on')} makes this a "
-                "test corpus. Leave one of them out."
-            )
+    if is_test and (settings.weights or has_eval):
+        keyword = option("weights", True) if settings.weights else option("eval")
+        raise UsageError(
+            f"{keyword} is for a training corpus, and {option('trained_on')} makes this a test "
+            "corpus. Leave one of them out."
+        )
 
 
 def _rows_left(mending: Mending) -> tuple[Corpus, Added]:

@@ -37,15 +37,7 @@ from bias_audit.mending.proof import (
     unmended_for,
 )
 from bias_audit.render import terms
-from bias_audit.render.blocks import (
-    Block,
-    Heading,
-    Hint,
-    Page,
-    Paragraph,
-    Section,
-    Table,
-)
+from bias_audit.render.blocks import Block, Hint, Page, Paragraph, Section, Table, under_headings
 from bias_audit.render.charts import Chart, Intervals
 from bias_audit.render.numbers import count, percent, with_interval
 from bias_audit.render.terms import joined
@@ -56,7 +48,6 @@ from bias_audit.reporting.summary_view import CorpusVerdict, SummaryView
 _JUDGE_TITLES = {JUDGE: "Judge", PAIR_JUDGE: "Pair judge"}
 _RULES_ON_A_SCREEN, _RULES_UNDER_WARNINGS, _RULES_IN_A_SENTENCE = 14, 6, 4
 _OF_ONE_SENTENCE = ("baseline", "ngrams", "premise")
-_WITHIN, _LOST = "Within the mended corpus", "What was lost"
 _LEFT_OUT = {
     "duplicate": "for repeating an earlier one",
     "conflicting": "for a copy with another label",
@@ -169,44 +160,36 @@ class MendingView(View):
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         more = "every proof, and " * (len(self.mending.proofs) > 1) + "what was lost"
-        hints = [*self._advice(), Hint(f"`--details` or `--result proof.html` shows {more}.")]
         most = _RULES_ON_A_SCREEN if len(warnings_of(self)) < 3 else _RULES_UNDER_WARNINGS
         return [
             Paragraph(self._headline()),
             self.proof.table(self.mending.proof, most),
-            Hint(" ".join(each.text for each in hints)),
+            Hint(f"{self._advice()} `--details` or `--result proof.html` shows {more}.".strip()),
         ]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
         return [Paragraph(self._headline()), self.proof.table(self.mending.proof)]
 
     def blocks(self) -> list[Block]:
-        blocks: list[Block] = [
-            Paragraph(self._headline()),
-            *map(self.proof.table, self.mending.proofs),
-            *self._advice(),
-            Heading(_LOST),
-            *self._losses(),
-        ]
-        return [*blocks, Heading(_WITHIN), within] if (within := self._within()) else blocks
+        proofs = map(self.proof.table, self.mending.proofs)
+        aftermath = under_headings(self._aftermath())
+        return [Paragraph(self._headline()), *proofs, Hint(self._advice()), *aftermath]
 
     def page(self) -> Page:
-        view, worst, within = self.proof, self.mending.proof, self._within()
-        first: list[Block] = [Paragraph(self._what_was_done()), view.table(worst), *self._advice()]
+        view, worst = self.proof, self.mending.proof
+        first: list[Block] = [Paragraph(self._what_was_done()), view.table(worst)]
         others = [
             Section(f"proof-{n}", f"Proof{view.where(p)}", [view.table(p)], [view.chart(p)])
             for n, p in enumerate(self.mending.proofs, 1)
             if p is not worst
         ]
-        return Page(
-            headline=view.conclusion(),
-            summary=Section("proof", "Proof", first, [view.chart(worst)]),
-            sections=[
-                *others,
-                Section("lost", _LOST, self._losses(), []),
-                *([Section("within", _WITHIN, [within], [])] if within else []),
-            ],
-        )
+        summary = Section("proof", "Proof", [*first, Hint(self._advice())], [view.chart(worst)])
+        return Page(view.conclusion(), summary, [*others, *self._aftermath()])
+
+    def _aftermath(self) -> Iterator[Section]:
+        yield Section("lost", "What was lost", self._losses(), [])
+        if after := self.mending.after:
+            yield Section("within", "Within the mended corpus", [self._within(after)], [])
 
     def _headline(self) -> str:
         return f"{self.proof.conclusion()} {self._what_was_done()}"
@@ -219,31 +202,31 @@ class MendingView(View):
             size = count(round(mending.weighting.effective_sample_size))
             done = [
                 f"Weighted all {pairs}. The effective sample size is {size}: they are worth as "
-                "much as that many unweighted pairs.",
-                *([f"The weight 0 went to {joined(reasons)}."] if reasons else []),
+                "much as that many unweighted pairs."
             ]
         else:
             done = [
-                f"Kept {count(mending.kept.sum())} of {pairs} ({percent(mending.kept.mean())}).",
-                *([f"Dropped {joined(reasons)}."] if reasons else []),
+                f"Kept {count(mending.kept.sum())} of {pairs} ({percent(mending.kept.mean())})."
             ]
+        if reasons:
+            fate = "The weight 0 went to" if mending.weighting else "Dropped"
+            done.append(f"{fate} {joined(reasons)}.")
         if not mending.had_shortcuts:
             done.append("No shortcut was shown to matter, so nothing was done about shortcuts.")
         return " ".join(done)
 
-    def _advice(self) -> list[Hint]:
+    def _advice(self) -> str:
         """As in docs/mending.md."""
         mending = self.mending
         if mending.verdict == TOO_LITTLE_LEFT:
-            return [Hint("Mend only some shortcuts, with `--only`, or write new pairs.")]
+            return "Mend only some shortcuts, with `--only`, or write new pairs."
         if not mending.had_shortcuts:
-            return []
+            return ""
         if mending.proof.is_of_test:
-            advice = (
+            return (
                 "Score your model on the kept pairs and on all of them. Do not read its drop as "
                 "what it owed to shortcuts: the kept pairs are harder in other ways too."
             )
-            return [Hint(advice)]
         advice = (
             "Expect a model that learns from the output to get worse on ordinary data. For a "
             "fairer score at no such cost, mend the test corpus, with this one as `--trained-on`."
@@ -252,11 +235,9 @@ class MendingView(View):
             advice += f" On SNLI, `--only {','.join(_OF_ONE_SENTENCE)}` cost the least accuracy."
         if mending.weighting:
             advice += " `bias-audit train --weight-column NAME` trains with the weights."
-        return [Hint(advice)]
+        return advice
 
-    def _within(self) -> Table | None:
-        if (after := self.mending.after) is None:
-            return None
+    def _within(self, after: Summary) -> Table:
         gains = {each.name: with_interval(each.gain) for each in after.ranked}
         rows = [[self.before.title(name), gains[name]] for name in self.proof.shortcuts()]
         pairs = "a sample drawn by the weights" if self.mending.weighting else "the kept pairs"
@@ -283,6 +264,7 @@ class MendingView(View):
             [name, count(before), count(round(after)), shown(after / before)]
             for name, (before, after) in lost.labels.items()
         ]
+        # The weights that are written have a mean of 1.
         scale = 1 / max(self.mending.kept.mean(), 1e-30) if has_weights else 1
         kept, share = ("Total weight", "Mean weight") if has_weights else ("Kept", "Share kept")
         ngrams = [
@@ -312,7 +294,7 @@ class ProofView:
     def conclusion(self) -> str:
         """Of the proof that decides."""
         mending, proof, arm = self.mending, self.mending.proof, self.mending.proof.mended
-        limit = f"{mending.settings.tolerance:g} points of chance"
+        limit = f"{terms.points(mending.settings.tolerance, 'point')} of chance"
         if where := self.where(proof):
             where += f", the worst of {len(mending.proofs)} corpora"
         if mending.verdict == TOO_LITTLE_LEFT:

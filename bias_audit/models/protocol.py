@@ -26,13 +26,13 @@ NO_ANSWER = -1
 class Provenance:
     """How predictions that were made elsewhere were tied to the corpus."""
 
-    source: str
-    prediction_column: str | None
-    matched_by: str  # "id", "sentences", "row number" or "position"
-    columns: tuple[str, ...] = ()  # those that it was matched on
-    checked_columns: tuple[str, ...] = ()  # those whose sentences were compared with the corpus's
-    assumed_labels: dict[str, str] = field(default_factory=dict)  # for integers that nobody named
-    assumed_from: str | None = None  # the column whose numbering they were taken to share
+    source: Annotated[str, "The file."]
+    prediction_column: Annotated[str | None, "Its column of predictions."]
+    by: Annotated[str, "`id`, `sentences`, `row number` or `position`."]
+    columns: Annotated[Sequence[str], "The columns that they were joined on."]
+    checked_columns: Annotated[Sequence[str], "Those whose sentences were checked."]
+    assumed_labels: Annotated[dict[str, str], "The label of each integer that nobody had named."]
+    assumed_from: str | None  # the column whose numbering they were taken to share
 
 
 class PromptSettings(TypedDict):

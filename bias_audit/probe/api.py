@@ -253,7 +253,7 @@ def _named_models(
     """
     named: dict[str, Model] = {}
     for key, entry in given.items() if isinstance(given, Mapping) else [(None, given)]:
-        models = [as_model(each, in_batches) for each in _listed(entry)]
+        models = [as_model(each, in_batches) for each in _flattened(entry)]
         if corpus is not None:
             models, corpus, by = rejoined(models, corpus, by)
         for model in models:
@@ -268,10 +268,10 @@ def _named_models(
     return named, corpus, by
 
 
-def _listed(given: Any) -> list[Any]:
-    return (
-        [m for each in given for m in _listed(each)] if isinstance(given, list | tuple) else [given]
-    )
+def _flattened(given: Any) -> list[Any]:
+    if isinstance(given, list | tuple):
+        return [model for each in given for model in _flattened(each)]
+    return [given]
 
 
 def _own_values(name: str, cue: Any, training: Corpus, probed: Corpus) -> OwnValues:

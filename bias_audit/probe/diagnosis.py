@@ -16,11 +16,7 @@ from bias_audit.data.unlabelled import UNLABELLED
 from bias_audit.models.protocol import Model, Predictions
 from bias_audit.models.scales import answers_on_scale
 from bias_audit.models.stored.interpreting import NothingAnswered
-from bias_audit.probe.ability import (
-    Ability,
-    ability_of,
-    collapse_on_suite,
-)
+from bias_audit.probe.ability import Ability, ability_of, collapse_on_suite
 from bias_audit.probe.evaluation import ModelScore, Probe, analyze
 from bias_audit.probe.planning import Plan
 from bias_audit.probe.suites.generated import is_all_suites
@@ -72,6 +68,19 @@ class Diagnosis:
     suites: Sequence[SuiteProbe]
     shortcuts: Mapping[str, Shortcut]  # of the corpus that the models learnt from, if it is known
     warnings: Sequence[str]  # beside those of its probes
+
+    @property
+    def probes(self) -> list[Probe]:
+        return [self.probe, *(suite.probe for suite in self.suites)]
+
+    @property
+    def other_suites(self) -> list[SuiteProbe]:
+        """Without a suite that is itself the probed corpus."""
+        return [suite for suite in self.suites if suite.probe is not self.probe]
+
+    @property
+    def are_all_stored(self) -> bool:
+        return all(model.is_stored for model in self.asked.values())
 
     @cached_property
     def abilities(self) -> dict[str, Ability]:

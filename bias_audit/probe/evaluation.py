@@ -166,6 +166,7 @@ def analyze(
     if training is not None:
         purpose = "Matching a training corpus's labels with the probed ones"
         require_names(purpose, training, corpus, alike_will_do=True)
+        # Only for its error, which should come before any model has run.
         _training_counterparts(training, labels.scale_for(corpus.scheme, {}, of_training)[0])
     # Files go first, so that a wrong one is reported before any model has run.
     in_turn = sorted(models, key=lambda name: not models[name].is_stored)
@@ -203,11 +204,7 @@ def _training_counterparts(training: Corpus, scale: LabelScheme) -> dict[str, st
 
 
 def _score(
-    name: str,
-    predictions: Predictions,
-    corpus: Corpus,
-    gold: Integers,
-    groups: Sequence[Group],
+    name: str, predictions: Predictions, corpus: Corpus, gold: Integers, groups: Sequence[Group]
 ) -> ModelScore:
     scale = groups[0].scale
     found = labels.require_counterparts(predictions.label_names, scale, name, "model_label_names")

@@ -71,8 +71,7 @@ def plan_for(
 
 
 def _suite_names(given: str | Iterable[str]) -> list[str]:
-    texts = [given] if isinstance(given, str) else given
-    names = [name for text in texts for name in names_in(str(text))]
+    names = names_in(given)
     for name in names:
         require_choice("suites", name, (*SUITES, ALL))
     return list(SUITES if ALL in names else dict.fromkeys(names))
@@ -87,8 +86,7 @@ def _as_exported(
     if not edits:
         return experiment
     if isinstance(edits, str | list | tuple):
-        texts = [edits] if isinstance(edits, str) else edits
-        wanted = {each for text in texts for each in names_in(str(text))}
+        wanted = set(names_in(edits))
         if ALL in wanted:
             return experiment
         if wanted <= set(experiment.edits):

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from bias_audit.core import stats
-from bias_audit.core.errors import warn
+from bias_audit.core.errors import listed, warn
 from bias_audit.core.finding import corrected
 from bias_audit.core.records import LogP, Share
 from bias_audit.probe.checks.check import Check, Reliance
@@ -110,7 +110,7 @@ class Profiles:
 
     @cached_property
     def runs(self) -> list[str]:
-        """The models other than the reference."""
+        """The models other than the reference. Often they are runs of one model."""
         return [name for name in self.diagnosis.asked if name != self.reference]
 
     @cached_property
@@ -125,6 +125,14 @@ class Profiles:
     @cached_property
     def by_habit(self) -> list[Row]:
         return _by_habit(self.ranked)
+
+    @property
+    def habits(self) -> list[Reliance]:
+        """One finding from each row of `by_habit`, to stand for it."""
+        return [next(iter(row.values())) for row in self.by_habit]
+
+    def checked(self, model: str) -> list[Reliance]:
+        return [each for each in self.ranked[model] if each.is_checked]
 
     def is_experiment(self, found: Reliance) -> bool:
         return self.checks[found.source].is_experiment
@@ -186,9 +194,8 @@ class Profiles:
             return []
         found = {score.name: dict(self.unjudged[score.name]) for score in scores}
         for source, check in self.checks.items():
-            for own, findings in zip(
-                found.values(), check.findings_side_by_side(scores), strict=False
-            ):
+            of_models = check.findings_side_by_side(scores)
+            for own, findings in zip(found.values(), of_models, strict=False):
                 own[source] = [replace(each, source=source) for each in findings]
         return _by_habit(_ranked({m: self._judged(m, own.values()) for m, own in found.items()}))
 
@@ -223,8 +230,7 @@ def run_checks(diagnosis: Diagnosis, kinds: Mapping[str, type[Check]]) -> Profil
     abilities = diagnosis.abilities
     unable = [name for name, ability in abilities.items() if ability.above_chance is False]
     if unable and (diagnosis.suites or answers or diagnosis.shortcuts):
-        more = len(unable) - _NAMED_IN_A_WARNING
-        names = ", ".join(unable[:_NAMED_IN_A_WARNING]) + (f" and {more:,} more" * (more > 0))
+        names = listed(unable, _NAMED_IN_A_WARNING, width=max(map(len, unable)))
         warnings.append(warn(f"Not judged, for being unable to do the task here: {names}."))
     collapses = {
         name: {} if ability.doubt else dict(_collapses(name, diagnosis, checks.values()))
@@ -234,8 +240,7 @@ def run_checks(diagnosis: Diagnosis, kinds: Mapping[str, type[Check]]) -> Profil
         if places:
             where = f"{name} on {', '.join(places)}"
             warnings.append(warn(f"Not cleared, for mostly giving one answer or none: {where}."))
-    probes = [diagnosis.probe, *(suite.probe for suite in diagnosis.suites)]
-    warnings += [warning for probe in probes for warning in probe.warnings]
+    warnings += [warning for probe in diagnosis.probes for warning in probe.warnings]
     unjudged = {
         score.name: {
             source: [replace(each, source=source) for each in check.findings(score)]

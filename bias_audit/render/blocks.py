@@ -4,13 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from bias_audit.core.errors import shortened
 from bias_audit.render.charts import Chart
 
 _LONGEST_CELL = 80
-_SIGNATURE_ON_A_SCREEN = 400  # characters
 _SHADE_FROM = (0.05, 0.15, 0.4)  # the weights at which each darker shade begins
 
 # Control characters, and the marks that reorder the text around them.
@@ -141,42 +141,32 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], re.sub(r"[\t\r\n]+", " ", text))
 
 
+def is_empty(block: Block) -> bool:
+    match block:
+        case Table():
+            return not block.rows
+        case Examples():
+            return not block.items
+    return isinstance(block, Paragraph) and not block.text
+
+
+def under_headings(sections: Iterable[Section]) -> list[Block]:
+    """A page's sections, for the formats that have none."""
+    return [block for each in sections for block in (Heading(each.title), *each.blocks)]
+
+
 def tidied(blocks: Iterable[Block], said: set[str] | None = None) -> list[Block]:
-    """Without empty tables and lists, with overlong cells cut short, and each footnote once.
+    """Without empty blocks, with overlong cells cut short, and each footnote once.
 
     `said` gathers the footnotes, for a page that is tidied a section at a time.
     """
     kept: list[Block] = []
     said = set() if said is None else said
-    for block in blocks:
+    for block in filterfalse(is_empty, blocks):
         if isinstance(block, Table):
-            if not block.rows:
-                continue
             rows = [[shortened(cell, _LONGEST_CELL) for cell in row] for row in block.rows]
             reading = [block.reading, *(each for each in block.footnotes if each not in said)]
             said.update(block.footnotes)
-            kept.append(replace(block, rows=rows, reading=" ".join(reading).strip(), footnotes=()))
-        elif not isinstance(block, Examples) or block.items:
-            kept.append(block)
-    return kept
-
-
-def for_one_screen(blocks: Iterable[Block], most_rows: int, most_notes: int) -> list[Block]:
-    """With only the first rows of a long table, a few of many warnings, and a short signature."""
-    kept: list[Block] = []
-    notes = 0
-    for block in blocks:
-        notes += isinstance(block, Note)
-        if isinstance(block, Table) and (more := len(block.rows) - most_rows) > 1:
-            reading = f"--details has {more:,} more rows. {block.reading}".strip()
-            kept.append(replace(block, rows=block.rows[:most_rows], reading=reading))
-        elif isinstance(block, Signature) and len(block.text) > _SIGNATURE_ON_A_SCREEN:
-            start = shortened(block.text, _SIGNATURE_ON_A_SCREEN // 2)
-            kept.append(Signature(f"{start} --details has it whole."))
-        elif not isinstance(block, Note) or notes <= most_notes:
-            kept.append(block)
-        elif notes == most_notes + 1:
-            kept.append(
-                Note(f"There are {'more ' * bool(most_notes)}warnings, which --details shows.")
-            )
+            block = replace(block, rows=rows, reading=" ".join(reading).strip(), footnotes=())
+        kept.append(block)
     return kept

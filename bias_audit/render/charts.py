@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from bias_audit.core.errors import UsageError, option
@@ -41,7 +41,7 @@ class Scatter:
     series: Mapping[str, tuple[Any, Any]]
     thresholds: Mapping[str, tuple[Any, Any]]
     threshold_name: str
-    named_points: Sequence[tuple[str, float, float]] = field(default_factory=list)
+    named_points: Sequence[tuple[str, float, float]] = ()
 
 
 @dataclass(frozen=True)

@@ -207,25 +207,18 @@ class Result:
         % Needs \\usepackage{array, booktabs, graphicx}
         """
         require_choice("format", format, (*FORMATS, PAGE))
-        if format == "json":
-            written = io.StringIO()  # `dumps` would hold every little piece until the end
-            json.dump(self.to_dict(), written, indent=2, allow_nan=False)
-            return written.getvalue() + "\n"
-        if format == "csv":
-            return data_files.csv_text(*self._table())
-        if format == PAGE:
-            return self._page()
-        if format == "text":
-            return self._text()
-        if format == "markdown":
-            return markdown.render(self._for_sharing(self._blocks()))
-        name = short_name(self._view, self._by)
-        if self._details:
-            return document.render(self._for_sharing(self._blocks()), name)
-        blocks = [*tidied(self._view.for_paper(self._parts)), *map(Note, self.warnings)]
-        return document.render_for_paper(
-            self._for_sharing([*blocks, Signature(self.signature)]), name
-        )
+        match format:
+            case "json":
+                written = io.StringIO()  # `dumps` would hold every little piece until the end
+                json.dump(self.to_dict(), written, indent=2, allow_nan=False)
+                return written.getvalue() + "\n"
+            case "csv":
+                return data_files.csv_text(*self._table())
+            case "markdown":
+                return markdown.render(self._for_sharing(self._blocks()))
+            case "latex":
+                return self._latex()
+        return self._page() if format == PAGE else self._text()
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write the result to a file.
@@ -333,11 +326,8 @@ class Result:
         return f'<div class="tex2jax_ignore mathjax_ignore">{markup.render(self._blocks())}</div>'
 
     def _check_output(self, path: PathLike | None) -> None:
-        check_outputs([path], self._files_read())
-
-    def _files_read(self) -> list[Path]:
         of_corpora = (each for corpus in corpora_of(self._view) for each in corpus.paths)
-        return [*self._inputs, *of_corpora]
+        check_outputs([path], [*self._inputs, *of_corpora])
 
     def _write(self, path: PathLike, content: str) -> None:
         with replacing(path) as draft:
@@ -354,15 +344,22 @@ class Result:
         from bias_audit.render import text  # whose libraries are slow to import
 
         blocks = [block for block in self._blocks() if with_notes or not isinstance(block, Note)]
+        # Files of one name are shown as `dev.csv (1)` and `dev.csv (2)`, so say which is which.
         names = self._view.display_names().items()
-        numbered = [
+        key = [
             f"{shown} is {name}" for name, shown in names if shown not in name and shown[-1] == ")"
         ]
-        if numbered:
-            blocks.insert(
-                2, Hint(f"{listed(numbered, len(numbered) if self._details else 5, 200)}.")
-            )
+        if key:
+            blocks.insert(2, Hint(f"{listed(key, len(key) if self._details else 5, 200)}."))
         return (text.render if self._details else text.render_one_screen)(blocks, colour)
+
+    def _latex(self) -> str:
+        name = short_name(self._view, self._by)
+        if self._details:
+            return document.render(self._for_sharing(self._blocks()), name)
+        blocks = tidied(self._view.for_paper(self._parts))
+        blocks += [*map(Note, self.warnings), Signature(self.signature)]
+        return document.render_for_paper(self._for_sharing(blocks), name)
 
     def _page(self) -> str:
         page, corpus = self._view.page(), self._view.corpus

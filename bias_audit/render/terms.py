@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
+from typing import TypeVar
 
 from bias_audit import __version__
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.language import may_be_english
 from bias_audit.render.numbers import count
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 # These stand under tables, so that each can be read without the manual.
 INTERVALS = "Brackets hold 95% intervals."
@@ -38,6 +42,14 @@ def joined(items: Iterable[str], word: str = "and") -> str:
     return f"{', '.join(others)} {word} {last}" if others else last
 
 
+def grouped(entries: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    """The values by their key, so that those of one key can share a sentence."""
+    groups: dict[Key, list[Value]] = {}
+    for key, value in entries:
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
 def quoted(items: Iterable[str], word: str = "and") -> str:
     return joined((f'"{item}"' for item in items), word)
 
@@ -62,8 +74,8 @@ def split_names(corpora: Sequence[Corpus]) -> list[str]:
     return rests if len(set(rests)) > 1 and all(rest[:1].isalpha() for rest in rests) else stems
 
 
-def points(number: float | str) -> str:
-    return f"{float(number):g} percentage point{'' if float(number) == 1 else 's'}"
+def points(number: float, unit: str = "percentage point") -> str:
+    return f"{number:g} {unit}{'' if number == 1 else 's'}"
 
 
 def tokens(corpus: Corpus, keeps_case: bool = False) -> str:

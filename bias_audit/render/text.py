@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tabulate import tabulate
 from wcwidth import wcswidth, wrap
 
+from bias_audit.core.errors import shortened
 from bias_audit.render.blocks import (
     Advice,
     Block,
@@ -18,13 +20,13 @@ from bias_audit.render.blocks import (
     Signature,
     Table,
     Weight,
-    for_one_screen,
     printable,
 )
 
 WIDTH, HEIGHT = 100, 60
 # The most rows of a table, and the most warnings, to try in turn for one screen.
 _CUTS = ((20, 3), (15, 3), (11, 3), (11, 1), (8, 1), (5, 1), (5, 0), (2, 0))
+_LONGEST_SIGNATURE = 400  # characters, on one screen
 # Keeps the place of a star after a number, where tabulate would strip a space. No text has it.
 _SPACE = "\ufffe"
 _LONG_LIST = re.compile(rf"(?=\S{{{WIDTH + 1}}})(\S{{,{WIDTH - 1}}},)")
@@ -39,7 +41,7 @@ def render(blocks: Sequence[Block], colour: bool = False) -> str:
 def render_one_screen(blocks: Sequence[Block], colour: bool = False) -> str:
     """Where there is no room, advice makes way, the last first; and then rows and warnings."""
     for rows, notes in _CUTS:
-        shown = for_one_screen(blocks, rows, notes)
+        shown = _cut(blocks, rows, notes)
         advice = [block for block in shown if isinstance(block, Advice)]
         while (is_too_long := render(shown).count("\n") > HEIGHT) and advice:
             shown.remove(advice.pop())
@@ -48,13 +50,31 @@ def render_one_screen(blocks: Sequence[Block], colour: bool = False) -> str:
     return render(shown, colour)
 
 
+def _cut(blocks: Sequence[Block], most_rows: int, most_notes: int) -> list[Block]:
+    """With only the first rows of a long table, a few of many warnings, and a short signature."""
+    kept: list[Block] = []
+    notes = 0
+    for block in blocks:
+        notes += isinstance(block, Note)
+        if isinstance(block, Table) and (more := len(block.rows) - most_rows) > 1:
+            reading = f"--details has {more:,} more rows. {block.reading}".strip()
+            kept.append(replace(block, rows=block.rows[:most_rows], reading=reading))
+        elif isinstance(block, Signature) and len(block.text) > _LONGEST_SIGNATURE:
+            start = shortened(block.text, _LONGEST_SIGNATURE // 2)
+            kept.append(Signature(f"{start} --details has it whole."))
+        elif not isinstance(block, Note) or notes <= most_notes:
+            kept.append(block)
+        elif notes == most_notes + 1:
+            warnings = "more warnings" if most_notes else "warnings"
+            kept.append(Note(f"There are {warnings}, which --details shows."))
+    return kept
+
+
 def _block(block: Block, colour: bool) -> str:
     match block:
         case Heading(text, level):
-            title = _wrapped(text)
-            return (
-                f"{title}\n{('=' if level == 1 else '-') * min(wcswidth(printable(text)), WIDTH)}"
-            )
+            rule = ("=" if level == 1 else "-") * min(wcswidth(printable(text)), WIDTH)
+            return f"{_wrapped(text)}\n{rule}"
         case Command(text):
             return printable(text)
         case Paragraph(text):

@@ -122,7 +122,7 @@ class StoredPredictions(Model):
             provenance=Provenance(
                 source=self.file.name,
                 prediction_column=answers.column,
-                matched_by=found.matched_by,
+                by=found.matched_by,
                 columns=found.columns,
                 checked_columns=found.checked_columns,
                 assumed_labels=integers if assumed_from else {},

@@ -17,14 +17,7 @@ from bias_audit.data.schemes import SIDES
 from bias_audit.models.scales import on_scale
 from bias_audit.probe.ability import fault_in
 from bias_audit.probe.checks.check import Check, Reliance
-from bias_audit.probe.checks.view import (
-    ADD_SUITE,
-    CheckView,
-    Habit,
-    VerdictRecord,
-    in_words,
-    points,
-)
+from bias_audit.probe.checks.view import ADD_SUITE, CheckView, Habit, VerdictRecord, points
 from bias_audit.probe.diagnosis import Answers
 from bias_audit.probe.edits.experiment import Experiment, roles_in
 from bias_audit.probe.edits.outcomes import EditResult, Outcome, results_of
@@ -43,7 +36,8 @@ from bias_audit.render.blocks import (
     Table,
 )
 from bias_audit.render.examples import ExamplePair, example_pairs, spread_over
-from bias_audit.render.numbers import count, percent, pvalue
+from bias_audit.render.numbers import count, in_words, percent, pvalue
+from bias_audit.render.terms import grouped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,9 +101,8 @@ class Edits(Check):
         cuts_premises = score.predictions.share_cut > SMALL_EFFECT
         for result in results_of(self.experiment, predicted, self.probe.scale, cuts_premises):
             if not result.outcomes:
-                reason = (
-                    "no answers" if result.unanswered else result.not_checked or "it fits no pair"
-                )
+                reason = result.not_checked or "it fits no pair"
+                reason = "no answers" if result.unanswered else reason
                 evidence = Edited(result, None)
                 yield Reliance(name=result.name, evidence=evidence, is_checked=False, reason=reason)
             for outcome in result.tested:
@@ -251,12 +244,9 @@ class EditsView(CheckView):
                 cost = outcome.control_cost.effect.value
                 costs[result.name] = max(cost, costs.get(result.name, 0))
         if costs:
-            listing = " and ".join(
-                f"{points(cost)} points in {name}" for name, cost in costs.items()
-            )
-            yield (
-                f"The harmless control alone costs {self.showing.names[model]} accuracy: {listing}."
-            )
+            name = self.showing.names[model]
+            listing = " and ".join(f"{points(costs[edit])} points in {edit}" for edit in costs)
+            yield f"The harmless control alone costs {name} accuracy: {listing}."
             yield (
                 "A habit that is measured against such a control may be larger than it looks, and "
                 "is not ruled out."
@@ -331,9 +321,8 @@ class EditsView(CheckView):
         roles = roles_in(self.check.experiment)
         columns = {key: [role.get(key) for role in roles] for key in ("edit", "role", "towards")}
         for model, (predicted, _) in self.check.answers.items():
-            columns[self.showing.column(PREDICTED_LABEL, model)] = labels_of(
-                predicted, self.probe.scale
-            )
+            name = self.showing.column(PREDICTED_LABEL, model)
+            columns[name] = labels_of(predicted, self.probe.scale)
         yield corpus.to_frame().assign(**columns)[np.array(list(map(bool, columns["edit"])))]
 
     def _in_task(self, text: str) -> str:
@@ -344,12 +333,11 @@ class EditsView(CheckView):
         return text
 
     def _by_edit(self, model: str) -> Judged:
-        found: dict[EditResult, list[Reliance]] = {}
-        for each in self.findings[model]:
-            found.setdefault(each.evidence.result, []).append(each)
-        return found
+        return grouped((each.evidence.result, each) for each in self.findings[model])
 
     def _record(self, result: EditResult, findings: Sequence[Reliance]) -> EditRecord:
+        labels = self.probe.scale.labels
+
         def trial(outcome: Outcome) -> EditTrial:
             has_control = outcome.lure or outcome is result.against_control
             return EditTrial(
@@ -360,9 +348,7 @@ class EditsView(CheckView):
                 kept_by_chance=outcome.kept_by_chance,
                 accuracy=Movement.of(outcome.accuracy),
                 control_cost=outcome.control_cost.difference if has_control else None,
-                answers={
-                    answer_name(a, self.probe.scale): Movement.of(p) for a, p in outcome.shifts
-                },
+                answers={labels[answer]: Movement.of(paired) for answer, paired in outcome.shifts},
             )
 
         counts = result.pairs, result.changed, result.unanswered

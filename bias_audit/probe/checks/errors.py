@@ -22,12 +22,12 @@ from bias_audit.data.corpus import Corpus, Origin
 from bias_audit.data.schemes import LabelScheme
 from bias_audit.models.scales import on_scale
 from bias_audit.probe.checks.check import ENOUGH_PAIRS, Check, Reliance
-from bias_audit.probe.checks.view import CheckView, Habit, VerdictRecord, in_words
+from bias_audit.probe.checks.view import CheckView, Habit, VerdictRecord
 from bias_audit.probe.evaluation import ModelScore, cue_scale
 from bias_audit.probe.groups import AccuracyOnPairs, accuracies, clusters_of
 from bias_audit.render.blocks import Block, Paragraph, Section, Table
 from bias_audit.render.charts import Chart, Intervals
-from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, count, in_words, percent, pvalue, with_interval
 from bias_audit.render.terms import named
 
 _SECTION = "cues"
@@ -153,9 +153,8 @@ class Errors(Check):
             predicted = on_scale(score.predicted, self.probe.scale.labels, whole.scale)
             yield _finding(name, whole, predicted)
             for part in parts:
-                yield replace(
-                    _finding(f"{name}: {part.cues[0].name}", part, predicted), part_of=name
-                )
+                own = _finding(f"{name}: {part.cues[0].name}", part, predicted)
+                yield replace(own, part_of=name)
 
 
 def _finding(name: str, pointing: Pointing, predicted: Integers) -> Reliance:
@@ -258,9 +257,8 @@ class ErrorsView(CheckView):
         cue, excess = found.evidence.cue, found.evidence.excess
         title = self._title(cue.shortcut)
         if found.part_of:  # a rule's prediction of one label goes by the title of its shortcut
-            title = (
-                f"{title} pointing to {cue.found.says}" if cue.found.says else f"the cue {cue.name}"
-            )
+            says = cue.found.says
+            title = f"{title} pointing to {says}" if says else f"the cue {cue.name}"
         with_cue, without = map(percent, excess.matched_rates or (None, None))
         finding = (
             f"It gives a wrong label in {with_cue} of the cases where this shortcut points to that "
@@ -319,7 +317,7 @@ class ErrorsView(CheckView):
 
     @cached_property
     def _remedy(self) -> str:
-        are_stored = all(model.is_stored for model in self.check.diagnosis.asked.values())
+        are_stored = self.check.diagnosis.are_all_stored
         edits = "let the model answer `suite edits`" if are_stored else "add `--edit all`"
         remedy = f"Errors show only association, as people's do too. To find the cause, {edits}."
         if self.probe.reference:
@@ -370,12 +368,8 @@ class ErrorsView(CheckView):
                     [f"{title}, pointing {where}", count(side[0].pairs), *cells(side)]
                     for where, side in sides.items()
                 ]
-        of_many = [
-            "Mean of the models",
-            "Lowest",
-            "Highest",
-            *([names[reference]] if reference else []),
-        ]
+        of_many = ["Mean of the models", "Lowest", "Highest"]
+        of_many += [names[reference]] if reference else []
         headers = ["Shortcut", "Pairs", *(of_many if self.showing.are_many else names.values())]
         reading = (
             "A shortcut points to the label that its cue favours in training. A model that leans "
@@ -395,12 +389,9 @@ class ErrorsView(CheckView):
             if len(pointing.cues) > 1:
                 about = [f"{self._title(found.name)}, all cues", ""]
             rates = [f"{100 * rate:.1f}" for rate in excess.matched_rates or ()] or [MISSING] * 2
-            verdict = (
-                with_interval(found.size, signed=True),
-                pvalue(found.corrected),
-                in_words(found),
-            )
-            rows.append([*about, count(pointing.exposed_pairs), *rates, *verdict])
+            verdict = pvalue(found.corrected), in_words(found)
+            size = with_interval(found.size, signed=True)
+            rows.append([*about, count(pointing.exposed_pairs), *rates, size, *verdict])
         footnote = (
             "Only pairs whose true label is not the favoured one count here. 'Pairs' is how many "
             "of them have the cue. 'With' and 'Without' are how often the model gives the favoured "

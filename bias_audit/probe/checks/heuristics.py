@@ -21,7 +21,7 @@ from bias_audit.probe.evaluation import ModelScore
 from bias_audit.probe.groups import SMALL_EFFECT, AccuracyOnPairs, accuracies, clusters_of
 from bias_audit.probe.suites.generated import items_of
 from bias_audit.probe.suites.registry import SUITES
-from bias_audit.probe.suites.suite import Heuristic, Suite
+from bias_audit.probe.suites.suite import Suite
 from bias_audit.probe.views.scores import ScoresRecord, ScoresView
 from bias_audit.render.blocks import Paragraph, Section, Table
 from bias_audit.render.numbers import count, percent, with_interval
@@ -41,13 +41,20 @@ _IN_METHODS = {
 
 @dataclass(frozen=True, eq=False)
 class HeuristicCheck:
-    heuristic: Heuristic
-    helps: Integers  # indices of pairs
-    misleads: Integers
-    accuracies: Sequence[stats.Estimate]  # on those two
-    errors: Sequence[stats.Estimate]  # on those two, how often its answer is misplaced
-    gap: stats.Effect  # the second of those less the first
-    explained_by: str | None  # a wider heuristic that accounts for the gap: it cannot be present
+    name: Annotated[str, "The rule's name."]
+    rule: Annotated[str, "The rule in words."]
+    helps: Annotated[AccuracyOnPairs, "On like pairs where the rule does no harm."]
+    misleads: Annotated[AccuracyOnPairs, "On the pairs for which it gives a wrong label."]
+    answer: Annotated[str, "The label that the rule gives."]
+    errors_where_it_helps: Annotated[
+        stats.Estimate, "How often the model gives that label wrongly, or another in its place."
+    ]
+    errors_where_it_misleads: Annotated[stats.Estimate, "The same on the other pairs."]
+    gap: Annotated[stats.Estimate, "The second of those less the first."]
+    explained_by: Annotated[str | None, "A wider heuristic that accounts for the gap."]
+    effect: stats.Effect  # the gap, pair by pair
+    misleading_pairs: Integers
+    only_label: str | None  # as in `Heuristic`
 
 
 def check_heuristics(
@@ -69,15 +76,29 @@ def check_heuristics(
         answer = on_scale(np.array(0), [heuristic.answer], scale)
         is_error = ((predicted == answer) != (gold == answer)) & (predicted < len(scale.labels))
         wider = (
-            check.heuristic.name
+            check.name
             for check in checks
-            if check.heuristic.name in heuristic.special_case_of
-            and _is_clear(check.gap)
-            and not _is_clear(_excess(corpus, is_error, misleads, check.misleads))
+            if check.name in heuristic.special_case_of
+            and _is_clear(check.effect)
+            and not _is_clear(_excess(corpus, is_error, misleads, check.misleading_pairs))
         )
-        shares = accuracies(corpus, predicted == gold, sides), accuracies(corpus, is_error, sides)
+        right, errors = (accuracies(corpus, each, sides) for each in (predicted == gold, is_error))
         gap = _excess(corpus, is_error, misleads, helps)
-        checks.append(HeuristicCheck(heuristic, helps, misleads, *shares, gap, next(wider, None)))
+        check = HeuristicCheck(
+            name=heuristic.name,
+            rule=heuristic.rule,
+            helps=AccuracyOnPairs(len(helps), right[0]),
+            misleads=AccuracyOnPairs(len(misleads), right[1]),
+            answer=heuristic.answer,
+            errors_where_it_helps=errors[0],
+            errors_where_it_misleads=errors[1],
+            gap=gap.estimate,
+            explained_by=next(wider, None),
+            effect=gap,
+            misleading_pairs=misleads,
+            only_label=heuristic.only_label,
+        )
+        checks.append(check)
     return checks
 
 
@@ -109,19 +130,19 @@ class Heuristics(Check):
         collapses = self.diagnosis.collapses_on_suites(score.name)
         for suite in self.diagnosis.suites:
             for check in self.by_suite[suite.name].get(score.name, ()):
-                pairs = min(len(check.helps), len(check.misleads))
-                lean = self._lean_to(check.heuristic.only_label, score)
-                may_be_lean = lean >= max(check.gap.estimate.low, SMALL_EFFECT)
-                is_unanswered = suite.probe.by_name[score.name].is_unanswered[check.misleads]
+                pairs = min(check.helps.pairs, check.misleads.pairs)
+                lean = self._lean_to(check.only_label, score)
+                may_be_lean = lean >= max(check.gap.low, SMALL_EFFECT)
+                is_unanswered = suite.probe.by_name[score.name].is_unanswered
                 # Errors that go the other way, or missing answers, may hide the heuristic's own.
                 may_be_hidden = (
                     suite.title in collapses
-                    or check.gap.estimate.high < 0
-                    or is_unanswered.mean() >= SMALL_EFFECT
+                    or check.gap.high < 0
+                    or is_unanswered[check.misleading_pairs].mean() >= SMALL_EFFECT
                 )
                 yield Reliance.of(
-                    f"{suite.name}: {check.heuristic.name}",
-                    check.gap,
+                    f"{suite.name}: {check.name}",
+                    check.effect,
                     evidence=(suite.name, check),
                     pairs=pairs,
                     can_be_absent=pairs >= ENOUGH_PAIRS and not may_be_hidden,
@@ -143,39 +164,11 @@ class Heuristics(Check):
         return float(own[index] / own.sum() + others[index] / others.sum() - 1)
 
 
-class HeuristicRecord(NamedTuple):
-    name: Annotated[str, "The rule's name."]
-    rule: Annotated[str, "The rule in words."]
-    helps: Annotated[AccuracyOnPairs, "On like pairs where the rule does no harm."]
-    misleads: Annotated[AccuracyOnPairs, "On the pairs for which it gives a wrong label."]
-    answer: Annotated[str, "The label that the rule gives."]
-    errors_where_it_helps: Annotated[
-        stats.Estimate, "How often the model gives that label wrongly, or another in its place."
-    ]
-    errors_where_it_misleads: Annotated[stats.Estimate, "The same on the other pairs."]
-    gap: Annotated[stats.Estimate, "The second of those less the first."]
-    explained_by: Annotated[str | None, "A wider heuristic that accounts for the gap."]
-
-    @classmethod
-    def of(cls, check: HeuristicCheck) -> "HeuristicRecord":
-        return cls(
-            name=check.heuristic.name,
-            rule=check.heuristic.rule,
-            helps=AccuracyOnPairs(len(check.helps), check.accuracies[0]),
-            misleads=AccuracyOnPairs(len(check.misleads), check.accuracies[1]),
-            answer=check.heuristic.answer,
-            errors_where_it_helps=check.errors[0],
-            errors_where_it_misleads=check.errors[1],
-            gap=check.gap.estimate,
-            explained_by=check.explained_by,
-        )
-
-
 class SuiteScores(NamedTuple):
     name: Annotated[str, "The suite."]
     pairs: Annotated[int, "How many of its pairs were scored."]
     scores: Annotated[ScoresRecord, INLINE]
-    heuristics: Annotated[list[HeuristicRecord], "The rules that it was built to expose."]
+    heuristics: Annotated[list[HeuristicCheck], "The rules that it was built to expose."]
 
 
 class ModelOnSuites(NamedTuple):
@@ -192,15 +185,15 @@ class HeuristicsView(CheckView):
 
     def habit(self, found: Reliance) -> Habit:
         suite, check = found.evidence
-        helped, misled = map(percent, check.errors)
+        helped, misled = map(percent, (check.errors_where_it_helps, check.errors_where_it_misleads))
         finding = (
-            f"By the rule of thumb that {check.heuristic.rule}, it wrongly says "
-            f"{check.heuristic.answer} for {misled} of the pairs where the rule misleads, against "
+            f"By the rule of thumb that {check.rule}, it wrongly says "
+            f"{check.answer} for {misled} of the pairs where the rule misleads, against "
             f"{helped} of such errors where it does not."
         )
-        if label := check.heuristic.only_label:
+        if label := check.only_label:
             finding += f" A model that says {label} to anything would do the same."
-        title = f"the {check.heuristic.name} heuristic"
+        title = f"the {check.name} heuristic"
         return Habit(title, f"{suite} suite", finding, ADD_SUITE, suite, section=suite)
 
     def caveats(self, model: str) -> Iterator[str]:
@@ -248,14 +241,13 @@ class HeuristicsView(CheckView):
         for name, probe in self._suites:
             if there := probe.by_name.get(score.name):
                 scores = ScoresView(probe, self.showing).figures(there)
-                heuristics = map(HeuristicRecord.of, self.check.by_suite[name][score.name])
-                found.append(SuiteScores(name, len(probe.corpus), scores, list(heuristics)))
+                heuristics = self.check.by_suite[name][score.name]
+                found.append(SuiteScores(name, len(probe.corpus), scores, heuristics))
         return ModelOnSuites(found)
 
     def records(self) -> Iterator[dict[str, Any]]:
-        for name, probe in self._suites:
-            if probe is not self.probe:
-                yield from ({"suite": name} | r for r in ScoresView(probe, self.showing).records())
+        for name, probe in self.check.diagnosis.other_suites:
+            yield from ({"suite": name} | r for r in ScoresView(probe, self.showing).records())
 
     def pair_frames(self) -> Iterator["pd.DataFrame"]:
         for name, probe in self._suites:
@@ -271,19 +263,20 @@ class HeuristicsView(CheckView):
         by_model, names = self.check.by_suite[suite], self.showing.names
         rows, rules = [], []
         for checks in zip(*by_model.values(), strict=True):
-            heuristic, sides = checks[0].heuristic, (checks[0].helps, checks[0].misleads)
-            rules.append(f"The {heuristic.name} rule: {heuristic.rule}.")
-            for side, where in enumerate(("does no harm", "misleads")):
-                errors = (with_interval(check.errors[side]) for check in checks)
-                rows.append(
-                    [f"{heuristic.name}, where it {where}", count(len(sides[side])), *errors]
-                )
-            gaps = (with_interval(check.gap.estimate, signed=True) for check in checks)
-            rows.append([f"{heuristic.name}, the gap", "", *gaps])
+            first = checks[0]
+            rules.append(f"The {first.name} rule: {first.rule}.")
+            helped = (with_interval(each.errors_where_it_helps) for each in checks)
+            misled = (with_interval(each.errors_where_it_misleads) for each in checks)
+            gaps = (with_interval(each.gap, signed=True) for each in checks)
+            rows += [
+                [f"{first.name}, where it does no harm", count(first.helps.pairs), *helped],
+                [f"{first.name}, where it misleads", count(first.misleads.pairs), *misled],
+                [f"{first.name}, the gap", "", *gaps],
+            ]
         headers = ["Heuristic", "Pairs", *(names[model] for model in by_model)]
         counted = "Only errors about a rule's own answer count. Following it gives a gap above 0."
         explained = (
-            f"For {names[model]}, {e.explained_by} accounts for the gap of {e.heuristic.name}."
+            f"For {names[model]}, {e.explained_by} accounts for the gap of {e.name}."
             for model, checks in by_model.items()
             for e in checks
             if e.explained_by

@@ -13,13 +13,7 @@ from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.checks.view import CheckView, Habit
 from bias_audit.probe.edits.registry import EDITS
 from bias_audit.probe.evaluation import ModelScore, Probe
-from bias_audit.probe.groups import (
-    ENOUGH_TWINS,
-    SMALL_EFFECT,
-    Group,
-    opposites,
-    twins_in,
-)
+from bias_audit.probe.groups import ENOUGH_TWINS, SMALL_EFFECT, Group, opposites, twins_in
 from bias_audit.probe.suites.registry import SUITES
 from bias_audit.render.numbers import count, percent
 from bias_audit.render.terms import joined

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple
 
 from bias_audit.core.records import LogP
+from bias_audit.core.stats import flat_test
 from bias_audit.probe.checks.check import Check, Reliance
 from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.views.scores import CORPUS_SECTION, Showing
@@ -37,11 +38,12 @@ class VerdictRecord(NamedTuple):
 
     @classmethod
     def of(cls, found: Reliance) -> "VerdictRecord":
-        name, log10_pvalue = (
-            (found.test.name, found.test.log10_pvalue) if found.test else (None, None)
+        return cls(
+            **flat_test(found.test),
+            log10_pvalue_holm=found.corrected.log10_pvalue if found.corrected else None,
+            verdict=found.verdict,
+            not_checked=found.reason,
         )
-        holm = found.corrected.log10_pvalue if found.corrected else None
-        return cls(name, log10_pvalue, holm, found.verdict, found.reason)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +99,6 @@ class CheckView:
     def pair_frames(self) -> Iterable["pd.DataFrame"]:
         """Its new pairs, with their answers."""
         return ()
-
-
-def in_words(found: Reliance) -> str:
-    return found.verdict.replace("_", " ")
 
 
 def points(size: float) -> str:

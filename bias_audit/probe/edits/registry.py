@@ -67,8 +67,9 @@ OwnEdit = Callable[[str, str], Any]
 EditsArgument = str | OwnEdit | Mapping[str, OwnEdit] | Iterable[Any]
 
 
-def names_in(text: str) -> list[str]:
-    """From a list as people type it: `Typos, long-premise`."""
+def names_in(given: str | Iterable[object]) -> list[str]:
+    """From one or several lists as people type them: `Typos, long-premise`."""
+    text = given if isinstance(given, str) else ",".join(map(str, given))
     return [name.strip().lower().replace("-", "_") for name in text.split(",") if name.strip()]
 
 

@@ -56,8 +56,8 @@ def _scoring(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[str]:
 
 
 def _word_order(diagnosis: Diagnosis) -> Iterator[str]:
-    probes = diagnosis.probe, *(suite.probe for suite in diagnosis.suites)
-    groups = (each for probe in probes for model in probe.models for each in model.with_corrected)
+    models = (model for probe in diagnosis.probes for model in probe.models)
+    groups = (each for model in models for each in model.with_corrected)
     tests = {test.name for group, test in groups if test and group.word_order(test)}
     if used := [words for name, words in _TESTS_OF_ASYMMETRY.items() if name in tests]:
         yield (
@@ -77,7 +77,7 @@ def _verdicts(profiles: Profiles, names: Mapping[str, str]) -> Iterator[str]:
     )
     for model, ability in profiles.diagnosis.abilities.items():
         if ability.doubt:
-            is_judged = any(each.is_checked for each in profiles.ranked[model])
+            is_judged = bool(profiles.checked(model))
             result = "no habit was ruled out" if is_judged else "its checks were not judged"
             yield f"Since {names[model]} {ability.doubt}, {result}."
 

@@ -1,6 +1,6 @@
 """The JSON of a model's scores on one corpus or suite. Each check has its own records."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from bias_audit.core import stats
@@ -83,20 +83,6 @@ class UnansweredReply(NamedTuple):
     pairs: Annotated[int, "The pairs that got it."]
 
 
-class PredictionsMatched(NamedTuple):
-    source: Annotated[str, "The file."]
-    prediction_column: Annotated[str | None, "Its column of predictions."]
-    by: Annotated[str, "`id`, `sentences`, `row number` or `position`."]
-    columns: Annotated[Sequence[str], "The columns that they were joined on."]
-    checked_columns: Annotated[Sequence[str], "Those whose sentences were checked."]
-    assumed_labels: Annotated[Mapping[str, str], "The label of each integer that nobody had named."]
-
-    @classmethod
-    def of(cls, found: Provenance) -> "PredictionsMatched":
-        joined = found.matched_by, found.columns, found.checked_columns
-        return cls(found.source, found.prediction_column, *joined, found.assumed_labels)
-
-
 class WrongPair(NamedTuple):
     pair: Annotated[ExamplePair, INLINE]
     predicted_label: Annotated[str | None, "The model's answer."]
@@ -111,7 +97,7 @@ class ScoresRecord(NamedTuple):
         int, "The pairs with a reply that names no label, tied scores, or a failed request."
     ]
     unanswered_replies: Annotated[list[UnansweredReply], "The ten commonest such replies."]
-    matched: Annotated[PredictionsMatched | None, "How saved predictions were joined to the pairs."]
+    matched: Annotated[Provenance | None, "How saved predictions were joined to the pairs."]
     labels_matched: Annotated[ByLabel[str], "What each label of another task's model stands for."]
     groups: Annotated[list[GroupRecord], "For each value of `--by`, or else of a column `type`."]
     examples: Annotated[list[WrongPair], "With `--examples`, pairs that the model got wrong."]

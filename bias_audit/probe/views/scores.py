@@ -16,18 +16,13 @@ from bias_audit.models.protocol import Provenance
 from bias_audit.probe.evaluation import ModelScore, Probe
 from bias_audit.probe.groups import GroupScore, opposites
 from bias_audit.probe.suites.generated import templates_in
-from bias_audit.probe.views.records import (
-    GroupRecord,
-    PredictionsMatched,
-    ScoresRecord,
-    UnansweredReply,
-    WrongPair,
-)
+from bias_audit.probe.views.records import GroupRecord, ScoresRecord, UnansweredReply, WrongPair
 from bias_audit.render import terms
-from bias_audit.render.blocks import Block, Examples, Heading, Hint, Paragraph, Table
+from bias_audit.render.blocks import Block, Heading, Hint, Paragraph, Table, is_empty
 from bias_audit.render.charts import Chart, Heatmap, Intervals
 from bias_audit.render.examples import example_pairs, examples_block, spread_over
 from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.render.terms import grouped
 
 CORPUS_SECTION = "corpus"
 MOST_SIDE_BY_SIDE = 5  # with more models, the tables give each a row, or leave them to the JSON
@@ -54,15 +49,9 @@ class Showing(NamedTuple):
 
     def under_model(self, model: str, blocks: Iterable[Block]) -> list[Block]:
         """Under the model's name, if there are several and there is anything to show."""
-        shown = [block for block in blocks if not _is_empty(block)]
+        shown = [block for block in blocks if not is_empty(block)]
         heading = Heading(f"Model: {self.names[model]}", level=3)
         return [heading, *shown] if shown and len(self.names) > 1 else shown
-
-
-def _is_empty(block: Block) -> bool:
-    if isinstance(block, Table):
-        return not block.rows
-    return isinstance(block, Examples) and not block.items
 
 
 def answer_name(answer: int, scale: LabelScheme) -> str:
@@ -112,10 +101,8 @@ class ScoresView:
         reading = [
             f"Always giving the commonest label would get {percent(gold.max() / gold.sum())}."
         ]
-        covered: dict[str, list[str]] = {}
-        for name, model in zip(names, probe.models, strict=True):
-            if (coverage := model.predictions.vector_coverage) is not None:
-                covered.setdefault(percent(coverage), []).append(name)
+        coverages = zip((m.predictions.vector_coverage for m in probe.models), names, strict=True)
+        covered = grouped((percent(share), name) for share, name in coverages if share is not None)
         reading += [
             f"{listed(own, 3)} {'has' if len(own) == 1 else 'have'} vectors for {share} of the "
             "tokens."
@@ -149,9 +136,7 @@ class ScoresView:
             vector_coverage=predictions.vector_coverage,
             unanswered=int(model.is_unanswered.sum()),
             unanswered_replies=[UnansweredReply(*each) for each in replies],
-            matched=PredictionsMatched.of(predictions.provenance)
-            if predictions.provenance
-            else None,
+            matched=predictions.provenance,
             labels_matched=model.counterparts,
             groups=[GroupRecord.of(*each, *labels) for each in model.with_corrected],
             examples=list(map(WrongPair, example_pairs(self.probe.corpus, wrong), answers)),
@@ -311,23 +296,17 @@ def matching_blocks(probe: Probe, names: Mapping[str, str]) -> list[Block]:
     """How predictions were tied to pairs, and labels to labels. Like files share a sentence."""
     provenances = [m.predictions.provenance for m in probe.models if m.predictions.provenance]
     shown = display_names(each.source for each in provenances)
-    files: dict[str, dict[str, None]] = {}
-    for each in provenances:
-        files.setdefault(_how_matched(each), {})[shown[each.source]] = None
+    files = grouped(dict.fromkeys((_how_matched(each), shown[each.source]) for each in provenances))
     sentences = [f"The rows of {listed(own, _MOST_FILES)} {how}" for how, own in files.items()]
 
     counterparts = [(names[model.name], model.counterparts) for model in probe.models]
     if probe.training:
         counterparts.append((probe.training.display_name, probe.training_counterparts))
-    owners: dict[str, list[str]] = {}
-    for name, labels in counterparts:
-        if counting := ", ".join(f"{own} counts as {theirs}" for own, theirs in labels.items()):
-            owners.setdefault(counting, []).append(name)
-    sentences += [
-        f"The labels of {listed(own, _MOST_FILES)} are those of another task: {counting}."
-        for counting, own in owners.items()
-    ]
-    blocks: list[Block] = [Paragraph(" ".join(sentences))] if sentences else []
+    for labels, own in grouped((tuple(m.items()), name) for name, m in counterparts if m).items():
+        counting = ", ".join(f"{label} counts as {theirs}" for label, theirs in labels)
+        whose = listed(own, _MOST_FILES)
+        sentences.append(f"The labels of {whose} are those of another task: {counting}.")
+    blocks: list[Block] = [Paragraph(" ".join(sentences))]
     if any(each.assumed_labels for each in provenances):
         blocks.append(Hint("If the model has another order, add --model-label-names."))
     return blocks
@@ -335,13 +314,12 @@ def matching_blocks(probe: Probe, names: Mapping[str, str]) -> list[Block]:
 
 def _how_matched(provenance: Provenance) -> str:
     columns = f" ({listed(provenance.columns)})" if provenance.columns else ""
-    sentence = f"were matched with the pairs by {provenance.matched_by}{columns}"
-    if provenance.checked_columns and provenance.matched_by != "sentences":
+    sentence = f"were matched with the pairs by {provenance.by}{columns}"
+    if provenance.checked_columns and provenance.by != "sentences":
         sentence += ", and their sentences were checked"
     # In some files these names stand for the right answers, or for another model's.
-    if called(
-        [*GOLD_COLUMNS, "output", "completion", "model_label"], [provenance.prediction_column or ""]
-    ):
+    doubtful = [*GOLD_COLUMNS, "output", "completion", "model_label"]
+    if called(doubtful, [provenance.prediction_column or ""]):
         sentence += f". Its column {provenance.prediction_column} was read as predictions"
     if not provenance.assumed_labels:
         return f"{sentence}."

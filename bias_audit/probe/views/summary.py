@@ -14,7 +14,7 @@ from bias_audit.probe.profiles import HabitComparison, Profiles
 from bias_audit.probe.views.scores import MOST_SIDE_BY_SIDE, Showing
 from bias_audit.render.blocks import Advice, Block, Hint, Paragraph
 from bias_audit.render.numbers import count, percent, with_interval
-from bias_audit.render.terms import joined
+from bias_audit.render.terms import grouped, joined
 
 _MOST_NAMED, _MOST_IN_A_TITLE = 3, 6
 
@@ -39,9 +39,7 @@ class Summary:
     @cached_property
     def checked(self) -> list[str]:
         """The models that have a verdict on some habit."""
-        return [
-            name for name, own in self.profiles.ranked.items() if any(e.is_checked for e in own)
-        ]
+        return [model for model in self.names if self.profiles.checked(model)]
 
     def habit(self, found: Reliance) -> Habit:
         """Its title and how it is measured are the same for every model."""
@@ -55,16 +53,16 @@ class Summary:
         elif len(runs) == 1:
             sentences = [each for model in self.names for each in self._of_model(model)]
         else:
-            sentences = [*self._of_runs()]
+            sentences = [*self._of_several()]
         return " ".join([*doubts, *sentences])
 
     def comparison(self, of_many: bool = True) -> str:
         """How the accuracies vary, and which model relies more on what."""
         sentences = [*self._of_groups(), *self._of_suites()]
         if of_many or self.probe.reference or not self.showing.are_many:
-            sentences += [*self._of_accuracies(), *self._tally()]
+            sentences += [*self._of_accuracy_comparisons(), *self._of_habit_comparisons()]
         if len(self.names) == 2:
-            sentences += [each for model in self.names for each in self._of_higher(model)]
+            sentences += [each for model in self.names for each in self._stronger_in(model)]
         return " ".join(sentences)
 
     def caveats(self) -> list[str]:
@@ -93,41 +91,35 @@ class Summary:
                 name = each.name if self.profiles.is_experiment(each) else self.habit(each).title
                 models = left.setdefault((name, str(each.reason)), [])
                 models += [self.names[model]] if each.key in checked else []
-        by_reason: dict[str, list[str]] = {}
-        for (name, reason), models in left.items():
-            whose = f", for {listed(models, _MOST_NAMED)}" if models else ""
-            by_reason.setdefault(reason + whose, []).append(name)
+        by_reason = grouped(
+            (f"{reason}, for {listed(models, _MOST_NAMED)}" if models else reason, name)
+            for (name, reason), models in left.items()
+        )
         if by_reason:
             listing = (f"{', '.join(names)} ({why})" for why, names in by_reason.items())
             return [Paragraph(f"Not checked: {'; '.join(listing)}.")]
         if any(self.profiles.ranked.values()):
             return []
         hint = "To check for them, add --suite all, --edit all or --trained-on."
-        if all(model.is_stored for model in self.profiles.diagnosis.asked.values()):
+        if self.profiles.diagnosis.are_all_stored:
             hint = "To check for them, add --trained-on, or let the model answer a `suite`."
         return [Paragraph("No shortcuts were checked."), Hint(hint)]
 
     def advice(self) -> list[Advice]:
         """A piece for each remedy, which names all the habits that it is for. Experiments first."""
-        found = [
-            (e, model) for model in self.profiles.runs for e in self.profiles.held_against(model)
-        ]
-        found.sort(key=lambda one: (not self.profiles.is_experiment(one[0]), one[0].rank))
-        strongest: dict[str, tuple[Reliance, str]] = {}
-        for each, model in found:
-            strongest.setdefault(self.habit(each).title, (each, model))
-        by_remedy: dict[str, list[tuple[Reliance, str]]] = {}
-        for each, model in strongest.values():
-            by_remedy.setdefault(self.habit(each).remedy, []).append((each, model))
+        profiles = self.profiles
+        found = [(each, model) for model in profiles.runs for each in profiles.held_against(model)]
+        found.sort(key=lambda one: (not profiles.is_experiment(one[0]), one[0].rank))
+        by_title = grouped((self.habit(each).title, (self.habit(each), m)) for each, m in found)
+        by_remedy = grouped((strongest[0].remedy, strongest) for strongest, *_ in by_title.values())
         return [self._advice(number, own) for number, own in enumerate(by_remedy.values(), 1)]
 
-    def _advice(self, number: int, found: Sequence[tuple[Reliance, str]]) -> Advice:
+    def _advice(self, number: int, found: Sequence[tuple[Habit, str]]) -> Advice:
         """It tells what was seen of the strongest habit. The sections have the others."""
-        habits, model = [self.habit(each) for each, _ in found], found[0][1]
-        first, title = habits[0], listed((each.title for each in habits), _MOST_IN_A_TITLE)
-        about = [first.title] * (len(habits) > 1) + [f"in {self.names[model]}"] * (
-            len(self.names) > 1
-        )
+        (first, model), *others = found
+        title = listed((habit.title for habit, _ in found), _MOST_IN_A_TITLE)
+        about = [first.title] if others else []
+        about += [f"in {self.names[model]}"] if len(self.names) > 1 else []
         finding = f"{_capitalised(', '.join(about))}. {first.finding}" if about else first.finding
         remedy = first.remedy.replace("{}", first.argument)
         return Advice(number, _capitalised(title), finding, remedy, first.section)
@@ -149,9 +141,7 @@ class Summary:
     def _collapses(self) -> dict[str, str]:
         sentences = {}
         for model, own in self.profiles.collapses.items():
-            places: dict[str, list[str]] = {}
-            for place, fault in own.items():
-                places.setdefault(fault, []).append(place)
+            places = grouped((fault, place) for place, fault in own.items())
             if faults := "; ".join(f"{fault} on {joined(on)}" for fault, on in places.items()):
                 name = self.names[model]
                 sentences[name] = f"{name} {faults}, so no check can clear it there."
@@ -181,15 +171,15 @@ class Summary:
         yield f"{name} {accuracy}"
         held = self.profiles.held_against(model)
         figures = [(each, self._size(each, _value(each))) for each in held]
-        yield from self._relying("It relies", "Its errors", figures)
-        profile = [each for each in self.profiles.ranked[model] if each.is_checked]
+        yield from self._relying("It relies", f"Its errors {self._go}", figures)
+        profile = self.profiles.checked(model)
         if profile and not held:
             beyond = " more than the reference" if any(e.is_present for e in profile) else ""
             yield f"It is not shown to rely{beyond} on anything that was checked."
         if undecided := sum(each.verdict == UNDECIDED for each in profile):
             yield f"In {undecided} of {count(len(profile), 'check')} it is undecided."
 
-    def _of_runs(self) -> Iterator[str]:
+    def _of_several(self) -> Iterator[str]:
         runs, spread = self.profiles.runs, self.profiles.accuracy_spread
         low, high = percent(spread.lowest), percent(spread.highest)
         accuracies = low if low == high else f"from {low} to {high}"
@@ -201,13 +191,15 @@ class Summary:
         if len(checked) == 1:
             yield from self._of_model(*checked)
         elif checked:
-            habits = list(self._of_most() if self.showing.are_many else self._of_few(checked))
-            yield from habits or self._of_no_common_habit(checked)
+            habits = list(
+                self._habits_of_most() if self.showing.are_many else self._habits_of_any(checked)
+            )
+            yield from habits or self._no_common_habit(checked)
             verdicts = [e.verdict for found, _ in self.profiles.spreads for e in found]
             if undecided := verdicts.count(UNDECIDED):
                 yield f"Of their {count(len(verdicts), 'check')}, {undecided:,} are undecided."
 
-    def _of_few(self, models: Sequence[str]) -> Iterator[str]:
+    def _habits_of_any(self, models: Sequence[str]) -> Iterator[str]:
         """Each habit that any of them has, and who has it."""
         held = {model: self.profiles.held_against(model) for model in models}
 
@@ -220,9 +212,10 @@ class Summary:
 
         rows = self.profiles.by_habit
         found = [each for row in rows for model, each in row.items() if each in held.get(model, ())]
-        return self._relying("They rely", "Their errors", [(each, who(each)) for each in found])
+        figures = [(each, who(each)) for each in found]
+        return self._relying("They rely", f"Their errors {self._go}", figures)
 
-    def _of_most(self) -> Iterator[str]:
+    def _habits_of_most(self) -> Iterator[str]:
         """Among many models a few false alarms are to be expected, so only a majority counts."""
         held = [{e.key for e in self.profiles.held_against(model)} for model in self.profiles.runs]
         figures = [
@@ -231,26 +224,30 @@ class Summary:
             if sum(runs[0].key in each for each in held) > len(runs) / 2
         ]
         most = "most" if len(self.checked) == len(self.names) else "most that are judged"
-        return self._relying(f"{most.capitalize()} rely", f"The errors of {most}", figures)
+        return self._relying(
+            f"{most.capitalize()} rely", f"The errors of {most} {self._go}", figures
+        )
 
-    def _of_no_common_habit(self, models: Sequence[str]) -> Iterator[str]:
+    def _no_common_habit(self, models: Sequence[str]) -> Iterator[str]:
         held = [[self.habit(e).title for e in self.profiles.held_against(m)] for m in models]
-        for title, times in Counter(
-            title for own in held for title in dict.fromkeys(own)
-        ).most_common(1):
+        titles = Counter(title for own in held for title in dict.fromkeys(own))
+        for title, times in titles.most_common(1):
             yield f"No habit is shown in most; the commonest is {title} ({times} of {len(models)})."
         if not any(held):
             has_any = any(each.is_present for m in models for each in self.profiles.ranked[m])
             beyond = " more than the reference" if has_any else ""
             yield f"None is shown to rely{beyond} on anything that was checked."
 
-    def _relying(self, they_rely: str, errors: str, figures: Sequence[Figure]) -> Iterator[str]:
+    def _relying(self, they_rely: str, errors_go: str, figures: Sequence[Figure]) -> Iterator[str]:
         """Only an experiment shows what a model relies on."""
         if caused := [each for each in figures if self.profiles.is_experiment(each[0])]:
             yield f"{they_rely} on {self._listed(caused)}."
         if associated := [each for each in figures if each not in caused]:
-            beyond = ", more than the reference's," if self.probe.reference else ""
-            yield f"{errors} go{beyond} with {self._listed(associated)}."
+            yield f"{errors_go} with {self._listed(associated)}."
+
+    @property
+    def _go(self) -> str:
+        return "go, more than the reference's," if self.probe.reference else "go"
 
     def _of_groups(self) -> Iterator[str]:
         if len(self.names) == 1 and len(groups := self.probe.models[0].groups) > 1:
@@ -260,12 +257,11 @@ class Summary:
 
     def _of_suites(self) -> Iterator[str]:
         """With several models, the table has these."""
-        others = [each for each in self.profiles.diagnosis.suites if each.probe is not self.probe]
-        if len(self.names) == 1 and others:
+        if len(self.names) == 1 and (others := self.profiles.diagnosis.other_suites):
             accuracies = (f"{percent(s.probe.models[0].accuracy)} of {s.title}" for s in others)
             yield f"It gets {joined(accuracies)} right."
 
-    def _of_accuracies(self) -> Iterator[str]:
+    def _of_accuracy_comparisons(self) -> Iterator[str]:
         # The last comparison of two models is on all the pairs.
         found = list({(each.first, each.second): each for each in self.probe.comparisons}.values())
         clear = [each for each in found if each.corrected.significant]
@@ -279,7 +275,7 @@ class Summary:
         elif found:
             yield f"The accuracies differ clearly in {len(clear):,} of {len(found):,} comparisons."
 
-    def _tally(self) -> Iterator[str]:
+    def _of_habit_comparisons(self) -> Iterator[str]:
         comparisons, reference = self.profiles.comparisons, self.probe.reference
         clear = [each.relies_more for each in comparisons if each.relies_more]
         if not comparisons:
@@ -298,7 +294,7 @@ class Summary:
                 f"in {clear.count(more)}, and {self.names[less]} in {clear.count(less) or 'none'}."
             )
 
-    def _of_higher(self, model: str) -> Iterator[str]:
+    def _stronger_in(self, model: str) -> Iterator[str]:
         """Of two models, where this one is clearly the higher."""
         clear = [each for each in self.profiles.comparisons if each.relies_more]
         own = sorted((e for e in clear if e.relies_more == model), key=lambda each: each.rank)
@@ -306,20 +302,13 @@ class Summary:
         of_the_other = {self.habit(each.reliances[0]).title for each in clear if each not in own}
 
         def figure(comparison: HabitComparison) -> Figure:
-            habit = self.habit(comparison.reliances[0])
+            habit = self.habit(found := comparison.reliances[0])
             where = f", in {habit.measured_by}" if habit.title in of_the_other else ""
-            return comparison.reliances[
-                0
-            ], f"by {points(abs(comparison.difference.value))} points{where}"
+            return found, f"by {points(abs(comparison.difference.value))} points{where}"
 
-        name, figures = self.names[model], list(map(figure, own))
-        if caused := [each for each in figures if self.profiles.is_experiment(each[0])]:
-            yield f"{name} relies more than the other on {self._listed(caused)}."
-        if associated := [each for each in figures if each not in caused]:
-            whose = (
-                "Its errors go more" if caused else f"The errors of {name} go more than the other's"
-            )
-            yield f"{whose} with {self._listed(associated)}."
+        name = self.names[model]
+        errors_go = f"The errors of {name} go more than the other's"
+        return self._relying(f"{name} relies more than the other", errors_go, [*map(figure, own)])
 
     def _of_ordinary_pairs(self) -> Iterator[str]:
         if any(each.lacks_ordinary_pairs for each in self.profiles.diagnosis.abilities.values()):

@@ -28,23 +28,18 @@ _VERDICTS = (
 
 def habits_table(summary: Summary, is_brief: bool = False) -> Table:
     """The one table of the summary, in the form that suits the number of models."""
-    firsts = [next(iter(row.values())) for row in summary.profiles.by_habit]
-    footnotes = [_VERDICTS, *_sizes_explained(summary, firsts, is_brief)]
+    habits = summary.profiles.habits
+    footnotes = [_VERDICTS, *_sizes_explained(summary, habits, is_brief)]
     if summary.showing.are_many:
         return spread_table(summary, footnotes)
     if len(summary.names) > 1:
-        return _side_by_side(summary, firsts, footnotes, is_brief)
-    rows = [
-        [
-            *_described(summary, e),
-            e.verdict,
-            with_interval(e.size, signed=True),
-            pvalue(e.corrected),
-        ]
-        for e in firsts
-    ]
+        return _side_by_side(summary, footnotes, is_brief)
+    rows = []
+    for each in habits:
+        size = with_interval(each.size, signed=True)
+        rows.append([*_described(summary, each), each.verdict, size, pvalue(each.corrected)])
     headers = [*_HABIT_HEADERS, "Verdict", "Size, points", "p, Holm"]
-    links = _links(summary, firsts)
+    links = _links(summary, habits)
     return Table(_TITLE, headers, rows, "", (0, 1, 2), links, [terms.INTERVALS, *footnotes])
 
 
@@ -123,10 +118,9 @@ def charts(summary: Summary) -> list[Chart]:
     return [Intervals(_TITLE, "Size of the habit (points)", groups, series, 0)]
 
 
-def _side_by_side(
-    summary: Summary, firsts: Sequence[Reliance], footnotes: Sequence[str], is_brief: bool
-) -> Table:
-    names, suites = summary.names, summary.profiles.diagnosis.suites
+def _side_by_side(summary: Summary, footnotes: Sequence[str], is_brief: bool) -> Table:
+    names, profiles = summary.names, summary.profiles
+    habits, others = profiles.habits, profiles.diagnosis.other_suites
     is_tight = is_brief and len(names) > _ROOMY_COLUMNS
 
     def cell(found: Reliance | None) -> str:
@@ -142,16 +136,15 @@ def _side_by_side(
         cells = (f"{100 * each.accuracy.value:.1f}" if each else MISSING for each in scores)
         return [_ACCURACY, measured_by, *cells]
 
-    others = [each for each in suites if each.probe is not summary.probe]
     rows = [accuracies(summary.probe, summary.scored)]
     rows += [
-        [*_described(summary, first), *map(cell, map(row.get, names))]
-        for first, row in zip(firsts, summary.profiles.by_habit, strict=True)
+        [*_described(summary, habit), *(cell(row.get(model)) for model in names)]
+        for habit, row in zip(habits, profiles.by_habit, strict=True)
     ]
     rows += [accuracies(each.probe, f"{each.name} suite") for each in others]
     cells = "the size of each habit that is present" if is_tight else "each verdict and size"
     caption = f"{_TITLE}: {cells}, in points"
-    links = ["", *_links(summary, firsts), *(each.name for each in others)]
+    links = ["", *_links(summary, habits), *(each.name for each in others)]
     headers, key = list(names.values()), ""
     if is_brief and sum(map(len, headers)) > _ROOM_FOR_NAMES:
         key = "; ".join(f"model {n} is {name}" for n, name in enumerate(headers, 1))
@@ -180,11 +173,9 @@ def _sizes_explained(summary: Summary, reliances: Sequence[Reliance], is_brief: 
     views = list(dict.fromkeys(summary.views[each.source] for each in reliances))
     sentences = ["A size is 0 or less for a model without the habit."]
     for view in views:
-        caution = "" if view.check.is_experiment else "association, and may not be the cause"
-        if not is_brief or len(views) == 1:
-            sentences += [
-                f"For {view.subject}, it is {view.size}{caution and '; that is '}{caution}."
-            ]
-        elif caution:
-            sentences += [f"For {view.subject}, it is {caution}."]
+        meanings = [view.size] if len(views) == 1 or not is_brief else []
+        if not view.check.is_experiment:
+            meanings.append("association, and may not be the cause")
+        if meanings:
+            sentences.append(f"For {view.subject}, it is {'; that is '.join(meanings)}.")
     return sentences

@@ -22,15 +22,7 @@ from bias_audit.probe.views.methods import methods
 from bias_audit.probe.views.records import ScoresRecord
 from bias_audit.probe.views.scores import CORPUS_SECTION, ScoresView, Showing, matching_blocks
 from bias_audit.probe.views.summary import Summary
-from bias_audit.render.blocks import (
-    Block,
-    Heading,
-    Hint,
-    Page,
-    Paragraph,
-    Section,
-    Table,
-)
+from bias_audit.render.blocks import Block, Hint, Page, Paragraph, Section, Table, under_headings
 from bias_audit.render.charts import Chart
 from bias_audit.render.numbers import count
 from bias_audit.render.view import View
@@ -168,23 +160,20 @@ class ProbeView(View):
         summary, caveats = self._summary, self._summary.caveats()
         if len(caveats) > _CAVEATS_ON_A_SCREEN:
             caveats[_CAVEATS_ON_A_SCREEN:] = ["--details has more such cautions."]
-        blocks = [
-            *_paragraphs(self.headline, summary.comparison(of_many=False)),
+        return [
+            Paragraph(self.headline),
+            Paragraph(summary.comparison(of_many=False)),
             self._main_table(is_brief=True),
-            *_paragraphs(" ".join(caveats)),
+            Paragraph(" ".join(caveats)),
             *self._provenance(),
             *summary.unchecked(),
-        ]
-        if advice := summary.advice():
-            blocks.append(Paragraph(f"What to do: {advice[0].remedy}"))
-        return [
-            *blocks,
+            *(Paragraph(f"What to do: {each.remedy}") for each in summary.advice()[:1]),
             Hint("--details prints the evidence, and -o FILE.html writes it as a page."),
         ]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
         summary = replace(self._summary, names_corpus=True)
-        sentences = [summary.headline(), summary.comparison(), *self._of_sample()]
+        sentences = [summary.headline(), summary.comparison(), self._of_sample()]
         if training := self.probe.training:
             sentences.append(f"The shortcuts are those of {training.display_name}.")
         sentences += summary.caveats()
@@ -195,10 +184,7 @@ class ProbeView(View):
         blocks = [*self._provenance(), Paragraph(self.headline), *self._opening()]
         blocks += self._summary.advice()
         sections = self._sections()
-        for section in sections:
-            blocks += [Heading(section.title)] if len(sections) > 1 else []
-            blocks += section.blocks
-        return blocks
+        return [*blocks, *(sections[0].blocks if len(sections) == 1 else under_headings(sections))]
 
     def page(self) -> Page:
         names, are_many = self._showing.names.values(), self._showing.are_many
@@ -317,34 +303,31 @@ class ProbeView(View):
         lowest = [min(each.accuracy.value for each in of_models) for of_models in groups]
         if not is_brief or len(lowest) <= _GROUPS_ON_A_SCREEN:
             return self._scores.accuracy_table()
-        table = self._scores.accuracy_table(
-            [-1, *sorted(range(len(lowest)), key=lowest.__getitem__)]
-        )
+        weakest_first = sorted(range(len(lowest)), key=lowest.__getitem__)
+        table = self._scores.accuracy_table([-1, *weakest_first])
         return replace(table, caption=f"{table.caption}: all pairs, and then the weakest groups")
 
-    def _of_sample(self) -> Iterator[str]:
-        if (sample := self.diagnosis.plan.sample) is not None:
-            yield (
-                f"At most {count(sample, 'pair')} of the corpus and of each suite were scored, "
-                f"drawn with seed {self.diagnosis.plan.seed}."
-            )
+    def _of_sample(self) -> str:
+        if (plan := self.diagnosis.plan).sample is None:
+            return ""
+        return (
+            f"At most {count(plan.sample, 'pair')} of the corpus and of each suite were scored, "
+            f"drawn with seed {plan.seed}."
+        )
 
     def _provenance(self) -> list[Block]:
-        sentences = list(self._of_sample())
+        text = self._of_sample()
         if (training := self.probe.training) and len(training.rows.sources) > 1:
             size = count(len(training), "pair")
-            sentences.append(f"The cues are those of {training.display_name}, joined: {size}.")
-        return [
-            *matching_blocks(self.probe, self._showing.names),
-            *_paragraphs(" ".join(sentences)),
-        ]
+            text += f" The cues are those of {training.display_name}, joined: {size}."
+        return [*matching_blocks(self.probe, self._showing.names), Paragraph(text.strip())]
 
     def _opening(self) -> list[Block]:
         """What follows the headline, in the details and on the page."""
         summary = self._summary
         table = [summary_tables.habits_table(summary)] if self.profiles.by_habit else []
-        cautions = _paragraphs(*summary.of_each_model(), " ".join(summary.caveats()))
-        return [*_paragraphs(summary.comparison()), *table, *cautions, *summary.unchecked()]
+        cautions = map(Paragraph, [*summary.of_each_model(), " ".join(summary.caveats())])
+        return [Paragraph(summary.comparison()), *table, *cautions, *summary.unchecked()]
 
     def _sections(self) -> list[Section]:
         blocks = [summary_tables.differences_table(self._summary)]
@@ -360,7 +343,3 @@ class ProbeView(View):
             return sections
         blocks = [*self._scores.overview(), *self._scores.details()]
         return [Section(CORPUS_SECTION, "Accuracy", blocks, self._scores.charts()), *sections]
-
-
-def _paragraphs(*texts: str) -> list[Block]:
-    return [Paragraph(text) for text in texts if text]
