@@ -9,9 +9,8 @@ from bias_audit.mending.features import OVERLAPS
 from bias_audit.mending.outcome import Mending
 from bias_audit.mending.proof import JUDGES
 from bias_audit.mending.published import MOST_TO_TRAIN_ON
-from bias_audit.render import terms
 from bias_audit.render.numbers import count
-from bias_audit.render.terms import joined, named, points
+from bias_audit.render.terms import PROGRAM, joined, named, points, tokens
 from bias_audit.reporting.methods import GAIN, LUCK
 
 _BALANCE = (
@@ -38,10 +37,10 @@ def paragraphs(mending: Mending, views: Mapping[str, ShortcutView[Any]]) -> list
 def _shortcuts(mending: Mending, views: Mapping[str, ShortcutView[Any]]) -> Iterator[str]:
     role = "test" if mending.proof.is_of_test else "training"
     yield (
-        f"We mended the {role} corpus {named(mending.corpus)} with {terms.PROGRAM} (seed "
+        f"We mended the {role} corpus {named(mending.corpus)} with {PROGRAM} (seed "
         f"{mending.settings.seed}), aiming to remove {count(len(views), 'shortcut')}."
     )
-    yield terms.tokens(mending.corpus)
+    yield tokens(mending.corpus)
     yield GAIN
     yield from definitions_and_rules(views)
 

@@ -167,6 +167,6 @@ def tidied(blocks: Iterable[Block], said: set[str] | None = None) -> list[Block]
             rows = [[shortened(cell, _LONGEST_CELL) for cell in row] for row in block.rows]
             reading = [block.reading, *(each for each in block.footnotes if each not in said)]
             said.update(block.footnotes)
-            block = replace(block, rows=rows, reading=" ".join(reading).strip(), footnotes=())
+            block = replace(block, rows=rows, reading=" ".join(filter(None, reading)), footnotes=())
         kept.append(block)
     return kept

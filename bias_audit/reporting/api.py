@@ -138,7 +138,7 @@ def report(
     parts, own = parts_by(whole, by), choosing.own_values(cues, whole, *evals, training)
     probe = None
     if model is not None:
-        from bias_audit.probe.api import probe_view
+        from bias_audit.probe.api import probe_view  # which most reports need not load
 
         of_training = shortcuts_of(training, replace(options, top=None), own)
         probe = probe_view(model, whole, of_training, by)
@@ -159,7 +159,7 @@ def report(
         view = replace(view, notes=[*view.notes, unused])
     for note in view.notes:
         warn(note)
-    view.warnings()
+    view.warnings()  # each shortcut issues its own when it is first asked for them
     of_parts = {name: report_of(part) for name, part in parts.items()}
     if of_parts:
         view = replace(view, parts=_side_by_side(view, of_parts))

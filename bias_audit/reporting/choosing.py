@@ -52,7 +52,12 @@ def word_lists(
         negations=read_phrases(ngram, ngram_file) or None,
         word_pairs=None if word_pairs is None else read_word_pairs(word_pairs),
     )
-    _require_use_for(options, names)
+    for name, keyword, words in (
+        ("antonyms", "word_pairs", options.word_pairs),
+        ("negation", "ngram", options.negations),
+    ):
+        if words is not None and name not in names:
+            raise UsageError(f"{option(keyword)} is for {name}, which {option('only')} leaves out.")
     return options
 
 
@@ -75,15 +80,6 @@ def chosen_names(
             raise UsageError(f"{option('only')} names {ENCODER}, so give {option('encoder')} too.")
         require_choice("only", name, [*SHORTCUTS, *cues, *([] if encoder is None else [ENCODER])])
     return [name for name in SHORTCUTS if name in names]
-
-
-def _require_use_for(options: Options, names: Iterable[str]) -> None:
-    for name, keyword, words in (
-        ("antonyms", "word_pairs", options.word_pairs),
-        ("negation", "ngram", options.negations),
-    ):
-        if words is not None and name not in names:
-            raise UsageError(f"{option(keyword)} is for {name}, which {option('only')} leaves out.")
 
 
 def own_values(cues: Mapping[str, CueLike], whole: Corpus, *others: Corpus) -> list[OwnValues]:

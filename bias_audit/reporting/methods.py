@@ -6,9 +6,8 @@ from bias_audit.analyzers.views import FOLDING, definitions_and_rules
 from bias_audit.core.finding import NOT_CHECKED
 from bias_audit.data.corpus import Corpus
 from bias_audit.leaks.wording import matching
-from bias_audit.render import terms
 from bias_audit.render.numbers import count
-from bias_audit.render.terms import joined, named, points
+from bias_audit.render.terms import PROGRAM, joined, named, points, quoted, tokens
 from bias_audit.reporting.parts import Comparison
 from bias_audit.reporting.summary import Gate, Summary
 from bias_audit.reporting.summary_view import SummaryView
@@ -30,10 +29,10 @@ def gains(view: SummaryView) -> Iterator[str]:
     unchecked = {each.name for each in summary.with_verdict(NOT_CHECKED)}
     checked = {name: each for name, each in view.views.items() if name not in unchecked}
     shortcuts = count(len(checked), "shortcut")
-    yield f"We audited {named(corpus)} for {shortcuts} with {terms.PROGRAM}."
+    yield f"We audited {named(corpus)} for {shortcuts} with {PROGRAM}."
     for reason, names in view.not_checked().items():
         yield f"We did not check {joined(view.title(n).lower() for n in names)}, since {reason}."
-    yield terms.tokens(corpus)
+    yield tokens(corpus)
     yield f"{GAIN} Gains were estimated by {FOLDING}."
     yield from definitions_and_rules(checked)
     yield from _rare_labels(summary)
@@ -59,7 +58,7 @@ def _rare_labels(summary: Summary) -> Iterator[str]:
         yield "No gain could be measured, since fewer than two labels have enough distinct pairs."
     elif names:
         yield (
-            f"Pairs labelled {terms.quoted(names, 'or')} are too few to learn from. They were "
+            f"Pairs labelled {quoted(names, 'or')} are too few to learn from. They were "
             "left out of a gain, unless there were at least five and the gain was larger with them."
         )
 

@@ -44,12 +44,12 @@ class PartsView:
         return Paragraph(" ".join(sentences))
 
     def blocks(self) -> list[Block]:
-        remarks = filter(None, [self._doubts(), self._missed()])
         return [
             Heading("Parts side by side"),
             self._differences(),
             self._phrases(),
-            *map(Paragraph, remarks),
+            Paragraph(self._doubts()),
+            Paragraph(self._missed()),
             self._gains(),
             self._gains_alone(),
             *self._crossings(),
@@ -104,13 +104,12 @@ class PartsView:
             clearest.setdefault(row.part, row)
         if not clearest:
             return self._no_differences()
-        named = [
+        named = (
             f"{shortened(self.names[part], 30)} ({self.whole.in_sentence(row.shortcut)} gains "
             f"{row.points.gain_points:z.1f} points, against {row.rest_gain_points:z.1f})"
-            for part, row in list(clearest.items())[:_MOST_NAMED]
-        ]
-        more = f" and {len(clearest) - len(named)} more" if len(clearest) > len(named) else ""
-        return f"Unlike the rest: {', '.join(named)}{more}."
+            for part, row in clearest.items()
+        )
+        return f"Unlike the rest: {listed(named, _MOST_NAMED, width=200)}."
 
     def _oddities(self) -> Iterator[str]:
         if habits := [each for each in self._verdicts if each.phrases]:

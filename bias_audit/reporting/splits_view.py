@@ -15,7 +15,7 @@ from bias_audit.leaks.view import EvalLeakage, LeakageView
 from bias_audit.render import terms
 from bias_audit.render.blocks import Block, Heading, Paragraph, Table
 from bias_audit.render.charts import Chart
-from bias_audit.render.numbers import count, with_interval
+from bias_audit.render.numbers import count, in_words, with_interval
 from bias_audit.render.terms import PROGRAM, joined, split_names
 from bias_audit.render.view import describe
 from bias_audit.reporting.summary import CLEAN, MINOR, SHORTCUTS
@@ -27,7 +27,6 @@ from bias_audit.reporting.summary_view import (
     gain_chart,
     gain_in_words,
     starred,
-    verdict_in_words,
 )
 
 _MOST_NAMED = 2  # on the screen, where no more columns fit
@@ -125,7 +124,7 @@ class SplitsView:
         rows = [
             [
                 training.title(each.name),
-                verdict_in_words(each),
+                in_words(each),
                 with_interval(training.summary.gain_of(each.name)),
                 *(
                     starred(view.summary.gain_of(each.name), each.name in found)
@@ -156,15 +155,16 @@ class SplitsView:
         for name, view in zip(names[1:], self.evals, strict=True):
             found = view.summary
             checked = len(found.ranked) - len(found.with_verdict(NOT_CHECKED))
-            sentence = f"On {name} ({count(len(found.corpus), 'pair')})"
+            where = f"On {name} ({count(len(found.corpus), 'pair')})"
             if view.together is None:
-                yield f"{sentence}, no gain could be measured."
+                yield f"{where}, no gain could be measured."
                 continue
-            sentence += f", {len(found.with_verdict(PRESENT))} of the {checked} rules that were "
-            sentence += f"learnt on {names[0]} are shown to beat chance"
-            if view.shows_together:
-                sentence += f", and together they gain {gain_in_words(view.together)}"
-            yield f"{sentence}."
+            together = f", and together they gain {gain_in_words(view.together)}"
+            yield (
+                f"{where}, {len(found.with_verdict(PRESENT))} of the {checked} rules that were "
+                f"learnt on {names[0]} are shown to beat chance"
+                f"{together if view.shows_together else ''}."
+            )
         yield from self._leaks(names[1:], len(names))
 
     def _leaks(self, names: Sequence[str], most: int) -> Iterator[str]:

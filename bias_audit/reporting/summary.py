@@ -41,9 +41,7 @@ class GainPoints(NamedTuple):
 
     @classmethod
     def of(cls, gain: stats.Estimate | None) -> "GainPoints":
-        if gain is None:
-            return cls(None, None, None)
-        return cls(100 * gain.value, 100 * gain.low, 100 * gain.high)
+        return cls(**stats.in_points("gain_points", gain))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

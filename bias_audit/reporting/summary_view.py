@@ -15,7 +15,7 @@ from bias_audit.core.stats import Estimate
 from bias_audit.render import terms
 from bias_audit.render.blocks import Advice, Hint, Table
 from bias_audit.render.charts import Intervals, Series
-from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, count, in_words, percent, pvalue, with_interval
 from bias_audit.reporting.summary import CLEAN, MINOR, GainPoints, Gate, Ranked, Summary
 
 TOGETHER = "All together"
@@ -83,7 +83,7 @@ class SummaryView:
         )
 
     def outcome_of(self, gate: Gate) -> GateOutcome:
-        limit = f"the limit of {_points(gate.fail_above)}"
+        limit = f"the limit of {terms.points(gate.fail_above, 'point')}"
         if gate.failed:
             sentences = [f"Failed. Past {limit}: {self._named(gate.failed)}."]
         elif gate.passed:
@@ -108,25 +108,23 @@ class SummaryView:
 
     def not_checked(self) -> dict[str, list[str]]:
         """The names of such shortcuts, by the reason."""
-        names: dict[str, list[str]] = {}
-        for each in self.summary.with_verdict(NOT_CHECKED):
-            names.setdefault(self.views[each.name].why_not_checked, []).append(each.name)
-        return names
+        names = (each.name for each in self.summary.with_verdict(NOT_CHECKED))
+        return terms.grouped((self.views[name].why_not_checked, name) for name in names)
 
     def warnings(self) -> list[str]:
         return [*self._left_out(), *self._backwards()]
 
-    def shown(self, brief: bool) -> list[Ranked]:
-        """In brief, a family of shortcuts is shown by its strongest."""
+    def shown(self, by_family: bool) -> list[Ranked]:
+        """`by_family`, only the strongest of each family of shortcuts."""
         leaders: dict[object, Ranked] = {}
         for each in self.summary.ranked:
             family = self.views[each.name].shortcut.family
-            leaders.setdefault(family if brief and family else each, each)
+            leaders.setdefault(family if by_family and family else each, each)
         return list(leaders.values())
 
-    def table(self, brief: bool = False) -> Table:
-        ranked = self.shown(brief)
-        rows = [[self.title(each.name), verdict_in_words(each), *_cells(each)] for each in ranked]
+    def table(self, by_family: bool = False) -> Table:
+        ranked = self.shown(by_family)
+        rows = [[self.title(each.name), in_words(each), *_cells(each)] for each in ranked]
         links = [each.name if self.is_own_corpus else "" for each in ranked]
         if self.shows_together:
             rows.append([TOGETHER, "", with_interval(self.together), "", ""])
@@ -136,7 +134,7 @@ class SummaryView:
             caption = f"The same rules, scored on {self.summary.corpus.display_name}"
         headers = ["Shortcut", "Verdict", "Gain, points", "Coverage", "p, Holm"]
         footnotes = [*self.what_gains_are(), COVERAGE, self.what_verdicts_are()]
-        footnotes += filter(None, [self.why_together_gains_less()])
+        footnotes.append(self.why_together_gains_less())
         return Table(caption, headers, rows, self.weaker_than(ranked), (0, 1), links, footnotes)
 
     def what_gains_are(self) -> list[str]:
@@ -149,9 +147,9 @@ class SummaryView:
             *([f"'{TOGETHER}' is one rule that mixes them all."] if self.shows_together else []),
         ]
 
-    def advice(self, brief: bool = False, most: int | None = None) -> list[Advice]:
+    def advice(self, by_family: bool = False) -> list[Advice]:
         """What each shortcut that is present means, and what to do about it."""
-        present = [each for each in self.shown(brief) if each.is_present][:most]
+        present = [each for each in self.shown(by_family) if each.is_present]
         return [
             Advice(n, self.title(e.name), self._meaning(e), self.views[e.name].remedy(), e.name)
             for n, e in enumerate(present, 1)
@@ -186,7 +184,7 @@ class SummaryView:
                 is_measured = each.gain and each.verdict != NOT_CHECKED
                 gain = f", {with_interval(each.gain)}" if is_measured else ""
                 weaker.setdefault(self.views[each.name].shortcut.family, []).append(
-                    f"{self.in_sentence(each.name)} ({verdict_in_words(each)}{gain})"
+                    f"{self.in_sentence(each.name)} ({in_words(each)}{gain})"
                 )
         return " ".join(
             f"Only the strongest measure of {family} has a row; the rest are {listed(others)}."
@@ -312,7 +310,7 @@ class SummaryView:
         return " ".join(steps)
 
     def _tolerance(self) -> str:
-        return _points(self.summary.tolerance)
+        return terms.points(self.summary.tolerance, "point")
 
     def _record(self, each: Ranked) -> ShortcutVerdict:
         meaning = remedy = None
@@ -349,15 +347,7 @@ def starred(gain: Estimate | None, has_star: bool) -> str:
     return with_interval(gain) + (" *" if has_star else "  ")
 
 
-def verdict_in_words(each: Ranked) -> str:
-    return each.verdict.replace("_", " ")
-
-
 def _cells(each: Ranked) -> list[str]:
     if each.verdict == NOT_CHECKED:
         return [MISSING] * 3
     return [with_interval(each.gain), percent(each.coverage), pvalue(each.corrected)]
-
-
-def _points(number: float) -> str:
-    return f"{number:g} point{'' if number == 1 else 's'}"

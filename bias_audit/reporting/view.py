@@ -26,12 +26,7 @@ from bias_audit.render.blocks import (
 )
 from bias_audit.render.charts import Chart
 from bias_audit.render.numbers import count
-from bias_audit.render.view import (
-    ResultRecord,
-    View,
-    record_of,
-    signature_of,
-)
+from bias_audit.render.view import ResultRecord, View, record_of, signature_of
 from bias_audit.reporting import methods
 from bias_audit.reporting.parts import Comparison
 from bias_audit.reporting.parts_view import PartsView
@@ -146,13 +141,15 @@ class ReportView(View):
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
         summary = self.summary
-        by_family = self.shortcuts.keys() >= SHORTCUTS.keys()  # whoever names them sees each
+        by_family = self.shortcuts.keys() >= SHORTCUTS.keys()  # with --only, each has its row
         table, compared = self.splits.brief_table(by_family), self._in_a_few_lines()
+        if len(compared) > 1:  # which leaves less room
+            table = replace(table, footnotes=[terms.GAIN, terms.INTERVALS])
         return [
             Paragraph(summary.headline()),
-            replace(table, footnotes=[terms.GAIN, terms.INTERVALS]) if compared[1:] else table,
+            table,
             *compared,
-            *summary.advice(by_family, most=1 if compared else 2),
+            *summary.advice(by_family)[: 1 if compared else 2],
             *map(Paragraph, self._remarks(with_zeros=False)),
             Hint(" ".join([*(hint.text for hint in summary.hints()[:1]), _MORE])),
         ]
@@ -222,7 +219,9 @@ class ReportView(View):
         blocks: list[Block] = [self.splits.brief()] if with_evals and self.splits.evals else []
         if self.parts:
             blocks.append(self.parts.brief())
-        return [*blocks, Paragraph(self.probe.headline)] if self.probe else blocks
+        if self.probe:
+            blocks.append(Paragraph(self.probe.headline))
+        return blocks
 
     def _repeats(self) -> list[int]:
         return [int(flags.sum()) for flags in repeats_in(self.corpus).values()]
