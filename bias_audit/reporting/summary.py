@@ -16,7 +16,7 @@ from bias_audit.analyzers.shortcuts.baseline import Baseline
 from bias_audit.core import stats
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED, Finding, judged
 from bias_audit.core.records import Points
-from bias_audit.core.work import cached_property, in_threads, progress
+from bias_audit.core.work import cached_property, in_threads, progress, side_by_side
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds, folds_of
@@ -188,7 +188,7 @@ def summarize(
 
     With `forget`, a shortcut frees the features that only its rule needs as soon as it is scored.
     """
-    labels, folds = judged_labels(corpus), folds_of(corpus, 0)
+    folds, labels = side_by_side(lambda: folds_of(corpus, 0), lambda: judged_labels(corpus))
 
     def score(name: str) -> _Scored:
         shortcut = shortcuts[name]

@@ -181,8 +181,9 @@ class ReportView(View):
     def page(self) -> Page:
         summary, splits, results = self.summary, self.splits, self.results
         order = [each.name for each in summary.summary.ranked] + (["probe"] if self.probe else [])
-        of_each = in_threads(
-            lambda name: _section(name, results[name]), order, at_once(self.corpus)
+        # First, and on the threads, since the summary needs much of what they work out.
+        sections = list(
+            in_threads(lambda name: _section(name, results[name]), order, at_once(self.corpus))
         )
         comparisons = []
         if splits.leakage:
@@ -200,7 +201,7 @@ class ReportView(View):
             advice=[*summary.advice(), *summary.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
-            sections=list(of_each),
+            sections=sections,
             footer=[Paragraph(self._legend())],
         )
 
