@@ -153,7 +153,7 @@ def report(
     view = replace(report_of(whole, evals), probe=probe)
     if fail_above is not None or fail_undecided:
         limit = float(tolerance if fail_above is None else fail_above)
-        view = replace(view, gate=Gate(view.summary.summary, limit, fail_undecided))
+        view = replace(view, gate=Gate(view.overview.summary, limit, fail_undecided))
     if options.top and not any("top" in each.settings() for each in view.shortcuts.values()):
         unused = "--top does nothing for the audits that were chosen."
         view = replace(view, notes=[*view.notes, unused])
@@ -187,9 +187,9 @@ def _splits(
 
 def _side_by_side(whole: ReportView, parts: Mapping[str, ReportView]) -> PartsView:
     shortcuts = {name: view.shortcut for name, view in whole.shortcuts.items()}
-    alone = {name: part.summary.summary for name, part in parts.items()}
-    comparison = compare_parts(whole.summary.summary, shortcuts, alone)
-    return PartsView(comparison, whole.summary, alone, whole.part_names(parts))
+    alone = {name: part.overview.summary for name, part in parts.items()}
+    comparison = compare_parts(whole.overview.summary, shortcuts, alone)
+    return PartsView(comparison, whole.overview, alone, whole.part_names(parts))
 
 
 _OF_A_MODEL = ("model", "predictions", "trained_on")

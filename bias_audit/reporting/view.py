@@ -74,12 +74,12 @@ class ReportView(View):
     parts: PartsView | None = None
 
     @property
-    def summary(self) -> SummaryView:
+    def overview(self) -> SummaryView:
         return self.splits.training
 
     @property
     def shortcuts(self) -> Mapping[str, ShortcutView[Any]]:
-        return self.summary.views
+        return self.overview.views
 
     @property
     def results(self) -> dict[str, View]:
@@ -87,7 +87,7 @@ class ReportView(View):
 
     @property
     def outcome(self) -> GateOutcome | None:
-        return self.summary.outcome_of(self.gate) if self.gate else None
+        return self.overview.outcome_of(self.gate) if self.gate else None
 
     def settings(self) -> dict[str, Any]:
         of_each = [view.settings() for view in self.shortcuts.values()]
@@ -95,7 +95,7 @@ class ReportView(View):
             "only": list(self.shortcuts),
             "top": next(filter(None, (settings.get("top") for settings in of_each)), None),
             **own_lists(self.shortcuts.values()),
-            "tolerance": f"{self.summary.summary.tolerance:g}",
+            "tolerance": f"{self.overview.summary.tolerance:g}",
             "fail_above": self.gate and self.gate.fail_above,
             "fail_undecided": True if self.gate and self.gate.fail_undecided else None,
             "eval": [each.summary.corpus.name for each in self.splits.evals],
@@ -115,7 +115,7 @@ class ReportView(View):
     def figures(self) -> ReportRecord:
         results = in_threads(record_of, self.results.values(), at_once(self.corpus))
         return ReportRecord(
-            ReportSummary(self.summary.record(), *self._repeats()),
+            ReportSummary(self.overview.record(), *self._repeats()),
             self.outcome,
             self.splits.records(),
             self.parts.comparison if self.parts else None,
@@ -123,7 +123,7 @@ class ReportView(View):
         )
 
     def records(self) -> list[dict[str, Any]]:
-        records: list[dict[str, Any]] = as_json(self.summary.record().shortcuts)
+        records: list[dict[str, Any]] = as_json(self.overview.record().shortcuts)
         for view in self.splits.evals:
             name = view.summary.corpus.name
             records += [each | {"eval": name} for each in as_json(view.record().shortcuts)]
@@ -140,27 +140,27 @@ class ReportView(View):
         return OriginalRows(self.corpus, added | repeats)
 
     def brief(self, parts: Mapping[str, Any]) -> list[Block]:
-        summary = self.summary
+        overview = self.overview
         by_family = self.shortcuts.keys() >= SHORTCUTS.keys()  # with --only, each has its row
         table, compared = self.splits.brief_table(by_family), self._in_a_few_lines()
         if len(compared) > 1:  # which leaves less room
             table = replace(table, footnotes=[terms.GAIN, terms.INTERVALS])
         return [
-            Paragraph(summary.headline()),
+            Paragraph(overview.headline()),
             table,
             *compared,
-            *summary.advice(by_family)[: 1 if compared else 2],
+            *overview.advice(by_family)[: 1 if compared else 2],
             *map(Paragraph, self._remarks(with_zeros=False)),
-            Hint(" ".join([*(hint.text for hint in summary.hints()[:1]), _MORE])),
+            Hint(" ".join([*(hint.text for hint in overview.hints()[:1]), _MORE])),
         ]
 
     def for_paper(self, parts: Mapping[str, Any]) -> list[Block]:
         return [*self.splits.for_paper(), *self._in_a_few_lines(with_evals=False)]
 
     def blocks(self) -> list[Block]:
-        summary, leakage = self.summary, self.splits.leakage
-        blocks: list[Block] = [Paragraph(summary.headline()), summary.table(), *summary.advice()]
-        blocks += [*summary.hints(), *map(Paragraph, self._remarks()), *self.splits.blocks()]
+        overview, leakage = self.overview, self.splits.leakage
+        blocks: list[Block] = [Paragraph(overview.headline()), overview.table(), *overview.advice()]
+        blocks += [*overview.hints(), *map(Paragraph, self._remarks()), *self.splits.blocks()]
         for view in [*filter(None, [leakage]), *self.results.values()]:
             blocks += [Heading(_title_of(view)), *view.blocks()]
         return blocks
@@ -179,8 +179,8 @@ class ReportView(View):
         return self.charts()
 
     def page(self) -> Page:
-        summary, splits, results = self.summary, self.splits, self.results
-        order = [each.name for each in summary.summary.ranked] + (["probe"] if self.probe else [])
+        overview, splits, results = self.overview, self.splits, self.results
+        order = [each.name for each in overview.summary.ranked] + (["probe"] if self.probe else [])
         # First, and on the threads, since the summary needs much of what they work out.
         sections = list(
             in_threads(lambda name: _section(name, results[name]), order, at_once(self.corpus))
@@ -194,11 +194,11 @@ class ReportView(View):
         if self.parts:
             charts = self.parts.overview_charts()
             comparisons.append(Section("parts", "Parts", self.parts.blocks(), charts))
-        overview = [*self._in_a_few_lines(), summary.table()]
+        opening = [*self._in_a_few_lines(), overview.table()]
         return Page(
-            headline=summary.headline(),
-            summary=Section("summary", "Summary", overview, [SplitsView(summary).chart()]),
-            advice=[*summary.advice(), *summary.hints()],
+            headline=overview.headline(),
+            summary=Section("summary", "Summary", opening, [SplitsView(overview).chart()]),
+            advice=[*overview.advice(), *overview.hints()],
             remarks=self._remarks(),
             comparisons=comparisons,
             sections=sections,
@@ -210,7 +210,7 @@ class ReportView(View):
         parts = self.parts.comparison if self.parts else None
         comparisons = methods.comparisons(self.gate, parts, evals, by)
         of_probe = self.probe.methods(None) if self.probe else ()
-        return [methods.gains(self.summary), comparisons, *map(iter, of_probe)]
+        return [methods.gains(self.overview), comparisons, *map(iter, of_probe)]
 
     def methods_of_details(self) -> list[Iterator[str]]:
         return [statistics(list(self.shortcuts.values()))]

@@ -19,8 +19,13 @@ from bias_audit.probe.evaluation import AccuracyComparison, ModelScore, Probe
 from bias_audit.probe.profiles import HabitComparison, Profiles, Spread, run_checks
 from bias_audit.probe.views import summary_tables
 from bias_audit.probe.views.methods import methods
-from bias_audit.probe.views.records import ScoresRecord
-from bias_audit.probe.views.scores import CORPUS_SECTION, ScoresView, Showing, matching_blocks
+from bias_audit.probe.views.scores import (
+    CORPUS_SECTION,
+    ScoresRecord,
+    ScoresView,
+    Showing,
+    matching_blocks,
+)
 from bias_audit.probe.views.summary import Summary
 from bias_audit.render.blocks import Block, Hint, Page, Paragraph, Section, Table, under_headings
 from bias_audit.render.charts import Chart
