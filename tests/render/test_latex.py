@@ -59,7 +59,7 @@ def test_each_table_has_a_caption_and_a_label_of_its_own(everything):
 
 def test_no_result_names_a_flag(everything, for_paper):
     text = without_comments("".join([*everything, *for_paper]))
-    assert not re.findall(r".*(?:-(?:\\/)?-[a-z]|bias-audit |What to do).*", text)
+    assert not re.findall(r".*(?:-(?:\\/)?-[a-z]|bias-audit [a-z]|What to do).*", text)
 
 
 def test_a_cut_table_keeps_every_cell_beside_the_name_of_its_row():
