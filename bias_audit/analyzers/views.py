@@ -199,7 +199,7 @@ class ShortcutView(View, Generic[AnyShortcut]):
         shown = self.part_names(parts)
 
         def row(name: str, view: Self, gist: Gist) -> list[str]:
-            name, *words = (shortened(each, _BRIEF_CELL) for each in (name, *gist.words.values()))
+            words = (shortened(each, _BRIEF_CELL) for each in gist.words.values())
             return [name, count(len(view.split_corpus)), *words, *gist.numbers.values()]
 
         rows = [row(shown[name], parts[name], gists[name]) for name in ranked[:BRIEF_ROWS]]

@@ -60,7 +60,10 @@ def summary(leakage: Leakage, name: str) -> str:
     found = f"No pair of {name} is leaked"
     if number:
         share = _share(number, leakage.pairs)
-        found = f"{count(number, 'pair')} of {name} ({share}) {_are(number)} leaked"
+        whole = f" of its {leakage.pairs:,}, unlabelled ones included" * (
+            leakage.pairs > leakage.labelled_pairs
+        )
+        found = f"{count(number, 'pair')} of {name} ({share}{whole}) {_are(number)} leaked"
     if gain:
         found += f", worth {with_interval(gain, signed=True)} points"
     if _worst_sentences(leakage).is_present:
@@ -121,6 +124,10 @@ def harm(leakage: Leakage) -> tuple[float, ...]:
     )
 
 
+def sentences_verdict(leakage: Leakage) -> str:
+    return _worst_sentences(leakage).verdict
+
+
 def splits_table(evals: Sequence[Leakage]) -> Table:
     rows = [
         [
@@ -128,7 +135,7 @@ def splits_table(evals: Sequence[Leakage]) -> Table:
             count(each.pairs),
             _with_share(each.counts.leaked, each.pairs),
             with_interval(each.kind("leaked").gain, signed=True) if each.counts.leaked else "0",
-            _verdict_on_sentences(each),
+            sentences_verdict(each).replace("_", " "),
             _with_share(int(each.is_in_other_eval.sum()), each.pairs),
         ]
         for each in evals
@@ -138,7 +145,8 @@ def splits_table(evals: Sequence[Leakage]) -> Table:
         ["Split", "Pairs", "Leaked", "Gain, points", "Shared sentences", "In other splits"],
         rows,
         "A leaked pair is a copy or a near-copy. Under Shared sentences is the verdict on whether "
-        "one sentence in common gives the label away; short ones recur by chance.",
+        "one sentence in common gives the label away, in the pairs that are not leaked. It is "
+        "undecided for short ones, which recur by chance.",
         text_columns=(0, 4),
         footnotes=[_GAIN, terms.INTERVALS],
     )
@@ -295,12 +303,6 @@ def _worst_sentences(leakage: Leakage) -> MatchKind:
     """The kind of shared sentence that is furthest from being cleared."""
     kinds = map(leakage.kind, SENTENCE_KINDS)
     return min(kinds, key=lambda kind: (kind.verdict == ABSENT, kind.rank[0], kind.by_chance))
-
-
-def _verdict_on_sentences(leakage: Leakage) -> str:
-    kind = _worst_sentences(leakage)
-    is_by_chance = kind.by_chance and kind.verdict != ABSENT
-    return "by chance" if is_by_chance else kind.verdict.replace("_", " ")
 
 
 def _meaning(kind: MatchKind) -> str:

@@ -68,6 +68,7 @@ class Table:
     text_columns: Sequence[int] = (0,)  # the others hold numbers
     links: Sequence[str] = ()  # on a page, the anchor of each row's evidence, or ""
     footnotes: Sequence[str] = ()  # they follow the reading, under the first table that has them
+    present: Sequence[bool] = ()  # which rows have a finding, which a cut must not hide unsaid
 
 
 class Weight(NamedTuple):

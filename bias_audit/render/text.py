@@ -24,6 +24,7 @@ from bias_audit.render.blocks import (
 )
 
 WIDTH, HEIGHT = 100, 60
+_USUAL_EXAMPLES = 3
 # The most rows of a table, and the most warnings, to try in turn for one screen.
 _CUTS = ((20, 3), (15, 3), (11, 3), (11, 1), (8, 1), (5, 1), (5, 0), (2, 0))
 _LONGEST_SIGNATURE = 400  # characters, on one screen
@@ -43,11 +44,20 @@ def render_one_screen(blocks: Sequence[Block], colour: bool = False) -> str:
     for rows, notes in _CUTS:
         shown = _cut(blocks, rows, notes)
         advice = [block for block in shown if isinstance(block, Advice)]
-        while (is_too_long := render(shown).count("\n") > HEIGHT) and advice:
+        while (is_too_long := _height(shown) > HEIGHT) and advice:
             shown.remove(advice.pop())
         if not is_too_long:
             break
     return render(shown, colour)
+
+
+def _height(blocks: Sequence[Block]) -> int:
+    """Examples beyond the usual few were asked for, and the answer does not make way for them."""
+    usual = (
+        replace(each, items=each.items[:_USUAL_EXAMPLES]) if isinstance(each, Examples) else each
+        for each in blocks
+    )
+    return render(list(usual)).count("\n")
 
 
 def _cut(blocks: Sequence[Block], most_rows: int, most_notes: int) -> list[Block]:
@@ -57,7 +67,9 @@ def _cut(blocks: Sequence[Block], most_rows: int, most_notes: int) -> list[Block
     for block in blocks:
         notes += isinstance(block, Note)
         if isinstance(block, Table) and (more := len(block.rows) - most_rows) > 1:
-            reading = f"--details has {more:,} more rows. {block.reading}".strip()
+            found = sum(block.present[most_rows:])
+            note = f", and in {found:,} of them something is present" if found else ""
+            reading = f"--details has {more:,} more rows{note}. {block.reading}".strip()
             kept.append(replace(block, rows=block.rows[:most_rows], reading=reading))
         elif isinstance(block, Signature) and len(block.text) > _LONGEST_SIGNATURE:
             start = shortened(block.text, _LONGEST_SIGNATURE // 2)

@@ -184,14 +184,18 @@ def record_of(view: View, by: str | None = None) -> ResultRecord:
     )
 
 
-def describe(corpus: Corpus) -> str:
-    columns = dict.fromkeys(
+def columns_of(corpus: Corpus) -> str:
+    columns = (
         ", ".join([source.columns.premise, *(source.wide_columns or source.columns[1:])])
         for source in corpus.rows.used_sources()
     )
+    return "; ".join(dict.fromkeys(columns))
+
+
+def describe(corpus: Corpus) -> str:
     return (
         f"{count(len(corpus), 'pair')} from {count(corpus.rows.count_in_files(), 'row')}; "
-        f"skipped: {corpus.rows.describe_skipped() or 'none'}. Columns: {'; '.join(columns)}."
+        f"skipped: {corpus.rows.describe_skipped() or 'none'}. Columns: {columns_of(corpus)}."
     )
 
 

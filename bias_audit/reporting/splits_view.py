@@ -17,7 +17,7 @@ from bias_audit.render.blocks import Block, Heading, Paragraph, Table
 from bias_audit.render.charts import Chart
 from bias_audit.render.numbers import count, in_words, with_interval
 from bias_audit.render.terms import PROGRAM, joined, split_names
-from bias_audit.render.view import describe
+from bias_audit.render.view import columns_of, describe
 from bias_audit.reporting.summary import CLEAN, MINOR, SHORTCUTS
 from bias_audit.reporting.summary_view import (
     COVERAGE,
@@ -76,7 +76,8 @@ class SplitsView:
             named = zip(self._short_names[1:], self.evals, strict=True)
             if names := [name for name, each in named if each.summary.verdict == verdict]:
                 sentences.append(sentence.format(listed(names, _MOST_NAMED)))
-        return Paragraph(" ".join([*sentences, *self._leaks(self._short_names[1:], _MOST_NAMED)]))
+        sentences += self._leaks(self._short_names[1:], _MOST_NAMED)
+        return Paragraph(" ".join([*sentences, *self._read_otherwise()]))
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [self._table(self._names)] if self.evals else []
@@ -139,7 +140,7 @@ class SplitsView:
         reading = (
             f"The rules were learnt on {names[0]}, and the verdict is from cross-validation there. "
             "On the other corpora, a star marks a shortcut that is present, and the intervals "
-            f"cover training's luck too. {training.weaker_than(ranked)}"
+            f"cover training's luck too. {training.weaker_than(ranked, f' on {names[0]}')}"
         )
         headers = ["Shortcut", "Verdict", *names]
         return Table("Gain on each corpus, points", headers, rows, reading.strip(), (0, 1))
@@ -154,32 +155,49 @@ class SplitsView:
         yield training.headline(with_gains=True)
         for name, view in zip(names[1:], self.evals, strict=True):
             found = view.summary
-            checked = len(found.ranked) - len(found.with_verdict(NOT_CHECKED))
             where = f"On {name} ({count(len(found.corpus), 'pair')})"
             if view.together is None:
                 yield f"{where}, no gain could be measured."
                 continue
             together = f", and together they gain {gain_in_words(view.together)}"
             yield (
-                f"{where}, {len(found.with_verdict(PRESENT))} of the {checked} rules that were "
-                f"learnt on {names[0]} are shown to beat chance"
+                f"{where}, {len(found.with_verdict(PRESENT))} of the {len(found.ranked)} rules "
+                f"that were learnt on {names[0]} are shown to beat chance"
                 f"{together if view.shows_together else ''}."
             )
+            if undecided := found.with_verdict(UNDECIDED):
+                yield f"For {len(undecided)} that is undecided."
+            if unread := [view.in_sentence(each.name) for each in found.with_verdict(NOT_CHECKED)]:
+                yield f"Not checked there, for its language: {listed(unread)}."
         yield from self._leaks(names[1:], len(names))
+
+    def _read_otherwise(self) -> Iterator[str]:
+        """The heading describes only the training corpus, and a wrong column must not go unseen."""
+        usual = columns_of(self.training.summary.corpus)
+        odd = [
+            (name, corpus)
+            for name, view in zip(self._short_names[1:], self.evals, strict=True)
+            if columns_of(corpus := view.summary.corpus) != usual or corpus.rows.skipped()
+        ]
+        odd.sort(key=lambda each: columns_of(each[1]) == usual)
+        yield from (f"Read of {name}: {describe(corpus)}" for name, corpus in odd[:_MOST_NAMED])
+        if more := len(odd[_MOST_NAMED:]):
+            yield f"--details has {more} more with other columns or skipped rows."
 
     def _leaks(self, names: Sequence[str], most: int) -> Iterator[str]:
         if not self.leakage:
             return
-        found = [
-            leaks.summary(own, name)
-            for own, name in zip(self.leakage.evals, names, strict=True)
-            if any(kind.is_present for kind in own.kinds)
-        ]
+        named = list(zip(self.leakage.evals, names, strict=True))
+        named.sort(key=lambda each: leaks.harm(each[0]), reverse=True)
+        found = [leaks.summary(*each) for each in named if any(k.is_present for k in each[0].kinds)]
         if not found:
             yield f"No pair of {joined(names, 'or') if len(names) <= most else 'them'} is leaked."
         yield from found[:most]
         if more := len(found[most:]):
             yield f"There is leakage into {more} more of them."
+        if open_for := [name for own, name in named if leaks.sentences_verdict(own) == UNDECIDED]:
+            where = listed(open_for, most)
+            yield f"Whether shared sentences give labels away is undecided for {where}."
         if any(own.is_in_other_eval.any() for own in self.leakage.evals):
             yield "The evaluated splits have pairs in common."
 

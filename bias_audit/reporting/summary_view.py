@@ -176,7 +176,7 @@ class SummaryView:
     def shows_together(self) -> bool:
         return len(self.summary.ranked) > 1 and self.together is not None
 
-    def weaker_than(self, shown: Sequence[Ranked]) -> str:
+    def weaker_than(self, shown: Sequence[Ranked], where: str = "") -> str:
         """A sentence on the shortcuts that a brief table has no row for."""
         weaker: dict[str, list[str]] = {}
         for each in self.summary.ranked:
@@ -187,7 +187,8 @@ class SummaryView:
                     f"{self.in_sentence(each.name)} ({in_words(each)}{gain})"
                 )
         return " ".join(
-            f"Only the strongest measure of {family} has a row; the rest are {listed(others)}."
+            f"Only the strongest measure of {family} has a row; the rest{where} are "
+            f"{listed(others)}."
             for family, others in weaker.items()
         )
 

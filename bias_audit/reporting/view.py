@@ -221,7 +221,8 @@ class ReportView(View):
         if self.parts:
             blocks.append(self.parts.brief())
         if self.probe:
-            blocks.append(Paragraph(self.probe.headline))
+            how = (each.text for each in self.probe.provenance() if type(each) is Paragraph)
+            blocks.append(Paragraph(" ".join(filter(None, [self.probe.headline, *how]))))
         return blocks
 
     def _repeats(self) -> list[int]:

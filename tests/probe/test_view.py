@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 import pytest
-from helpers import LABELS, C, E, jsonl, records, write
+from helpers import LABELS, C, E, N, jsonl, records, write
 from rule_models import HABITS, RuleModel, world
 
 from bias_audit import probe
@@ -120,3 +120,17 @@ def test_a_reference_may_be_named_as_in_the_tables(tmp_path):
         models.append(probe.load_predictions(path))
     result = probe.evaluate(models, PAIRS, reference="answers.txt (2)")
     assert result.to_dict()["reference"] == models[1].name
+
+
+def test_a_group_on_which_models_differ_is_named_beside_the_habits():
+    rows = [row | {"g": f"g{i % 30}"} for i, row in enumerate(records(world(900)))]
+    gold = [row["label"] for row in rows]
+    wrong = [N if label == E else E for label in gold]
+    # Each makes 30 errors: one all in g29, and the other one in each group.
+    bunched = [wrong[i] if i % 30 == 29 else gold[i] for i in range(900)]
+    spread = [wrong[i] if i < 30 else gold[i] for i in range(900)]
+    models = {"bunched": bunched, "spread": spread}
+    models = {name: probe.load_predictions(answers) for name, answers in models.items()}
+    text = " ".join(str(probe.evaluate(models, rows, by="g", trained_on=world(300, 1))).split())
+    assert "the lowest accuracy is 0.0%, for bunched on g29" in text
+    assert "in accuracy, except on g29." in text

@@ -96,3 +96,47 @@ def test_the_help_starts_with_what_most_runs_need_and_leaves_models_to_probe(cli
     assert text.partition("Options:\n")[2].split()[0] == "--eval"
     assert all(flag in text for flag in ("--model ", "--predictions", "probe --help"))
     assert not any(flag in text for flag in ("--vectors", "--prompt", "--device"))
+
+
+def test_the_worst_leak_is_named_whatever_its_place(tmp_path, example):
+    triples = triples_of(example)
+    parts = {"train": triples[:150], "a": triples[149:200], "b": [triples[0], *triples[200:]]}
+    for name, own in (parts | {"copy": triples[:60]}).items():
+        write(tmp_path / f"{name}.jsonl", jsonl(records(own)))
+    train, *evals = (tmp_path / f"{name}.jsonl" for name in (*parts, "copy"))
+    text = prose(bias_audit.report(train, eval=evals, only="negation"))
+    assert "60 pairs of copy (100.0%) are leaked" in text
+
+
+def test_an_eval_that_was_read_otherwise_or_is_undecided_says_so(splits, tmp_path):
+    train = bias_audit.read_corpus(splits[0])
+    rows = [
+        {"premise": premise, "hypothesis": f"Sentence {number} here.", "gold": label}
+        for number, (premise, _, label) in enumerate(triples_of(train)[:30])
+    ]
+    write(tmp_path / "other.jsonl", jsonl([*rows, rows[0] | {"gold": "-"}]))
+    result = bias_audit.report(train, eval=tmp_path / "other.jsonl", only="negation,length")
+    text = prose(result)
+    assert (
+        "30 pairs from 31 rows; skipped: 1 unlabelled. Columns: premise, hypothesis, gold" in text
+    )
+    assert "shared sentences give labels away is undecided for other" in text
+    assert "For 2 that is undecided." in prose(result.render("latex"))
+
+
+def test_a_report_says_how_predictions_were_matched(example):
+    answers = bias_audit.probe.load_predictions([guess(*pair) for pair in triples_of(example)])
+    text = prose(bias_audit.report(example, only="negation", model=answers))
+    assert "with the pairs by position" in text
+    assert "The cues are those of the corpus itself." in text
+
+
+def test_long_names_of_parts_stay_apart(example):
+    names = [f"annotations_round_2024_batch_{letter}" for letter in "AB"]
+    rows = [row | {"batch": names[i % 2]} for i, row in enumerate(records(triples_of(example)))]
+    result = bias_audit.negation(rows, by="batch")
+    assert all(
+        name.replace("_", r"\_") in result.render("latex").replace(r"\allowbreak{}", "")
+        for name in names
+    )
+    assert all(name in str(result) for name in names)

@@ -170,8 +170,8 @@ class AntonymsView(CueView[Antonyms]):
 
     def tables(self) -> list[Block]:
         antonyms = self.shortcut
-        cues = (Cue(table, f"{word} / {antonym}") for word, antonym, table in antonyms.commonest)
-        header = " / ".join(map(self.scheme.noun, SIDES)).capitalize()
+        cues = (Cue(table, f"{word}, {antonym}") for word, antonym, table in antonyms.commonest)
+        header = ", ".join(map(self.scheme.noun, SIDES)).capitalize()
         note, hints = f"Antonyms that {self.premise} has too are left out.", []
         if not antonyms.matching.strict:
             repeated = antonyms.also_in_premise / max(antonyms.cue.sum(), 1)

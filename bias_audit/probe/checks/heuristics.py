@@ -197,9 +197,11 @@ class HeuristicsView(CheckView):
         return Habit(title, f"{suite} suite", finding, ADD_SUITE, suite, section=suite)
 
     def caveats(self, model: str) -> Iterator[str]:
-        withheld = (
+        withheld = [
             e.evidence for e in self.findings[model] if e.is_significant and not e.is_present
-        )
+        ]
+        if any(check.explained_by for _, check in withheld):
+            yield "A heuristic is undecided, whatever its size, if a wider one explains its errors."
         for suite in dict.fromkeys(suite for suite, check in withheld if not check.explained_by):
             yield (
                 f"{self.showing.names[model]} says entailment so often on the corpus too that a "

@@ -131,7 +131,7 @@ class Summary:
         for model, ability in self.profiles.diagnosis.abilities.items():
             results = ["it cannot do the task here"] if ability.above_chance is False else []
             if ability.doubt and self.profiles.ranked[model]:
-                results += ["no check can clear it" if ability.is_judged else "no check is judged"]
+                results += ["no check can clear it" if ability.is_judged else "it is not judged"]
             if results:
                 name = self.names[model]
                 sentences[name] = f"{name} {ability.doubt}, so {' and '.join(results)}."
@@ -254,12 +254,22 @@ class Summary:
             low, *_, high = sorted(groups, key=lambda each: each.accuracy.value)
             ends = (f"{percent(e.accuracy)} ({shortened(e.group.name, 30)})" for e in (low, high))
             yield f"By {self.probe.by}, its accuracy runs from {' to '.join(ends)}."
+        elif len(self.probe.models[0].groups) > 1:
+            scores = ((model, each) for model in self.probe.models for each in model.groups)
+            model, low = min(scores, key=lambda each: each[1].accuracy.value)
+            yield (
+                f"By {self.probe.by}, the lowest accuracy is {percent(low.accuracy)}, for "
+                f"{self.names[model.name]} on {shortened(low.group.name, 30)}."
+            )
 
     def _of_suites(self) -> Iterator[str]:
-        """With several models, the table has these."""
-        if len(self.names) == 1 and (others := self.profiles.diagnosis.other_suites):
-            accuracies = (f"{percent(s.probe.models[0].accuracy)} of {s.title}" for s in others)
-            yield f"It gets {joined(accuracies)} right."
+        def accuracy(probe: Probe) -> str:
+            low, high = (percent(end(m.accuracy.value for m in probe.models)) for end in (min, max))
+            return low if low == high else f"{low} to {high}"
+
+        if others := self.profiles.diagnosis.other_suites:
+            accuracies = joined(f"{accuracy(each.probe)} of {each.title}" for each in others)
+            yield f"{'It gets' if len(self.names) == 1 else 'They get'} {accuracies} right."
 
     def _of_accuracy_comparisons(self) -> Iterator[str]:
         # The last comparison of two models is on all the pairs.
@@ -267,7 +277,9 @@ class Summary:
         clear = [each for each in found if each.corrected.significant]
         if found and not clear:
             other = "the reference" if self.probe.reference else "another"
-            yield f"No model clearly differs from {other} in accuracy."
+            groups = [each.group for each in self.probe.comparisons if each.corrected.significant]
+            but = f", except on {listed(dict.fromkeys(groups), _MOST_NAMED)}" if groups else ""
+            yield f"No model clearly differs from {other} in accuracy{but}."
         elif len(found) == 1:
             first, second = self.names[found[0].first], self.names[found[0].second]
             difference = with_interval(found[0].difference, signed=True)

@@ -40,7 +40,8 @@ def habits_table(summary: Summary, is_brief: bool = False) -> Table:
         rows.append([*_described(summary, each), each.verdict, size, pvalue(each.corrected)])
     headers = [*_HABIT_HEADERS, "Verdict", "Size, points", "p, Holm"]
     links = _links(summary, habits)
-    return Table(_TITLE, headers, rows, "", (0, 1, 2), links, [terms.INTERVALS, *footnotes])
+    footnotes, present = [terms.INTERVALS, *footnotes], [each.is_present for each in habits]
+    return Table(_TITLE, headers, rows, "", (0, 1, 2), links, footnotes, present)
 
 
 def spread_table(summary: Summary, footnotes: Sequence[str] = ()) -> Table:
@@ -64,7 +65,9 @@ def spread_table(summary: Summary, footnotes: Sequence[str] = ()) -> Table:
         "SD is the standard deviation over the models. If they are runs of one model, differences "
         "of this size may be the luck of training."
     )
-    return Table("Spread over the models, points", headers, rows, reading, (0, 1), links, footnotes)
+    present = [False, *(any(each.is_present for each in runs) for runs, _ in spreads)]
+    caption = "Spread over the models, points"
+    return Table(caption, headers, rows, reading, (0, 1), links, footnotes, present)
 
 
 def differences_table(summary: Summary) -> Table:
@@ -149,7 +152,8 @@ def _side_by_side(summary: Summary, footnotes: Sequence[str], is_brief: bool) ->
     if is_brief and sum(map(len, headers)) > _ROOM_FOR_NAMES:
         key = "; ".join(f"model {n} is {name}" for n, name in enumerate(headers, 1))
         headers, key = [f"Model {n}" for n in range(1, len(headers) + 1)], f"Here {key}."
-    return Table(caption, [*_HABIT_HEADERS, *headers], rows, key, (0, 1), links, footnotes)
+    present = [False, *(any(e.is_present for e in row.values()) for row in profiles.by_habit)]
+    return Table(caption, [*_HABIT_HEADERS, *headers], rows, key, (0, 1), links, footnotes, present)
 
 
 def _verdict(summary: Summary, comparison: HabitComparison) -> str:

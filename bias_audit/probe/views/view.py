@@ -170,7 +170,7 @@ class ProbeView(View):
             Paragraph(summary.comparison(of_many=False)),
             self._main_table(is_brief=True),
             Paragraph(" ".join(caveats)),
-            *self._provenance(),
+            *self.provenance(),
             *summary.unchecked(),
             *(Paragraph(f"What to do: {each.remedy}") for each in summary.advice()[:1]),
             Hint("--details prints the evidence, and -o FILE.html writes it as a page."),
@@ -186,7 +186,7 @@ class ProbeView(View):
         return [Paragraph(" ".join(filter(None, sentences))), self._main_table(is_brief=False)]
 
     def blocks(self) -> list[Block]:
-        blocks = [*self._provenance(), Paragraph(self.headline), *self._opening()]
+        blocks = [*self.provenance(), Paragraph(self.headline), *self._opening()]
         blocks += self._summary.advice()
         sections = self._sections()
         return [*blocks, *(sections[0].blocks if len(sections) == 1 else under_headings(sections))]
@@ -198,7 +198,7 @@ class ProbeView(View):
         charts = summary_tables.charts(self._summary)
         return Page(
             subject=count(len(names), "model") if are_many else ", ".join(names),
-            notes=self._provenance(),
+            notes=self.provenance(),
             headline=self.headline,
             summary=Section("summary", "Summary", self._opening(), charts, is_wide=True),
             advice=self._summary.advice(),
@@ -320,11 +320,13 @@ class ProbeView(View):
             f"drawn with seed {plan.seed}."
         )
 
-    def _provenance(self) -> list[Block]:
+    def provenance(self) -> list[Block]:
         text = self._of_sample()
         if (training := self.probe.training) and len(training.rows.sources) > 1:
             size = count(len(training), "pair")
             text += f" The cues are those of {training.display_name}, joined: {size}."
+        elif training is self.corpus:
+            text += " The cues are those of the corpus itself."
         return [*matching_blocks(self.probe, self._showing.names), Paragraph(text.strip())]
 
     def _opening(self) -> list[Block]:
