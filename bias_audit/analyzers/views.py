@@ -161,7 +161,9 @@ class ShortcutView(View, Generic[AnyShortcut]):
         return [*self.tables(), self._examples_block(SHOWN_CHARACTERS)]
 
     def brief(self, parts: Mapping[str, Self]) -> list[Block]:
-        table = self._brief_table(parts)
+        names = self.part_names(parts)
+        cut = {part: shortened(name, _BRIEF_CELL) for part, name in names.items()}
+        table = self._brief_table(parts, cut if len({*cut.values()}) == len(cut) else names)
         has_room = not parts and len(table.rows) <= BRIEF_ROWS
         examples = [self._examples_block(_BRIEF_SENTENCE)] if has_room else []
         rest = "each part's tables" if parts else "every table"
@@ -174,7 +176,7 @@ class ShortcutView(View, Generic[AnyShortcut]):
 
     def for_paper(self, parts: Mapping[str, Self]) -> list[Block]:
         verdict = Paragraph(f"We audited {terms.named(self.corpus)}. {self._guarded_verdict()}")
-        return [verdict, self._brief_table(parts)]
+        return [verdict, self._brief_table(parts, self.part_names(parts))]
 
     def _guarded_verdict(self) -> str:
         if self.shortcut.is_checked:
@@ -190,13 +192,12 @@ class ShortcutView(View, Generic[AnyShortcut]):
         command = f"bias-audit report CORPUS --only {self.name_in_report}"
         return f"Next: `{command}` says whether enough is given away to matter."
 
-    def _brief_table(self, parts: Mapping[str, Self]) -> Table:
+    def _brief_table(self, parts: Mapping[str, Self], shown: Mapping[str, str]) -> Table:
         if not parts:
             return self.table()
         whole, gists = self.gist(), {name: part.gist() for name, part in parts.items()}
         pvalues = {name: gist.test.log10_pvalue if gist.test else 0 for name, gist in gists.items()}
         ranked = sorted(gists, key=pvalues.__getitem__)
-        shown = self.part_names(parts)
 
         def row(name: str, view: Self, gist: Gist) -> list[str]:
             words = (shortened(each, _BRIEF_CELL) for each in gist.words.values())

@@ -103,8 +103,8 @@ def test_nothing_that_is_shared_names_a_folder(run, format, details):
 
 def test_a_terminal_says_which_of_two_like_files_is_which(cli, folder):
     first, second = (folder / name / "pairs.jsonl" for name in ("private-a", "private-b"))
-    text = " ".join(cli("leakage", first, "--eval", second).stdout.split())
-    assert re.search(r"pairs.jsonl \(1\) is .*-a/pairs.jsonl, pairs.jsonl \(2\) is .*-b/", text)
+    text = "".join(cli("leakage", first, "--eval", second).stdout.split())
+    assert f"pairs.jsonl(1)is{first},pairs.jsonl(2)is{second}.".replace(" ", "") in text
 
 
 def test_the_text_of_a_pair_is_left_as_it_is(cli, tmp_path):
