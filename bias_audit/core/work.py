@@ -1,7 +1,9 @@
 """Long work: a block at a time, on several cores, with progress on a terminal."""
 
+import ctypes
 import functools
 import os
+import platform
 import sys
 import threading
 from collections import deque
@@ -69,6 +71,12 @@ def _unless_abandoned(function: Callable[[Item], Outcome], item: Item) -> Outcom
     if (abandoned := _abandoned.get()) and abandoned.is_set():
         raise CancelledError
     return function(item)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps the space of freed blocks, which the largest arrays cannot use."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def once(kept: dict[Any, Any], key: Hashable, compute: Callable[[], Outcome]) -> Outcome:

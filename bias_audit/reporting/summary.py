@@ -11,12 +11,18 @@ import numpy as np
 from bias_audit.analyzers.gain import Gain, JudgedLabels, gain_of, judged_labels
 from bias_audit.analyzers.rules import Rules, labels_among
 from bias_audit.analyzers.sharing import sharing_for_gains
-from bias_audit.analyzers.shortcut import Shortcut
+from bias_audit.analyzers.shortcut import CategoryShortcut, Shortcut
 from bias_audit.analyzers.shortcuts.baseline import Baseline
 from bias_audit.core import stats
 from bias_audit.core.finding import NOT_CHECKED, PRESENT, UNDECIDED, Finding, judged
 from bias_audit.core.records import Points
-from bias_audit.core.work import cached_property, in_threads, progress, side_by_side
+from bias_audit.core.work import (
+    cached_property,
+    in_threads,
+    progress,
+    return_freed_memory,
+    side_by_side,
+)
 from bias_audit.data.arrays import Flags, Floats, Integers
 from bias_audit.data.corpus import Corpus
 from bias_audit.data.folds import Folds, folds_of
@@ -196,6 +202,8 @@ def summarize(
         scored = _Scored.of(shortcut.gain, shortcut.applies(folds), shortcut.is_checked, labels)
         if forget:
             shortcut.forget_features()
+        if at_once(corpus) == 1:
+            return_freed_memory()
         return scored
 
     scored, order = {}, sorted(shortcuts, key=lambda name: _turn_of(shortcuts[name]))
@@ -210,6 +218,10 @@ def summarize(
         return Summary(corpus, ranked, None, labels, tolerance)
     scores = [shortcut.held_out for shortcut in shortcuts.values()]
     predicted = _combined_by_fold(scores, corpus.label_ids, counted, folds.scored_by)
+    del scores
+    for shortcut in shortcuts.values():
+        if forget and isinstance(shortcut, CategoryShortcut):
+            corpus.forget(shortcut)  # its scores, which are quick to look up again
     sharing = sharing_for_gains(corpus, _remembered_by(shortcuts.values(), folds))
     joint = gain_of(predicted, sharing, counted, folds.scored_by)
     return Summary(corpus, ranked, joint, labels, tolerance)

@@ -143,10 +143,10 @@ def _design_effects(corpus: Corpus, matrix: csr_array, search: Search) -> Floats
 
 def _count(matrix: csr_array, labels: Integers, size: int) -> tuple[Integers, Floats]:
     """For each label: how many of its rows have each n-gram, and its share of all the rows."""
-    counts = [
-        np.bincount(matrix[labels == i].indices, minlength=matrix.shape[1]) for i in range(size)
-    ]
-    return np.array(counts), (np.bincount(labels, minlength=size) / max(len(labels), 1))[:, None]
+    counts = np.zeros((size, matrix.shape[1]), np.int64)
+    for label, row in enumerate(counts):
+        np.add.at(row, matrix[labels == label].indices, 1)  # `bincount` would copy them as 64 bits
+    return counts, (np.bincount(labels, minlength=size) / max(len(labels), 1))[:, None]
 
 
 def has_ngram(corpus: Corpus, words: tuple[str, ...]) -> Flags:
