@@ -350,7 +350,8 @@ class Result:
             f"{shown} is {name}" for name, shown in names if shown not in name and shown[-1] == ")"
         ]
         if key:
-            blocks.insert(2, Hint(f"{listed(key, len(key) if self._details else 5, 200)}."))
+            most, whole = len(key) if self._details else 5, max(map(len, key))
+            blocks.insert(2, Hint(f"{listed(key, most, width=whole)}."))
         return (text.render if self._details else text.render_one_screen)(blocks, colour)
 
     def _latex(self) -> str:
