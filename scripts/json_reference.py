@@ -148,7 +148,7 @@ def section(title: str, record: type, is_linked: bool = False) -> str:
     rows += [] if is_linked else rows_of(record)
     lines = [("Key", "Type", "Meaning"), ("---",) * 3, *rows]
     table = "\n".join("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in lines)
-    about = " ".join((vars(record).get("__doc__") or "").split("\n\n")[0].split())
+    about = " ".join((record.__doc__ or "").split("\n\n")[0].split())
     is_written = about and not is_linked and not about.startswith(f"{record.__name__}(")
     return "\n\n".join([f"### {title}", *([about] if is_written else []), table])
 

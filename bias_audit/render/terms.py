@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 from typing import TypeVar
 
 from bias_audit import __version__
@@ -69,7 +68,8 @@ def split_names(corpora: Sequence[Corpus]) -> list[str]:
     stems = [_ENDING.sub("", name) for name in names]
     if len(set(stems)) < len(set(names)):
         return names
-    shared = re.sub(r"[^-_]*$", "", commonprefix(stems))  # noqa: RUF071
+    starts = (stems[0][: end.end()] for end in re.finditer("[-_]", stems[0]))
+    shared = max((s for s in starts if all(stem.startswith(s) for stem in stems)), default="")
     rests = [stem.removeprefix(shared) for stem in stems]
     return rests if len(set(rests)) > 1 and all(rest[:1].isalpha() for rest in rests) else stems
 
