@@ -17,7 +17,7 @@ from bias_audit.probe.explaining.giveaway_weight import RULED_OUT, Weighing, Wor
 from bias_audit.probe.explaining.importances import WORD_BY_WORD, WordPush, fewest_pairs
 from bias_audit.render.blocks import MarkedText, Table, Weight
 from bias_audit.render.charts import Chart, Intervals
-from bias_audit.render.numbers import MISSING, count, percent, pvalue, with_interval
+from bias_audit.render.numbers import MISSING, count, in_words, percent, pvalue, with_interval
 
 _LEAST_SHOWN = 0.005  # less would be shown as 0
 _LONGEST_STRETCH = 1000  # characters; a longer one with no weight, or with one for all, is cut
@@ -226,7 +226,7 @@ def weighing_table(weighings: Sequence[Weighing]) -> Table:
     """Two rows for each label: its give-aways, and the words that they are compared with."""
     rows = []
     for each in weighings:
-        verdict = each.verdict.replace("_", " ")
+        verdict = in_words(each)
         test = [with_interval(each.size, signed=True), pvalue(each.corrected), verdict]
         rows.append([each.name, "give-aways", *_cells(each.giveaways), *test])
         if each.other_words:
